@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(stemcrown VERSION 0.1.0 LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(STEMCROWN_TESTS "Build the tests" OFF)
+option(STEMCROWN_BENCH "Build the benchmarks" OFF)
+option(STEMCROWN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(STEMCROWN_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/targets.cmake)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Each folder depends only on folders listed before it.
+foreach(folder core io mcmc priors likelihoods moves simulation analysis cli)
+  add_subdirectory(src/stemcrown/${folder})
+endforeach()
+
+if(STEMCROWN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(STEMCROWN_BENCH)
+  add_subdirectory(bench)
+endif()

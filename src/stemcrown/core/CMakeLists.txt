@@ -1,0 +1,1 @@
+stemcrown_library(core PUBLIC Boost::headers PRIVATE fmt::fmt)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace stemcrown {
+
+inline constexpr int kNoNode = -1;
+
+/// The most tips that a tree may have.
+inline constexpr int kMaxTips = 2'000'000;
+
+/// A rooted binary topology with at least two tips. Ages, lengths and names live beside it, in
+/// arrays indexed by node; a branch has the index of the node below it.
+///
+/// Tips are 0 .. n-1 from left to right. Internal nodes are n .. 2n-2 in postorder, so the root
+/// is last, and both the tips and the internal nodes of a subtree form a range.
+class Tree {
+ public:
+  /// From each node's parent (kNoNode for the root), numbered in any way. The child with the
+  /// lower index is the left one. `numbering`, if given, receives each input node's index here.
+  /// Throws InputError unless the array is a rooted binary tree.
+  explicit Tree(std::span<const int> parents, std::vector<int>* numbering = nullptr);
+
+  int tip_count() const { return (node_count() + 1) / 2; }
+  int node_count() const { return static_cast<int>(nodes_.size()); }
+  int root() const { return node_count() - 1; }
+  bool is_tip(int v) const { return nodes_[v].children[0] == kNoNode; }
+
+  int parent(int v) const { return nodes_[v].parent; }
+  const std::array<int, 2>& children(int v) const { return nodes_[v].children; }
+  int left(int v) const { return nodes_[v].children[0]; }
+  int right(int v) const { return nodes_[v].children[1]; }
+  int sibling(int v) const { return left(parent(v)) + right(parent(v)) - v; }
+
+  /// The tips of the subtree of v are first_tip(v) .. first_tip(v) + tips_below(v) - 1.
+  int first_tip(int v) const { return nodes_[v].first_tip; }
+  int tips_below(int v) const { return nodes_[v].tips; }
+  /// The internal nodes of the subtree of an internal node v are first_internal(v) .. v.
+  int first_internal(int v) const { return v - tips_below(v) + 2; }
+
+  /// Whether w is v or lies below it.
+  bool contains(int v, int w) const {
+    return first_tip(v) <= first_tip(w) &&
+           first_tip(w) + tips_below(w) <= first_tip(v) + tips_below(v);
+  }
+  int common_ancestor(int a, int b) const;
+
+  /// Every node, parents first and the smaller child's subtree before the larger's. A walk in
+  /// this order has at most log2(n) unfinished subtrees.
+  std::vector<int> preorder() const;
+
+ private:
+  struct Node {
+    int parent = kNoNode;
+    std::array<int, 2> children{kNoNode, kNoNode};
+    int first_tip = 0;
+    int tips = 1;
+  };
+  std::vector<Node> nodes_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,1 @@
+stemcrown_library(io PUBLIC stemcrown::core PRIVATE fmt::fmt)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stemcrown/core/alignment.hpp"
+
+namespace stemcrown {
+
+/// The most columns in an alignment, and the most alignments in a file. The most sequences is
+/// kMaxTips.
+inline constexpr std::size_t kMaxSites = 200'000'000;
+inline constexpr std::size_t kMaxAlignmentBlocks = 100'000;
+
+/// A named set of sites from a NEXUS file. It is evaluated only by find_sites, so that a faulty
+/// set does no harm unless it is used.
+struct CharacterSet {
+  std::string name;
+  std::string definition;
+  std::string place;  ///< File, line and column.
+};
+
+struct AlignmentFile {
+  std::vector<Alignment> blocks;  ///< At least one. Names are distinct within a block.
+  std::vector<CharacterSet> charsets;
+  bool site_patterns = false;      ///< Whether columns are patterns, which have no site order.
+  std::vector<std::string> notes;  ///< For the user.
+};
+
+/// Reads FASTA, PHYLIP, PAML or NEXUS text. `source` names it in messages. Without `alphabet`,
+/// each block's is the one that a NEXUS file declares, or else is told from its letters.
+AlignmentFile parse_alignments(std::string_view text, const std::string& source,
+                               std::optional<Alphabet> alphabet = {});
+
+/// The columns (from 0, ascending, distinct, at least one) that `selection` names. It lists sites
+/// counted from 1, ranges and names of charsets, as in "1-898\3, 5 7-. coding". Throws InputError
+/// if it is faulty, or if the file holds site patterns or several blocks.
+std::vector<int> find_sites(const AlignmentFile& file, std::string_view selection);
+
+/// The given columns of an alignment.
+Alignment select_sites(const Alignment& alignment, std::span<const int> columns);
+
+}  // namespace stemcrown

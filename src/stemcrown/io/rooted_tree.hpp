@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stemcrown/core/tree.hpp"
+#include "stemcrown/io/calibration_label.hpp"
+#include "stemcrown/io/tree_reader.hpp"
+
+namespace stemcrown {
+
+/// A rooted binary tree with what its file said about each node.
+struct NamedTree {
+  Tree tree;
+  /// Per node. Tips have distinct names. An internal node has its label (a clade name or a
+  /// support value, never a calibration), which may be empty or repeated.
+  std::vector<std::string> names;
+  std::vector<double> lengths;     ///< Per node, as written, so maybe negative; NaN if absent.
+  std::vector<std::string> notes;  ///< For the user, such as that nodes were removed.
+  std::vector<LabelCalibration> calibrations;
+};
+
+struct RootingOptions {
+  /// If not empty, the root goes in the middle of the branch between these taxa and the rest,
+  /// unless it is on that branch already.
+  std::vector<std::string> outgroup;
+  /// Splits polytomies and an unrooted top with branches of length 0. The result is arbitrary
+  /// as a topology, but has the same likelihood.
+  bool resolve_polytomies = false;
+};
+
+/// Removes nodes with one child, roots the tree and reads its calibrations. Throws one InputError
+/// that lists missing and repeated tip names, polytomies, a missing root and bad calibrations.
+NamedTree root_tree(const ParsedTree& parsed, const RootingOptions& options = {});
+
+/// Whether an internal label is a number such as 95, or several such as 0.98/100.
+bool is_support_value(std::string_view label);
+
+}  // namespace stemcrown

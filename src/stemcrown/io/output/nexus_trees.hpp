@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "stemcrown/core/tree.hpp"
+#include "stemcrown/io/output/output_file.hpp"
+
+namespace stemcrown {
+
+/// Formats dated trees of one topology in BEAST's dialect of NEXUS. Threads may share one.
+class TreeFormatter {
+ public:
+  TreeFormatter(const Tree& tree, std::span<const std::string> tip_names);
+
+  /// All that comes before the first tree.
+  const std::string& header() const { return header_; }
+
+  /// Adds one line to `out`. `ages` has one entry per node; so has `rates`, unless it is empty.
+  /// The root's rate is not written.
+  void format_sample(std::string& out, std::int64_t state, std::span<const double> ages,
+                     std::span<const double> rates) const;
+
+ private:
+  Tree tree_;
+  std::string header_;
+};
+
+/// A file of sampled trees that is complete after every append.
+class TreeLog {
+ public:
+  TreeLog(const std::filesystem::path& path, const TreeFormatter& formatter);
+
+  /// Writes whole lines from TreeFormatter::format_sample().
+  void append(std::string_view trees) { file_.append(trees); }
+  void close() { file_.close(); }
+
+ private:
+  OutputFile file_;
+};
+
+struct NodeSummary {
+  double mean, median, hpd_low, hpd_high;  ///< Of the node's age.
+  std::optional<double> rate;              ///< Of the branch above.
+  std::string name;                        ///< Left out if empty.
+};
+
+/// A whole NEXUS file for FigTree, with each node at its mean age. `nodes` has one entry per node,
+/// tips included.
+std::string summary_tree(const Tree& tree, std::span<const std::string> tip_names,
+                         std::span<const NodeSummary> nodes);
+
+}  // namespace stemcrown

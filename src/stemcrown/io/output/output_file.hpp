@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace stemcrown {
+
+/// A file that other programs may read while it grows. Nothing is buffered, so append in batches.
+/// Every failure throws std::system_error, with the file's name in the message.
+class OutputFile {
+ public:
+  /// Creates or empties the file. After every append, the file ends with `trailer`.
+  explicit OutputFile(std::filesystem::path path, std::string trailer = {});
+  OutputFile(OutputFile&& other) noexcept;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  /// If this fails, as on a full disk, the file is put back as it was.
+  void append(std::string_view text);
+  /// Some file systems report a failed write only here. The destructor closes without checking.
+  void close();
+
+ private:
+  bool write_at_end(std::string_view text) const;
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path path_;
+  std::string trailer_;
+  int descriptor_;
+  std::int64_t size_ = 0;  ///< Without the trailer.
+};
+
+/// Replaces the file in one step: a reader finds the old text or the new, never a part.
+void write_atomically(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace stemcrown

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stemcrown/likelihoods/branch_likelihood.hpp"
+#include "stemcrown/likelihoods/sequence/site_patterns.hpp"
+#include "stemcrown/likelihoods/sequence/substitution_model.hpp"
+
+namespace stemcrown {
+
+/// The exact likelihood of an alignment. Lengths are finite and not negative.
+///
+/// evaluate() recomputes only the branches that changed and their ancestors, and going back to
+/// the lengths and parameters of the call before costs nothing until the next sweep. It may not
+/// be called during a sweep.
+class SequenceLikelihood final : public BranchLikelihood {
+ public:
+  /// Throws InputError if the parameters are out of range or are for another alphabet.
+  SequenceLikelihood(std::shared_ptr<const SitePatterns> patterns,
+                     const SubstitutionParameters& parameters);
+  ~SequenceLikelihood() override;
+
+  /// The parameters of recompute() from now on, and of all else from the next evaluate().
+  void set_parameters(const SubstitutionParameters& parameters) { parameters_ = parameters; }
+
+  double evaluate(std::span<const double> lengths) override;
+  double recompute(std::span<const double> lengths) const override;
+
+  void focus(int v) override;
+  double try_branch(double length) override;
+  double try_node(double length, double left, double right) override;
+  void accept_trial() override;
+  void finish_sweep() override;
+
+  Work work() const override;
+
+ private:
+  struct Evaluation {
+    SubstitutionParameters parameters;
+    std::vector<double> lengths;
+    double log_likelihood = 0;
+  };
+  struct Engine;
+
+  bool matches(const Evaluation& evaluation, std::span<const double> lengths) const;
+  void prepare(const SubstitutionParameters& parameters, std::span<const double> lengths);
+
+  std::shared_ptr<const SitePatterns> patterns_;
+  SubstitutionParameters parameters_;
+  Evaluation held_;
+  Evaluation earlier_;
+  SubstitutionModel model_;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace stemcrown

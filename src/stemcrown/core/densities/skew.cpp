@@ -107,7 +107,8 @@ class SkewDensity : public Density {
   double location_, scale_, shape_, log_factor_;
 
  private:
-  boost::math::quadrature::exp_sinh<double, Policy> quadrature_;
+  /// Boost's integrate() is safe to share between threads, but is not marked const.
+  mutable boost::math::quadrature::exp_sinh<double, Policy> quadrature_;
 };
 
 class SkewNormal final : public SkewDensity {

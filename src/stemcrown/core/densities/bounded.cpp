@@ -100,6 +100,7 @@ class Beta final : public Density {
 
  private:
   double log_pdf_between(double above_min, double below_max) const {
+    if (above_min < 0 || below_max < 0) return -kInfinity;
     const double from_mean =
         alpha_ < beta_ ? above_min - mean_above_min_ : mean_below_max_ - below_max;
     return log_at_mean_ + log_factor(alpha_, above_min, mean_above_min_, from_mean) +
@@ -107,7 +108,7 @@ class Beta final : public Density {
   }
 
   static double log_factor(double shape, double distance, double mean, double from_mean) {
-    if (shape == 1) return distance >= 0 ? 0 : -kInfinity;
+    if (shape == 1) return 0;
     return distance > 0 ? (shape - 1) * log_ratio(distance, mean, from_mean) : -kInfinity;
   }
 

@@ -130,8 +130,10 @@ class SoftMin final : public Density {
   }
   double quantile(double p) const override {
     if (p < tail_.mass()) return tail_.quantile(p);
-    const double z = 1 / std::tan((1 - p) / mass_per_radian_);
-    return min_ + scale_ * std::max(z + shift_, 0.0);
+    // By the law of sines, which is precise both near the bound and far above it.
+    return min_ + scale_ * std::hypot(1.0, shift_) *
+                      std::sin((p - tail_.mass()) / mass_per_radian_) /
+                      std::sin((1 - p) / mass_per_radian_);
   }
   double lower() const override { return tail_.lower(); }
   double upper() const override { return kInfinity; }

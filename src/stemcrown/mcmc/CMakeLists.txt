@@ -1,0 +1,1 @@
+stemcrown_library(mcmc PUBLIC stemcrown::core PRIVATE fmt::fmt Eigen3::Eigen)

@@ -13,6 +13,10 @@
 namespace stemcrown {
 
 /// Formats dated trees of one topology in BEAST's dialect of NEXUS. Threads may share one.
+///
+/// Common readers mangle some names even in quotes. So in tip names a space, comma, semicolon,
+/// square bracket or quote becomes '_', "translate" becomes "trans_late", and a name that is then
+/// repeated gains a number.
 class TreeFormatter {
  public:
   TreeFormatter(const Tree& tree, std::span<const std::string> tip_names);
@@ -50,7 +54,7 @@ struct NodeSummary {
 };
 
 /// A whole NEXUS file for FigTree, with each node at its mean age. `nodes` has one entry per node,
-/// tips included.
+/// tips included. Tips are named as by TreeFormatter.
 std::string summary_tree(const Tree& tree, std::span<const std::string> tip_names,
                          std::span<const NodeSummary> nodes);
 

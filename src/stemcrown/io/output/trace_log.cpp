@@ -1,0 +1,44 @@
+#include "stemcrown/io/output/trace_log.hpp"
+
+#include <vector>
+
+#include "stemcrown/io/output/fields.hpp"
+
+namespace stemcrown {
+namespace {
+
+/// R's read.table() acts on quotes and '#', and spreadsheets on the first character.
+std::string safe_column_name(std::string_view name) {
+  std::string safe = fields::replace_unsafe(name, "\"'#");
+  if (safe.empty() || safe.find_first_of(" =+-@") == 0) safe.insert(safe.begin(), '_');
+  return safe;
+}
+
+}  // namespace
+
+TraceLog::TraceLog(const std::filesystem::path& path, std::span<const std::string> comments,
+                   std::span<const std::string> column_names)
+    : file_(path) {
+  std::string head;
+  for (const std::string& comment : comments) {
+    head += "# " + fields::replace_unsafe(comment, "", ' ') + '\n';
+  }
+  std::vector<std::string> columns{"Sample"};
+  columns.insert(columns.end(), column_names.begin(), column_names.end());
+  for (const std::string& name : fields::distinct_safe_names(columns, safe_column_name)) {
+    head += name + '\t';
+  }
+  head.back() = '\n';
+  file_.append(head);
+}
+
+void TraceLog::format_row(std::string& out, std::int64_t sample, std::span<const double> values) {
+  out += std::to_string(sample);
+  for (const double value : values) {
+    out += '\t';
+    fields::append_exact(out, value);
+  }
+  out += '\n';
+}
+
+}  // namespace stemcrown

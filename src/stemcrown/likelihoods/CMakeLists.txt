@@ -1,0 +1,1 @@
+stemcrown_library(likelihoods PUBLIC stemcrown::core PRIVATE fmt::fmt hwy::hwy)

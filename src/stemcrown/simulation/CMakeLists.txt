@@ -1,0 +1,1 @@
+stemcrown_library(simulation PUBLIC stemcrown::core stemcrown::likelihoods)

@@ -1,0 +1,143 @@
+#include "stemcrown/likelihoods/sequence/substitution_model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/math/special_functions/gamma.hpp>
+#include <cassert>
+#include <cmath>
+#include <numeric>
+
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+namespace {
+
+void check_proportions(std::span<const double> values, const char* name) {
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  if (!(total > 0) || !std::isfinite(total) || std::ranges::min(values) < 0) {
+    throw InputError(fmt::format("the {} must be finite, not negative and not all zero", name));
+  }
+}
+
+void check_jump_parameters(const SubstitutionParameters& parameters) {
+  const std::size_t states = parameters.frequencies.size();
+  if (states != 4 && states != 20) {
+    throw InputError(fmt::format("give 4 frequencies for DNA or 20 for protein, not {}", states));
+  }
+  const std::size_t pairs = states * (states - 1) / 2;
+  if (parameters.exchangeabilities.size() != pairs) {
+    throw InputError(fmt::format("give {} exchangeabilities for {} states, not {}", pairs, states,
+                                 parameters.exchangeabilities.size()));
+  }
+  check_proportions(parameters.frequencies, "frequencies");
+  check_proportions(parameters.exchangeabilities, "exchangeabilities");
+}
+
+void scale_to_unit_sum(std::span<double> values) {
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  for (double& value : values) value /= total;
+}
+
+void scale_rows_to_unit_sum(std::span<double> matrix, int size) {
+  for (int i = 0; i < size; ++i) scale_to_unit_sum(matrix.subspan(i * size, size));
+}
+
+std::vector<double> matrix_product(std::span<const double> a, std::span<const double> b, int size) {
+  std::vector<double> product(a.size());
+  for (int i = 0; i < size; ++i) {
+    for (int k = 0; k < size; ++k) {
+      for (int j = 0; j < size; ++j) product[i * size + j] += a[i * size + k] * b[k * size + j];
+    }
+  }
+  return product;
+}
+
+}  // namespace
+
+std::vector<double> gamma_rates(double shape, int categories) {
+  if (categories < 1) {
+    throw InputError(fmt::format("gamma_categories must be at least 1, not {}", categories));
+  }
+  if (!(shape > 0) || !std::isfinite(shape)) {
+    throw InputError(fmt::format("gamma_shape must be positive and finite, not {}", shape));
+  }
+  // Long double would be several times slower, and the sampler changes the shape every sweep.
+  constexpr boost::math::policies::policy<boost::math::policies::promote_double<false>> kPolicy;
+  // Beyond this the rates are within 1e-4 of 1, and the incomplete gamma function gives up.
+  shape = std::min(shape, 1e9);
+  std::vector<double> rates(categories);
+  double below = 0;
+  for (int k = 1; k < categories; ++k) {
+    const double cut = boost::math::gamma_p_inv(shape, 1.0 * k / categories, kPolicy);
+    const double mean_up_to_cut = boost::math::gamma_p(shape + 1, cut, kPolicy);
+    rates[k - 1] = (mean_up_to_cut - below) * categories;
+    below = mean_up_to_cut;
+  }
+  rates.back() = (1 - below) * categories;
+  return rates;
+}
+
+SubstitutionModel::SubstitutionModel(const SubstitutionParameters& parameters)
+    : parameters_(parameters),
+      rates_(gamma_rates(parameters.gamma_shape, parameters.gamma_categories)) {
+  check_jump_parameters(parameters);
+  build_jump_chain();
+}
+
+void SubstitutionModel::set_parameters(const SubstitutionParameters& parameters) {
+  const bool same_jumps = parameters.exchangeabilities == parameters_.exchangeabilities &&
+                          parameters.frequencies == parameters_.frequencies;
+  if (!same_jumps) check_jump_parameters(parameters);
+  if (parameters.gamma_shape != parameters_.gamma_shape ||
+      parameters.gamma_categories != parameters_.gamma_categories) {
+    rates_ = gamma_rates(parameters.gamma_shape, parameters.gamma_categories);
+  }
+  parameters_ = parameters;
+  if (!same_jumps) build_jump_chain();
+}
+
+void SubstitutionModel::build_jump_chain() {
+  frequencies_ = parameters_.frequencies;
+  scale_to_unit_sum(frequencies_);
+  const int states = state_count();
+  jump_matrix_.assign(states * states, 0);
+  std::vector<double> leaving(states);
+  auto exchangeability = parameters_.exchangeabilities.begin();
+  for (int i = 0; i < states; ++i) {
+    for (int j = i + 1; j < states; ++j, ++exchangeability) {
+      leaving[i] += jump_matrix_[i * states + j] = *exchangeability * frequencies_[j];
+      leaving[j] += jump_matrix_[j * states + i] = *exchangeability * frequencies_[i];
+    }
+  }
+  const double mean = std::inner_product(leaving.begin(), leaving.end(), frequencies_.begin(), 0.0);
+  // If the states that occur never change, as when there is only one, there are no jumps.
+  const double fastest = mean > 0 ? std::ranges::max(leaving) : 1 + std::ranges::max(leaving);
+  jump_rate_ = mean > 0 ? fastest / mean : 0;
+  for (int i = 0; i < states; ++i) jump_matrix_[i * states + i] = fastest - leaving[i];
+  for (double& entry : jump_matrix_) entry /= fastest;
+}
+
+std::vector<double> SubstitutionModel::transition_matrix(double length) const {
+  assert(length >= 0);
+  const int states = state_count();
+  double jumps = std::min(length * jump_rate_, kMostJumps);
+  int halvings = 0;
+  for (; jumps > 0.25; jumps /= 2) ++halvings;
+
+  // Horner's rule for exp(jumps * jump matrix). Scaling the rows supplies exp(-jumps).
+  std::vector<double> matrix(jump_matrix_.size());
+  for (int k = 16; k > 0; --k) {
+    matrix = matrix_product(jump_matrix_, matrix, states);
+    for (double& entry : matrix) entry *= jumps / k;
+    for (int i = 0; i < states; ++i) matrix[i * states + i] += 1;
+  }
+  scale_rows_to_unit_sum(matrix, states);
+  for (; halvings > 0; --halvings) {
+    matrix = matrix_product(matrix, matrix, states);
+    scale_rows_to_unit_sum(matrix, states);
+  }
+  return matrix;
+}
+
+}  // namespace stemcrown

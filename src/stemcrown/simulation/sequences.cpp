@@ -1,0 +1,61 @@
+#include "stemcrown/simulation/sequences.hpp"
+
+#include <boost/random/discrete_distribution.hpp>
+#include <cassert>
+#include <string>
+#include <vector>
+
+#include "stemcrown/likelihoods/sequence/letters.hpp"
+
+namespace stemcrown {
+namespace {
+
+using StateDistribution = boost::random::discrete_distribution<int>;
+
+// The state at the bottom of a branch, by category and then by the state at the top.
+std::vector<StateDistribution> branch_outcomes(const SubstitutionModel& model, double length) {
+  std::vector<StateDistribution> outcomes;
+  for (const double rate : model.rates()) {
+    const std::vector<double> matrix = model.transition_matrix(rate * length);
+    for (auto row = matrix.begin(); row != matrix.end(); row += model.state_count()) {
+      outcomes.emplace_back(row, row + model.state_count());
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace
+
+Alignment simulate_sequences(const Tree& tree, std::span<const double> lengths,
+                             const SubstitutionParameters& parameters, int sites, Rng& rng) {
+  assert(std::ssize(lengths) == tree.node_count() && sites >= 0);
+  const SubstitutionModel model(parameters);
+  const StateDistribution stationary(model.frequencies().begin(), model.frequencies().end());
+  std::vector<std::string> states(tree.node_count());
+  std::vector<int> categories(sites);
+  for (int& category : categories) {
+    category = draw_index(rng, parameters.gamma_categories);
+    states[tree.root()].push_back(static_cast<char>(stationary(rng)));
+  }
+  for (int v = tree.root(); v >= tree.tip_count(); --v) {
+    const std::string above = std::move(states[v]);
+    for (const int child : tree.children(v)) {
+      const std::vector<StateDistribution> outcomes = branch_outcomes(model, lengths[child]);
+      states[child].resize(sites);
+      for (int k = 0; k < sites; ++k) {
+        const int state = outcomes[categories[k] * model.state_count() + above[k]](rng);
+        states[child][k] = static_cast<char>(state);
+      }
+    }
+  }
+
+  const Alphabet alphabet = model.state_count() == 4 ? Alphabet::kDna : Alphabet::kProtein;
+  states.resize(tree.tip_count());
+  for (std::string& row : states) {
+    for (char& state : row) state = state_letters(alphabet)[state];
+  }
+  return {alphabet, std::vector<std::string>(tree.tip_count()), std::move(states),
+          std::vector<double>(sites, 1)};
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,254 @@
+#include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <functional>
+
+#include "likelihoods/sequence_cases.hpp"
+#include "stemcrown/core/error.hpp"
+#include "support/random_tree.hpp"
+
+namespace stemcrown::test {
+namespace {
+
+// `size` is that of the log-likelihoods from which the numbers come.
+void expect_same_log(double actual, double expected, double size) {
+  if (std::isinf(expected)) {
+    EXPECT_EQ(actual, expected);
+  } else {
+    EXPECT_NEAR(actual, expected, 1e-11 + 1e-12 * std::abs(size));
+  }
+}
+
+double expect_matches_twin(SequenceLikelihood& likelihood, const std::vector<double>& lengths) {
+  const double expected = likelihood.recompute(lengths);
+  expect_same_log(likelihood.evaluate(lengths), expected, expected);
+  return expected;
+}
+
+// Makes random trials at a share of the nodes, and checks each against the twin.
+void check_sweep(SequenceLikelihood& likelihood, const Tree& tree, std::vector<double>& lengths,
+                 Rng& rng, const std::function<double()>& draw_length, double share = 1) {
+  double held = expect_matches_twin(likelihood, lengths);
+  for (const int v : tree.preorder()) {
+    if (v == tree.root()) continue;
+    likelihood.focus(v);
+    for (int trials = draw_uniform(rng) < share ? draw_index(rng, 4) : 0; trials > 0; --trials) {
+      std::vector<double> tried = lengths;
+      tried[v] = draw_length();
+      if (tree.parent(v) == tree.root()) tried[tree.sibling(v)] = tried[v];
+      double change = 0;
+      if (tree.is_tip(v) || draw_index(rng, 2) == 0) {
+        change = likelihood.try_branch(tried[v]);
+      } else {
+        for (const int child : tree.children(v)) tried[child] = draw_length();
+        change = likelihood.try_node(tried[v], tried[tree.left(v)], tried[tree.right(v)]);
+      }
+      const double expected = likelihood.recompute(tried);
+      expect_same_log(change, expected - held, expected + held);
+      if (std::isinf(expected) || draw_index(rng, 2) == 0) continue;
+      likelihood.accept_trial();
+      lengths = tried;
+      held = expected;
+    }
+  }
+  likelihood.finish_sweep();
+  expect_matches_twin(likelihood, lengths);
+}
+
+void check_random_case(std::uint64_t seed, int states, int most_tips) {
+  Rng rng = make_rng(seed);
+  const Tree tree = random_tree(2 + draw_index(rng, most_tips - 1), rng, draw_uniform(rng));
+  const auto draw_parameters = [&] {
+    return random_parameters(rng, states, std::array{1, 1, 2, 4, 4, 5, 9}[draw_index(rng, 7)]);
+  };
+  std::vector<double> lengths = random_lengths(tree, rng, 1e-3, 2);
+  Alignment alignment =
+      simulate_sequences(tree, lengths, draw_parameters(), 1 + draw_index(rng, 30), rng);
+  if (draw_index(rng, 3) > 0) roughen(alignment, rng);
+  SequenceLikelihood likelihood(patterns_of(tree, alignment), draw_parameters());
+  const auto draw_length = [&] {
+    if (draw_index(rng, 2) == 0) return draw_log_uniform(rng, 1e-4, 10);
+    return std::array{0.0, 0.0, 1e-12, 1e-12, 1e-30, 1e3}[draw_index(rng, 6)];
+  };
+  check_sweep(likelihood, tree, lengths, rng, draw_length);
+  likelihood.set_parameters(draw_parameters());
+  check_sweep(likelihood, tree, lengths, rng, draw_length);
+}
+
+// The kernel is not built for every instruction set; the others fall back to the scalar one.
+class EveryTarget : public testing::TestWithParam<std::int64_t> {
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(SequenceLikelihood, EveryTarget,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+TEST_P(EveryTarget, EveryTrialOfARandomSweepMatchesTheTwin) {
+  EXPECT_TRUE(rc::check([](std::uint64_t seed) {
+    check_random_case(seed, 4, seed % 2 == 0 ? 3 : 14);
+    RC_ASSERT_FALSE(HasFailure());
+  }));
+}
+
+TEST_P(EveryTarget, SoDoesEveryTrialWithTwentyStates) {
+  for (int seed = 0; seed < 5; ++seed) check_random_case(seed, 20, 5);
+}
+
+TEST_P(EveryTarget, SweepsAcrossNodesWithAndWithoutExponents) {
+  Rng rng = make_rng(1);
+  for (const int categories : {1, 4, 5}) {
+    const Tree tree = random_tree(80, rng, categories == 4 ? 0.9 : 0);
+    std::vector<double> lengths = random_lengths(tree, rng, 0.1, 1);
+    Alignment alignment = simulate_sequences(tree, lengths, hky(4, 4, 1), 6, rng);
+    roughen(alignment, rng);
+    SequenceLikelihood likelihood(patterns_of(tree, alignment), hky(4, categories, 0.1));
+    for (const double shortest : {1e-25, 0.1}) {
+      check_sweep(
+          likelihood, tree, lengths, rng,
+          [&] { return draw_log_uniform(rng, shortest, 10 * shortest); }, 0.7);
+    }
+  }
+}
+
+TEST(SequenceLikelihood, TwoTipsMatchTheClosedForm) {
+  const Tree tree(std::vector{2, 2, kNoNode});
+  SequenceLikelihood likelihood(patterns_of(tree, dna({"AAAC", "AA-T"})),
+                                {std::vector(6, 1.0), {1, 1, 1, 1}});
+  const double other = -std::expm1(-4 * 0.3 / 3) / 4;
+  const double expected = 2 * std::log(1 - 3 * other) + std::log(other) + 4 * std::log(0.25);
+  EXPECT_NEAR(likelihood.evaluate(std::vector<double>{0.3, 0.3, NAN}), expected, 1e-14);
+  EXPECT_EQ(likelihood.evaluate(std::vector<double>{0, 0, 0}), -INFINITY);
+  EXPECT_NEAR(likelihood.evaluate(std::vector{1e300, 1e300, 0.0}), 7 * std::log(0.25), 1e-14);
+}
+
+TEST(SequenceLikelihood, NoDataHaveLikelihoodOne) {
+  Rng rng = make_rng(1);
+  const Tree tree = random_tree(4, rng);
+  SequenceLikelihood likelihood(patterns_of(tree, dna({"-", "-", "N", "-"})), hky(2, 4, 1));
+  std::vector<double> lengths = random_lengths(tree, rng, 0.1, 1);
+  EXPECT_EQ(likelihood.evaluate(lengths), 0);
+  check_sweep(likelihood, tree, lengths, rng, [&] { return draw_uniform(rng); });
+}
+
+TEST(SequenceLikelihood, ExtremeParametersMatchTheTwin) {
+  Rng rng = make_rng(2);
+  const Tree tree = random_tree(12, rng);
+  std::vector<double> lengths = random_lengths(tree, rng, 0.01, 1);
+  for (const SubstitutionParameters& parameters : {hky(2, 4, 1e-3),
+                                                   hky(1e6, 5, 1e6),
+                                                   {{1, 0, 0, 1, 0, 1}, {1, 2, 3, 4}, 4, 0.5},
+                                                   {{1, 2, 3, 4, 5, 6}, {1, 0, 1e-9, 1}, 4, 0.5}}) {
+    const Alignment alignment = simulate_sequences(tree, lengths, parameters, 30, rng);
+    SequenceLikelihood likelihood(patterns_of(tree, alignment), parameters);
+    check_sweep(likelihood, tree, lengths, rng, [&] { return draw_log_uniform(rng, 1e-12, 10); });
+  }
+}
+
+TEST(SequenceLikelihood, AStateOfZeroFrequencyIsImpossible) {
+  const Tree tree(std::vector{2, 2, kNoNode});
+  SequenceLikelihood likelihood(patterns_of(tree, dna({"A", "C"})),
+                                {std::vector(6, 1.0), {1, 0, 1, 1}});
+  EXPECT_EQ(likelihood.evaluate(std::vector{0.1, 0.1, 0.0}), -INFINITY);
+}
+
+TEST(SequenceLikelihood, ThousandsOfTipsNeverUnderflow) {
+  Rng rng = make_rng(3);
+  const Tree tree = random_tree(3000, rng);
+  std::vector<double> lengths(tree.node_count(), 1);
+  const Alignment alignment = simulate_sequences(tree, lengths, hky(4, 4, 0.5), 6, rng);
+  SequenceLikelihood likelihood(patterns_of(tree, alignment), hky(4, 4, 0.5));
+  check_sweep(
+      likelihood, tree, lengths, rng, [&] { return draw_uniform(rng); }, 0.001);
+  for (const double length : {1e-12, 1e9}) {
+    lengths.assign(lengths.size(), length);
+    EXPECT_TRUE(std::isfinite(expect_matches_twin(likelihood, lengths)));
+  }
+}
+
+// The slow category is hopeless in the small, varied clade, but wins on the whole ladder.
+TEST(SequenceLikelihood, ACategoryMayRecoverFromFarBelowTheOthers) {
+  Rng rng = make_rng(4);
+  const Tree tree = random_tree(100'000, rng, 1);
+  const int cherry = tree.tip_count();
+  std::vector<std::string> rows(tree.tip_count(), "A");
+  for (int v = cherry; v < cherry + 300; ++v) {
+    for (const int child : tree.children(v)) {
+      if (tree.is_tip(child)) rows[child][0] = "ACGT"[v % 4];
+    }
+  }
+  SequenceLikelihood likelihood(patterns_of(tree, dna(rows)), hky(4, 2, 0.1));
+  std::vector<double> lengths(tree.node_count(), 0.1);
+  const double before = expect_matches_twin(likelihood, lengths);
+  double gain = 0;
+  for (const int v : tree.preorder()) {
+    if (v == tree.root()) continue;
+    likelihood.focus(v);
+    if (tree.parent(v) == tree.root()) continue;
+    gain += likelihood.try_branch(lengths[v] = 0.1 * draw_uniform(rng));
+    likelihood.accept_trial();
+  }
+  likelihood.finish_sweep();
+  EXPECT_NEAR(before + gain, likelihood.evaluate(lengths), 1e-8);
+}
+
+// No subtree that hangs from the ladder ever needs exponents, but the whole soon does.
+TEST(SequenceLikelihood, ASiteMayFallOutOfRangeWithinOneSweep) {
+  Rng rng = make_rng(5);
+  const Tree tree = random_tree(60, rng, 1);
+  std::vector<double> lengths(tree.node_count(), 1);
+  const Alignment alignment = simulate_sequences(tree, lengths, hky(1, 1, 1), 5, rng);
+  SequenceLikelihood likelihood(patterns_of(tree, alignment), hky(1, 4, 5));
+  double total = likelihood.evaluate(lengths);
+  for (const int v : tree.preorder()) {
+    if (v == tree.root()) continue;
+    likelihood.focus(v);
+    total += likelihood.try_branch(lengths[v] = 1e-20);
+    likelihood.accept_trial();
+  }
+  likelihood.finish_sweep();
+  expect_same_log(total, expect_matches_twin(likelihood, lengths), total);
+}
+
+TEST(SequenceLikelihood, AValueDoesNotDependOnTheCallsBefore) {
+  Rng rng = make_rng(6);
+  const Tree tree = random_tree(9, rng);
+  std::vector<double> lengths = random_lengths(tree, rng, 0.01, 1);
+  const auto patterns = patterns_of(tree, simulate_sequences(tree, lengths, hky(4, 4, 1), 40, rng));
+  SubstitutionParameters parameters = hky(4, 4, 1);
+  SequenceLikelihood likelihood(patterns, parameters);
+  const auto expect_fresh_value = [&](const auto& at, const std::vector<double>& these) {
+    likelihood.set_parameters(at);
+    EXPECT_EQ(likelihood.evaluate(these), SequenceLikelihood(patterns, at).evaluate(these));
+  };
+  for (int step = 0; step < 200; ++step) {
+    SubstitutionParameters proposed = parameters;
+    std::vector<double> stretched = lengths;
+    const int kind = draw_index(rng, 4);
+    if (kind == 0) proposed.gamma_shape = draw_log_uniform(rng, 0.1, 10);
+    if (kind == 1) proposed.exchangeabilities[1] = draw_log_uniform(rng, 0.1, 10);
+    if (kind == 2) stretched[tree.left(tree.tip_count())] = draw_uniform(rng);
+    if (kind == 3) stretched = random_lengths(tree, rng, 0.01, 1);
+    expect_fresh_value(proposed, stretched);
+    if (draw_index(rng, 2) == 0) std::tie(parameters, lengths) = std::tie(proposed, stretched);
+    expect_fresh_value(parameters, lengths);
+    if (step % 10 == 0)
+      check_sweep(likelihood, tree, lengths, rng, [&] { return draw_uniform(rng); });
+  }
+}
+
+TEST(SequenceLikelihood, RefusesAModelForAnotherAlphabet) {
+  Rng rng = make_rng(7);
+  const Tree tree = random_tree(2, rng);
+  EXPECT_THROW(
+      SequenceLikelihood(patterns_of(tree, dna({"A", "C"})), random_parameters(rng, 20, 1)),
+      InputError);
+}
+
+}  // namespace
+}  // namespace stemcrown::test

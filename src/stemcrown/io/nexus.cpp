@@ -1,0 +1,94 @@
+#include "stemcrown/io/nexus.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "stemcrown/core/tree.hpp"
+
+namespace stemcrown::reading {
+
+bool enter_nexus(Scanner& in) {
+  constexpr std::string_view kMagic = "#NEXUS";
+  const std::string_view start = in.rest();
+  for (in.skip_space(); !in.done() && in.peek() != '(' && in.peek() != '>'; in.skip_space()) {
+    if (to_upper(in.rest().substr(0, kMagic.size())) == kMagic) {
+      in.take(kMagic.size());
+      return true;
+    }
+    in.take_line();
+  }
+  in.move_to(start);
+  return false;
+}
+
+bool NexusCommands::next() {
+  for (in_.skip_filler(); !in_.done(); in_.skip_filler()) {
+    place_ = in_.rest();
+    command_ = to_upper(take_bare_word());
+    if (command_ == "BEGIN") {
+      block_ = to_upper(word("the name of a block"));
+      if (!accept(';')) in_.fail_expecting("a ';' after the name of the block");
+    } else if (command_ == "END" || command_ == "ENDBLOCK") {
+      block_.clear();
+    } else if (!block_.empty() && command_ != ";") {  // Stray text between blocks is common.
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string_view NexusCommands::take_bare_word() {
+  const std::string_view rest = in_.rest();
+  const std::string_view bare(rest.begin(), std::ranges::find_if(rest, [](char c) {
+                                return is_space(c) || c == ';' || c == ',' || c == '=' || c == '[';
+                              }));
+  return trim(in_.take(std::max<std::size_t>(bare.size(), 1)));
+}
+
+bool NexusCommands::accept(char c) {
+  in_.skip_filler();
+  return in_.accept(c);
+}
+
+std::string NexusCommands::word(std::string_view wanted) {
+  in_.skip_filler();
+  if (in_.done() || in_.peek() == ';') in_.fail_expecting(wanted);
+  return in_.at_quote() ? in_.take_quoted() : std::string(take_bare_word());
+}
+
+std::string NexusCommands::name(std::string_view wanted) {
+  in_.skip_filler();
+  const std::string_view start = in_.rest();
+  if (in_.peek() == ',' || in_.peek() == '=') in_.fail_expecting(wanted);
+  std::string text = word(wanted);
+  in_.check_name(text, start);
+  return text;
+}
+
+std::vector<std::string> NexusCommands::names() {
+  std::vector<std::string> list;
+  while (!accept(';')) {
+    if (std::ssize(list) == kMaxTips) {
+      in_.fail(place_, fmt::format("more taxa than the limit of {}. Remove some.", kMaxTips));
+    }
+    list.push_back(name("a name or ';'"));
+    accept(',');
+  }
+  return list;
+}
+
+void NexusCommands::skip() {
+  while (!accept(';') && !in_.done()) {
+    // Quotes in other programs' commands, such as Mesquite's notes, may span lines.
+    const char c = in_.peek();
+    const std::size_t close = c == '\'' ? in_.rest().find(c, 1) : std::string_view::npos;
+    if (close == std::string_view::npos) {
+      take_bare_word();
+    } else {
+      in_.take(close + 1);
+    }
+  }
+}
+
+}  // namespace stemcrown::reading

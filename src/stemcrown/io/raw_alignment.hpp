@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stemcrown/io/alignment_reader.hpp"
+#include "stemcrown/io/scanner.hpp"
+
+namespace stemcrown::reading {
+
+/// A sequence as views of the text, so that a bad letter can be pointed to.
+struct RawSequence {
+  std::string name;
+  std::string_view place;
+  std::vector<std::string_view> pieces;  ///< Letters and blanks, or one NEXUS set such as {AG}.
+  std::size_t sites = 0;
+
+  /// Appends letters, which may have blanks between them.
+  void append(std::string_view letters);
+};
+
+std::size_t count_letters(std::string_view text);
+
+/// How a format spells its sequences.
+struct Spelling {
+  std::optional<Alphabet> alphabet;
+  char match = '\0';    ///< Stands for the first sequence's letter.
+  std::string missing;  ///< Signs for a gap or an unknown letter, besides the usual ones.
+  bool sets = false;    ///< Whether a piece in brackets is a set.
+};
+
+/// Checks the names, lengths and letters of at least one sequence, and spells them the standard
+/// way. Every weight is 1.
+Alignment finish_alignment(const Scanner& in, const std::vector<RawSequence>& sequences,
+                           const Spelling& spelling);
+
+/// Fails if the counts, declared or found, pass the limits.
+void check_alignment_size(const Scanner& in, std::string_view place, std::size_t sequences,
+                          std::size_t sites);
+
+/// Whether a line is more likely to be letters of a sequence than a title or a note.
+bool looks_like_sequence(std::string_view line);
+
+/// Each format's reader. They start at the first '>', at the first header and after #NEXUS.
+AlignmentFile read_fasta(Scanner& in, std::optional<Alphabet> alphabet);
+AlignmentFile read_phylip(Scanner& in, std::optional<Alphabet> alphabet);
+AlignmentFile read_nexus_alignments(Scanner& in, std::optional<Alphabet> alphabet);
+
+/// Whether a line is two counts and perhaps PAML's option letters.
+bool is_phylip_header(std::string_view line);
+
+}  // namespace stemcrown::reading

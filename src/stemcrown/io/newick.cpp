@@ -99,6 +99,18 @@ class NewickParser {
       in_.fail_expecting("a branch length such as 0.25 (a name that holds ':' needs quotes)");
     }
     in_.take(number.size());
+    if (to_count(number) && is_fraction_after_comma(in_.rest())) {
+      in_.fail(number,
+               "this length seems to have a decimal comma. Write 0.5 for 0,5; if a tip "
+               "follows the comma, put a space before it.");
+    }
+  }
+
+  /// Whether `text` starts like ",5)", which would otherwise give a tip with no length.
+  static bool is_fraction_after_comma(std::string_view text) {
+    if (!text.starts_with(',')) return false;
+    const std::size_t end = text.find_first_not_of("0123456789", 1);
+    return end > 1 && end != std::string_view::npos && (text[end] == ',' || text[end] == ')');
   }
 
   void read_label(int v, bool tip) {

@@ -10,13 +10,18 @@ namespace stemcrown::reading {
 
 bool enter_nexus(Scanner& in) {
   constexpr std::string_view kMagic = "#NEXUS";
+  constexpr std::string_view kBegin = "BEGIN ";
   const std::string_view start = in.rest();
   for (in.skip_space(); !in.done() && in.peek() != '(' && in.peek() != '>'; in.skip_space()) {
     if (to_upper(in.rest().substr(0, kMagic.size())) == kMagic) {
       in.take(kMagic.size());
       return true;
     }
-    in.take_line();
+    const std::string_view line = in.take_line();
+    if (to_upper(line.substr(0, kBegin.size())) == kBegin && line.find(';') != line.npos) {
+      in.move_to(line);
+      return true;
+    }
   }
   in.move_to(start);
   return false;

@@ -8,8 +8,8 @@
 
 namespace stemcrown::reading {
 
-/// Whether a line of the text starts with #NEXUS before any that starts a tree or a sequence. If
-/// so, moves past the word.
+/// Whether a line starts with #NEXUS or begins a block, before any starts a tree or a FASTA
+/// sequence. If so, moves to where the blocks start.
 bool enter_nexus(Scanner& in);
 
 /// Walks through the commands of every block of a NEXUS text, and reads their words.

@@ -125,7 +125,10 @@ void read_pattern_counts(Scanner& in, std::vector<double>& weights) {
 std::optional<PhylipHeader> next_phylip_header(Scanner& in, const PhylipHeader& previous) {
   while (!in.done()) {
     const std::string_view line = trim(in.take_line());
-    if (line.starts_with("//")) break;
+    if (line.starts_with("//")) {
+      in.move_to(line);
+      break;
+    }
     if (auto header = to_phylip_header(line)) return header;
     if (line.empty() || line.starts_with('#')) continue;
     std::string_view after_name = line;
@@ -139,6 +142,17 @@ std::optional<PhylipHeader> next_phylip_header(Scanner& in, const PhylipHeader& 
     }
   }
   return std::nullopt;
+}
+
+/// PAML's users keep spare data below a line //, but it could also be meant as a remark.
+void note_ignored_blocks(Scanner& in, AlignmentFile& file) {
+  const std::string_view end = in.take_line();
+  while (!in.done()) {
+    if (!is_phylip_header(in.take_line())) continue;
+    file.notes.push_back(in.describe(end) +
+                         ": // ends the data, so the alignments below it are not used.");
+    return;
+  }
 }
 
 }  // namespace
@@ -160,6 +174,7 @@ AlignmentFile read_phylip(Scanner& in, std::optional<Alphabet> alphabet) {
       file.site_patterns = true;
     }
   }
+  note_ignored_blocks(in, file);
   return file;
 }
 

@@ -144,6 +144,10 @@ class PhylipRowReader {
         "holds a space needs two spaces after it.",
         excerpt(sequence.name), sequence.sites, sites_);
     rows_.problem_place = sequence.place;
+    if (const std::size_t at = sequence.place.find(kNoBreakSpace); at != std::string_view::npos) {
+      rows_.problem = "this is a non-breaking space. Replace them all with ordinary spaces.";
+      rows_.problem_place = sequence.place.substr(at);
+    }
   }
 
   std::string_view rest_;

@@ -80,6 +80,7 @@ class Speller {
           "as '-'.",
           c, excerpt(name));
     }
+    if (rest.starts_with(kNoBreakSpace)) return "this is a non-breaking space. Remove them all.";
     if (c == '.') {
       return fmt::format(
           "the '.' in {} could be a gap or mean \"as in the first sequence\". Write '-' or the "

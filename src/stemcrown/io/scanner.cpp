@@ -15,8 +15,6 @@
 namespace stemcrown::reading {
 namespace {
 
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-
 struct QuotePair {
   std::string_view open;
   std::string_view close;

@@ -10,6 +10,9 @@
 /// What the readers share. None of it depends on the locale.
 namespace stemcrown::reading {
 
+/// Text copied from a web page has these for spaces.
+inline constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; }
 constexpr bool is_space(char c) { return is_blank(c) || c == '\n'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -135,7 +135,7 @@ AlignmentFile file_with_sets() {
   return parse_alignments(nexus_data("", "A ACGTACGT\nB AACCGGTT") + R"(begin sets;
       charset 1st = 1-.\3; CharSet 'the end' = 7 [comment] 8; charset both = 1st the_end;
       charset loop = 1 loop; charset far = 9; charset flags (vector) = 00000001;
-      charpartition genes = a: 1-2, b: 3 - 8; exset * none = 1;
+      charpartition genes = a: 1-2, b: 3 - 8; exset * none = 1; charset bare = ;
       end; begin codons; codonposset * pos = N: 1, 1: 2-.\3, 2: 3-.\3; end;)",
                           "a");
 }
@@ -160,6 +160,7 @@ TEST(SiteSelection, RefusesFaultySelections) {
   const AlignmentFile file = file_with_sets();
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "no site"},
+      {"1 bare", "charset \"bare\": no site"},
       {"0-3", "from 1"},
       {"5-2", "backwards"},
       {"1-", "expected a site"},

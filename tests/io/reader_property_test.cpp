@@ -159,6 +159,7 @@ void assert_utf8(const std::string& text) {
 
 void assert_clean_refusal(const InputError& error) {
   for (const std::string& problem : error.problems()) {
+    RC_LOG() << problem << "\n";
     RC_ASSERT(problem.starts_with("t") || problem.starts_with("a"));
     assert_utf8(problem);
   }

@@ -44,8 +44,8 @@ DraftTree without_unary_nodes(const DraftTree& tree) {
       if (node.label.empty() && !children[v].empty()) node.label = above.label;
     }
     node.parent = parent;
-    for (auto child = children[v].rbegin(); child != children[v].rend(); ++child) {
-      pending.emplace_back(*child, result.size());
+    for (std::size_t k = children[v].size(); k > 0; --k) {
+      pending.emplace_back(children[v][k - 1], result.size());
     }
     result.push_back(node);
   }

@@ -33,6 +33,7 @@ class SiteFinder {
     open_.push_back({selection, selection, std::nullopt});
     if (const auto whole = index_.find(charset_key(trim(selection))); whole != index_.end()) {
       open_.back().rest = {};  // A name with spaces needs no quotes when it stands alone.
+      open_.back().empty = false;
       enter(whole->second);
     }
     while (read_item()) {
@@ -41,7 +42,6 @@ class SiteFinder {
     for (int i = 0; i < std::ssize(chosen_); ++i) {
       if (chosen_[i]) columns.push_back(i);
     }
-    if (columns.empty()) fail("no site is listed. Write sites such as 1-300 or 3-.\\3.");
     return columns;
   }
 
@@ -53,6 +53,7 @@ class SiteFinder {
     std::string_view text;
     std::string_view rest;
     std::optional<std::size_t> charset;
+    bool empty = true;
   };
 
   bool read_item() {
@@ -60,11 +61,13 @@ class SiteFinder {
     while (accept(',')) {
     }
     if (list.rest.empty()) {
+      if (list.empty) fail("no site is listed. Write sites such as 1-300 or 3-.\\3.");
       if (!list.charset) return false;
       states_[*list.charset] = State::kDone;
       open_.pop_back();
       return true;
     }
+    list.empty = false;
     const std::string_view before = list.rest;
     const std::string_view name = take_name();
     if (const auto set = index_.find(charset_key(name)); set != index_.end() && !to_count(name)) {

@@ -9,6 +9,7 @@
 
 #include "likelihoods/sequence_cases.hpp"
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/likelihoods/sequence/sweep_plan.hpp"
 #include "support/random_tree.hpp"
 
 namespace stemcrown::test {
@@ -79,14 +80,19 @@ void check_random_case(std::uint64_t seed, int states, int most_tips) {
   check_sweep(likelihood, tree, lengths, rng, draw_length);
 }
 
-// The kernel is not built for every instruction set; the others fall back to the scalar one.
+std::vector<std::int64_t> kernel_targets() {
+  std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  std::erase(targets, HWY_SSSE3);
+  std::erase(targets, HWY_AVX3);
+  return targets;
+}
+
 class EveryTarget : public testing::TestWithParam<std::int64_t> {
   void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
-INSTANTIATE_TEST_SUITE_P(SequenceLikelihood, EveryTarget,
-                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+INSTANTIATE_TEST_SUITE_P(SequenceLikelihood, EveryTarget, testing::ValuesIn(kernel_targets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
 TEST_P(EveryTarget, EveryTrialOfARandomSweepMatchesTheTwin) {
@@ -111,8 +117,27 @@ TEST_P(EveryTarget, SweepsAcrossNodesWithAndWithoutExponents) {
     for (const double shortest : {1e-25, 0.1}) {
       check_sweep(
           likelihood, tree, lengths, rng,
-          [&] { return draw_log_uniform(rng, shortest, 10 * shortest); }, 0.7);
+          [&] { return draw_log_uniform(rng, shortest, 10 * shortest); }, 0.4);
     }
+  }
+}
+
+TEST(SequenceLikelihood, SmallCladesUseTheOutsideOfAnAncestor) {
+  Rng rng = make_rng(1);
+  for (const int categories : {1, 4, 5}) {
+    const Tree tree = random_tree(16, rng);
+    std::vector<double> lengths = random_lengths(tree, rng, 0.05, 0.2);
+    Alignment alignment = simulate_sequences(tree, lengths, hky(4, 1, 1), 1500, rng);
+    for (int tip = 0; tip < 8; ++tip) std::fill_n(alignment.rows[tip].begin(), 20 * tip, '-');
+    const auto patterns = patterns_of(tree, alignment);
+    const std::vector<int> holder = plan_sweep(*patterns, {4, categories}, 2, 1.5).holder;
+    int far = 0;
+    for (int v = 0; v < tree.root(); ++v) far += holder[v] != v && holder[v] != tree.parent(v);
+    ASSERT_GT(far, 0);
+    SequenceLikelihood likelihood(patterns, hky(4, categories, 0.5));
+    check_sweep(likelihood, tree, lengths, rng, [&] { return draw_uniform(rng); });
+    check_sweep(likelihood, tree, lengths, rng,
+                [&] { return draw_log_uniform(rng, 1e-40, 1e-20); });
   }
 }
 
@@ -240,6 +265,14 @@ TEST(SequenceLikelihood, AValueDoesNotDependOnTheCallsBefore) {
     if (step % 10 == 0)
       check_sweep(likelihood, tree, lengths, rng, [&] { return draw_uniform(rng); });
   }
+}
+
+TEST(SequenceLikelihood, LeavesTheCallersSubnormalNumbersAlone) {
+  const Tree tree(std::vector{2, 2, kNoNode});
+  SequenceLikelihood(patterns_of(tree, dna({"A", "C"})), hky(2, 4, 1))
+      .evaluate(std::vector(3, 0.1));
+  const volatile double least_normal = 0x1p-1022;
+  EXPECT_GT(least_normal / 4, 0);
 }
 
 TEST(SequenceLikelihood, RefusesAModelForAnotherAlphabet) {

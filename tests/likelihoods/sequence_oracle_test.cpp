@@ -1,9 +1,17 @@
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "likelihoods/beagle_peer.hpp"
 #include "likelihoods/sequence_cases.hpp"
+#include "likelihoods/sequence_files.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 #include "support/random_tree.hpp"
+#include "support/shared_data.hpp"
+
+// BEAGLE leaks a few bytes of its own. The leak sanitizer looks for a function of this name.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libhmsbeagle"; }
 
 namespace stemcrown::test {
 namespace {
@@ -24,6 +32,29 @@ TEST(SequenceOracle, AgreesWithBeagle) {
     const double expected = beagle.evaluate(lengths);
     EXPECT_NEAR(SequenceLikelihood(patterns, parameters).evaluate(lengths), expected,
                 1e-11 * std::abs(expected));
+  }
+}
+
+TEST(SequenceOracle, AgreesWithTheReferenceAnswersOnTwelvePrimates) {
+  const std::filesystem::path cases = shared_data("../reference/cases");
+  if (!exists(cases)) GTEST_SKIP() << "no reference answers";
+  const NamedTree named = read_tree(shared_data("primates/mtdna12.nwk"));
+  const auto patterns = read_patterns(named, shared_data("primates/mtdna12.phy"));
+  std::vector<double> lengths = named.lengths;
+  const auto [left, right] = named.tree.children(named.tree.root());
+  lengths[left] = lengths[right] = lengths[left] + lengths[right];
+  const SubstitutionParameters gtr{{4, 20, 2.5, 1.5, 25, 1}, {0.32, 0.3, 0.11, 0.27}, 4, 0.4};
+  const SubstitutionParameters jc{std::vector(6, 1.0), std::vector(4, 1.0)};
+  for (const auto& [name, parameters] : {std::pair("gtr-g4", gtr),
+                                         {"hky-g4", hky(10, 4, 0.4)},
+                                         {"hky", hky(10, 1, 1)},
+                                         {"jc69", jc}}) {
+    const auto answer = nlohmann::json::parse(
+        read_text(cases / ("likelihood-" + std::string(name) + ".expected.json")));
+    SequenceLikelihood likelihood(patterns, parameters);
+    const double expected = answer.at("log_likelihood");
+    EXPECT_NEAR(likelihood.evaluate(lengths), expected, 1e-7) << name;
+    EXPECT_NEAR(likelihood.recompute(lengths), expected, 1e-7) << name;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -79,7 +80,7 @@ class SimdKernel final : public Kernel {
   void load_downward(double length) override { transitions_.template load<true>(length); }
   void load_prior() override { transitions_.load_prior(); }
 
-  void join(PickedRows a, PickedRows b, Partials& out) override {
+  void join(const PickedRows& a, const PickedRows& b, Partials& out) override {
     bool scale = a.exponents != nullptr || b.exponents != nullptr;
     for (int plane = 0; plane < planes_; ++plane) {
       scale |= Rows::join(transitions_.matrix(plane), source(a, plane), source(b, plane),
@@ -89,7 +90,7 @@ class SimdKernel final : public Kernel {
     if (scale) Scaling::scale(a, b, planes_, out);
   }
 
-  void descend(PickedRows a, PickedRows b, bool scale, Partials& out) override {
+  void descend(const PickedRows& a, const PickedRows& b, bool scale, Partials& out) override {
     assert(scale || (a.exponents == nullptr && b.exponents == nullptr));
     for (int plane = 0; plane < planes_; ++plane) {
       Rows::descend(transitions_.matrix(plane), source(a, plane), source(b, plane), a.index.size(),
@@ -101,13 +102,14 @@ class SimdKernel final : public Kernel {
 
   void unscale(Partials& rows, int count) override { Scaling::unscale(rows, planes_, count); }
 
-  SiteSum sum_sites(PickedRows a, PickedRows b, SiteWeights weights) override {
+  SiteSum sum_sites(const PickedRows& a, const PickedRows& b, SiteWeights weights) override {
     const std::size_t count = a.index.size();
     std::fill_n(&sums_[count], SiteWeights::kBlock, 1);
     if (a.exponents != nullptr || b.exponents != nullptr) {
       Scaling::dot(a, b, planes_, sums_.data(), tops_.data());
       SiteSum sum = sum_logs(sums_.data(), weights);
       sum.log_likelihood += std::numbers::ln2 * sum_weighted(tops_.data(), weights);
+      if (count > 0) sum.lowest *= std::exp2(std::ranges::min(std::span(tops_).first(count)));
       return sum;
     }
     Rows::template dot<false>(source(a, 0), source(b, 0), count, sums_.data());

@@ -10,7 +10,7 @@ namespace stemcrown {
 
 struct SiteSum {
   double log_likelihood;
-  double lowest;  ///< The least likelihood of a site, leaving exponents aside.
+  double lowest;  ///< The least likelihood of a site, to within a small factor.
 };
 
 /// The SIMD loops, for one shape of row and one instruction set. They know nothing of trees.
@@ -32,14 +32,14 @@ class Kernel {
   virtual void load_prior() = 0;
 
   /// out = M (a b). Scales the result if a or b is scaled, or if some category is getting small.
-  virtual void join(PickedRows a, PickedRows b, Partials& out) = 0;
+  virtual void join(const PickedRows& a, const PickedRows& b, Partials& out) = 0;
   /// out = (M a) b, scaled if `scale` is true, as it must be if a or b is scaled. `out` may be
   /// the source of a, if a's index never falls below the row being written.
-  virtual void descend(PickedRows a, PickedRows b, bool scale, Partials& out) = 0;
+  virtual void descend(const PickedRows& a, const PickedRows& b, bool scale, Partials& out) = 0;
   /// Removes the exponents of the first rows, which changes each row by a factor of its own.
   virtual void unscale(Partials& rows, int count) = 0;
   /// The weighted sum over sites of log(sum of a b).
-  virtual SiteSum sum_sites(PickedRows a, PickedRows b, SiteWeights weights) = 0;
+  virtual SiteSum sum_sites(const PickedRows& a, const PickedRows& b, SiteWeights weights) = 0;
 };
 
 /// The kernel for the best instruction set of this processor.

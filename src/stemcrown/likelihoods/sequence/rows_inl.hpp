@@ -27,7 +27,8 @@ struct RowLoops {
   };
 
   /// out = matrix (a b). Returns the least sum over the states of a b.
-  static double join(const double* matrix, Source a, Source b, std::size_t count, double* out) {
+  static double join(const double* HWY_RESTRICT matrix, Source a, Source b, std::size_t count,
+                     double* out) {
     const Wide d;
     auto lowest = hn::Set(d, 1);
     for (std::size_t k = 0; k < count; ++k, out += kRow) {
@@ -48,7 +49,8 @@ struct RowLoops {
   }
 
   /// out = (matrix a) b.
-  static void descend(const double* matrix, Source a, Source b, std::size_t count, double* out) {
+  static void descend(const double* HWY_RESTRICT matrix, Source a, Source b, std::size_t count,
+                      double* out) {
     const Wide d;
     for (std::size_t k = 0; k < count; ++k, out += kRow) {
       const double* x = a.row(k);

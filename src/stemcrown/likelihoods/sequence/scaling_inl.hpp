@@ -19,7 +19,7 @@ namespace stemcrown::HWY_NAMESPACE {
 template <int kStates, int kWidth>
 struct ScalingLoops {
   /// Brings each category of `out`, just computed from a and b, to a sum between 1 and 2.
-  static void scale(PickedRows a, PickedRows b, int planes, Partials& out) {
+  static void scale(const PickedRows& a, const PickedRows& b, int planes, Partials& out) {
     out.set_scaled(true);
     for (int plane = 0; plane < planes; ++plane) {
       double* values = out.values() + plane * out.capacity() * kRow;
@@ -64,7 +64,8 @@ struct ScalingLoops {
   }
 
   /// The sum of a b over row k is sums[k] times 2 to the power tops[k].
-  static void dot(PickedRows a, PickedRows b, int planes, double* sums, double* tops) {
+  static void dot(const PickedRows& a, const PickedRows& b, int planes, double* sums,
+                  double* tops) {
     for (std::size_t k = 0; k < a.index.size(); ++k) {
       V top = hn::Zero(D());
       V total = hn::Zero(D());

@@ -14,6 +14,7 @@
 #include "stemcrown/likelihoods/sequence/messages.hpp"
 #include "stemcrown/likelihoods/sequence/plain_likelihood.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_sweep.hpp"
+#include "stemcrown/likelihoods/sequence/sweep_plan.hpp"
 
 namespace stemcrown {
 namespace {
@@ -127,22 +128,10 @@ void SequenceLikelihood::finish_sweep() {
   held_.log_likelihood = engine_->messages.log_likelihood();
 }
 
-// The constants were fitted to the benchmark on an AVX2 processor.
 BranchLikelihood::Work SequenceLikelihood::work() const {
-  const Tree& tree = patterns_->tree();
-  double rows = 0;
-  double sites = 0;
-  for (int v = 0; v < tree.root(); ++v) {
-    rows += static_cast<double>(patterns_->repeats().node(v).left.size());
-    sites += static_cast<double>(patterns_->repeats().node(v).own.size());
-  }
   const RowShape shape(patterns_->state_count(), parameters_.gamma_categories);
-  const double entries = shape.states * shape.states * shape.planes;
-  const double matrix = 5 * entries;
-  const double product = 1 + 0.06 * entries * shape.width;
-  const double dot = 1 + 0.08 * shape.states * shape.planes * shape.width;
-  const double pruning = tree.root() * matrix + rows * product;
-  return {pruning + patterns_->pattern_count() * dot, 5 * pruning + sites * (product + 2 * dot)};
+  const SweepPlan plan = plan_sweep(*patterns_, shape, 1, 1);
+  return {plan.evaluation_cost, plan.sweep_cost};
 }
 
 }  // namespace stemcrown

@@ -3,11 +3,17 @@
 #include <cassert>
 #include <cmath>
 
+#include "stemcrown/likelihoods/sequence/sweep_plan.hpp"
+
 namespace stemcrown {
 namespace {
 
 // Once accepted trials bring a site this low, outsides without exponents could soon underflow.
 constexpr double kKeepExponentsBelow = 0x1p-400;
+
+// What the sampler usually tries at a node. Other numbers only make the plan a little slower.
+constexpr double kUsualBranchTrials = 2;
+constexpr double kUsualNodeTrials = 1.5;
 
 }  // namespace
 
@@ -16,9 +22,12 @@ SequenceSweep::SequenceSweep(const SitePatterns& patterns, Messages& messages)
       repeats_(patterns.repeats()),
       messages_(messages),
       pattern_count_(patterns.pattern_count()),
+      holders_(plan_sweep(patterns, messages.shape(), kUsualBranchTrials, kUsualNodeTrials).holder),
+      depths_(tree_.root()),
       focus_(tree_.root()),
       trial_message_(messages.shape(), pattern_count_ + 1),
-      trial_below_{trial_message_, trial_message_} {}
+      trial_below_{trial_message_, trial_message_},
+      carried_{trial_message_, trial_message_} {}
 
 void SequenceSweep::focus(int v) {
   const int parent = tree_.parent(v);
@@ -27,29 +36,28 @@ void SequenceSweep::focus(int v) {
   if (!first_child) refresh_up_to(parent);
   focus_ = v;
   trial_.reset();
+  if (holders_[v] == v) load_outside(v, first_child);
+}
 
-  // The root keeps no level, and a first child's subtree ends on the level that it began on.
-  if (parent == tree_.root()) {
-    depth_ = 0;
-  } else {
-    depth_ += first_child ? 1 : -1;
-  }
-  if (depth_ == std::ssize(levels_)) {
+void SequenceSweep::load_outside(int v, bool first_child) {
+  const int parent = tree_.parent(v);
+  depths_[v] = parent == tree_.root() ? 0 : depths_[parent] + (first_child ? 1 : 0);
+  if (depths_[v] == std::ssize(levels_)) {
     levels_.push_back({Partials(messages_.shape(), pattern_count_), {}});
   }
   if (parent == tree_.root()) {
     messages_.refresh(v);
     messages_.refresh(tree_.sibling(v));
     messages_.kernel().load_downward(0);
-    levels_[0].base.reset();
-    load_outside(v, messages_.letters());
+    level().base.reset();
+    descend(v, messages_.letters(), level());
     return;
   }
-  const Level& above = levels_[first_child ? depth_ - 1 : depth_];
+  const Level& above = levels_[depths_[parent]];
   const bool same_sites = repeats_.node(v).own.size() == repeats_.node(parent).own.size();
-  levels_[depth_].base = same_sites ? above.base : std::nullopt;
+  level().base = same_sites ? above.base : std::nullopt;
   messages_.kernel().load_downward(messages_.lengths()[parent]);
-  load_outside(v, above.outside);
+  descend(v, above.outside, level());
 }
 
 void SequenceSweep::refresh_up_to(int ancestor) {
@@ -59,12 +67,11 @@ void SequenceSweep::refresh_up_to(int ancestor) {
 
 // Below a node whose message needs no exponents, the outside needs none either: a factor common
 // to a site's categories cancels in every trial. That spares most nodes of even a huge tree.
-void SequenceSweep::load_outside(int v, const Partials& above) {
+void SequenceSweep::descend(int v, const Partials& above, Level& level) {
   const SiteRepeats::Node& node = repeats_.node(v);
   const Partials& sibling = messages_[tree_.sibling(v)];
   const bool needs_exponents = messages_[v].scaled() || keep_exponents_;
   const bool scale = needs_exponents || above.scaled() || sibling.scaled();
-  Level& level = levels_[depth_];
   messages_.kernel().descend(above.pick(node.above), sibling.pick(node.sibling), scale,
                              level.outside);
   if (scale && !needs_exponents) {
@@ -73,15 +80,24 @@ void SequenceSweep::load_outside(int v, const Partials& above) {
   }
 }
 
+// From a message of the node in focus.
 SiteSum SequenceSweep::sum_sites(const Partials& message) {
-  const SiteRepeats::Node& node = repeats_.node(focus_);
-  return messages_.kernel().sum_sites(
-      levels_[depth_].outside.pick(repeats_.in_order(node.own.size())), message.pick(node.own),
-      node.weights);
+  const Partials* top = &message;
+  for (int v = focus_, turn = 0; v != holders_[v]; v = tree_.parent(v), turn = 1 - turn) {
+    const int parent = tree_.parent(v);
+    const Partials& sibling = messages_[tree_.sibling(v)];
+    const bool on_left = v == tree_.left(parent);
+    messages_.compute(parent, messages_.lengths()[parent], on_left ? *top : sibling,
+                      on_left ? sibling : *top, carried_[turn]);
+    top = &carried_[turn];
+  }
+  const SiteRepeats::Node& node = repeats_.node(holders_[focus_]);
+  return messages_.kernel().sum_sites(level().outside.pick(repeats_.in_order(node.own.size())),
+                                      top->pick(node.own), node.weights);
 }
 
 double SequenceSweep::score(double length, std::optional<std::array<double, 2>> below) {
-  std::optional<double>& base = levels_[depth_].base;
+  std::optional<double>& base = level().base;
   if (!base) base = sum_sites(messages_[focus_]).log_likelihood - gain_;
   trial_ = {length, below, sum_sites(trial_message_)};
   const double sum = trial_->sum.log_likelihood;
@@ -111,8 +127,8 @@ void SequenceSweep::accept_trial() {
                            trial_below_[side]);
     }
   }
-  gain_ = trial_->sum.log_likelihood - *levels_[depth_].base;
-  keep_exponents_ |= trial_->sum.lowest < kKeepExponentsBelow;
+  gain_ = trial_->sum.log_likelihood - *level().base;
+  keep_exponents_ |= !level().outside.scaled() && trial_->sum.lowest < kKeepExponentsBelow;
   trial_.reset();
 }
 

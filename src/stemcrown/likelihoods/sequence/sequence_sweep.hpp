@@ -8,9 +8,9 @@
 
 namespace stemcrown {
 
-/// The sweep of BranchLikelihood. For the node in focus it holds, at each of that node's sites,
-/// the likelihood of all the tips that are not below it: the *outside*. A trial then needs only
-/// the node's new message, and one product with the outside for each site.
+/// The sweep of BranchLikelihood. A node's *outside* is, at each of its sites, the likelihood of
+/// all the tips that are not below it. A trial needs only a new message, and its product with the
+/// outside, at the node in focus or at the ancestor that the SweepPlan names.
 class SequenceSweep {
  public:
   SequenceSweep(const SitePatterns& patterns, Messages& messages);
@@ -37,7 +37,9 @@ class SequenceSweep {
   };
 
   void refresh_up_to(int ancestor);
-  void load_outside(int v, const Partials& above);
+  void load_outside(int v, bool first_child);
+  void descend(int v, const Partials& above, Level& level);
+  Level& level() { return levels_[depths_[holders_[focus_]]]; }
   SiteSum sum_sites(const Partials& message);
   double score(double length, std::optional<std::array<double, 2>> below);
 
@@ -45,14 +47,16 @@ class SequenceSweep {
   const SiteRepeats& repeats_;
   Messages& messages_;
   std::size_t pattern_count_;
+  std::vector<int> holders_;
+  std::vector<int> depths_;  // Each holder's level.
   std::vector<Level> levels_;
-  int depth_ = 0;
   int focus_;
   double gain_ = 0;  // Of the trials accepted in this sweep.
   bool keep_exponents_ = false;
   std::optional<Trial> trial_;
   Partials trial_message_;
   std::array<Partials, 2> trial_below_;
+  std::array<Partials, 2> carried_;
 };
 
 }  // namespace stemcrown

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/math/special_functions/gamma.hpp>
 #include <cassert>
 #include <cmath>
@@ -43,14 +44,37 @@ void scale_rows_to_unit_sum(std::span<double> matrix, int size) {
   for (int i = 0; i < size; ++i) scale_to_unit_sum(matrix.subspan(i * size, size));
 }
 
-std::vector<double> matrix_product(std::span<const double> a, std::span<const double> b, int size) {
-  std::vector<double> product(a.size());
-  for (int i = 0; i < size; ++i) {
-    for (int k = 0; k < size; ++k) {
-      for (int j = 0; j < size; ++j) product[i * size + j] += a[i * size + k] * b[k * size + j];
+template <int kSize>
+using SquareMatrix = std::array<double, kSize * kSize>;
+
+template <int kSize>
+SquareMatrix<kSize> matrix_product(std::span<const double> a, const SquareMatrix<kSize>& b) {
+  SquareMatrix<kSize> product{};
+  for (int i = 0; i < kSize; ++i) {
+    for (int k = 0; k < kSize; ++k) {
+      for (int j = 0; j < kSize; ++j) product[i * kSize + j] += a[i * kSize + k] * b[k * kSize + j];
     }
   }
   return product;
+}
+
+template <int kStates>
+std::vector<double> after_jumps(std::span<const double> jump_matrix, double jumps) {
+  int halvings = 0;
+  for (; jumps > 0.25; jumps /= 2) ++halvings;
+  // Horner's rule for exp(jumps * jump matrix). Scaling the rows supplies exp(-jumps).
+  SquareMatrix<kStates> matrix{};
+  for (int k = 16; k > 0; --k) {
+    matrix = matrix_product<kStates>(jump_matrix, matrix);
+    for (double& entry : matrix) entry *= jumps / k;
+    for (int i = 0; i < kStates; ++i) matrix[i * kStates + i] += 1;
+  }
+  scale_rows_to_unit_sum(matrix, kStates);
+  for (; halvings > 0; --halvings) {
+    matrix = matrix_product<kStates>(matrix, matrix);
+    scale_rows_to_unit_sum(matrix, kStates);
+  }
+  return {matrix.begin(), matrix.end()};
 }
 
 }  // namespace
@@ -64,7 +88,8 @@ std::vector<double> gamma_rates(double shape, int categories) {
   }
   // Long double would be several times slower, and the sampler changes the shape every sweep.
   constexpr boost::math::policies::policy<boost::math::policies::promote_double<false>> kPolicy;
-  // Beyond this the rates are within 1e-4 of 1, and the incomplete gamma function gives up.
+  // Beyond this the rates are within 1e-4 of 1, and the incomplete gamma function takes ever
+  // longer.
   shape = std::min(shape, 1e9);
   std::vector<double> rates(categories);
   double below = 0;
@@ -120,24 +145,9 @@ void SubstitutionModel::build_jump_chain() {
 
 std::vector<double> SubstitutionModel::transition_matrix(double length) const {
   assert(length >= 0);
-  const int states = state_count();
-  double jumps = std::min(length * jump_rate_, kMostJumps);
-  int halvings = 0;
-  for (; jumps > 0.25; jumps /= 2) ++halvings;
-
-  // Horner's rule for exp(jumps * jump matrix). Scaling the rows supplies exp(-jumps).
-  std::vector<double> matrix(jump_matrix_.size());
-  for (int k = 16; k > 0; --k) {
-    matrix = matrix_product(jump_matrix_, matrix, states);
-    for (double& entry : matrix) entry *= jumps / k;
-    for (int i = 0; i < states; ++i) matrix[i * states + i] += 1;
-  }
-  scale_rows_to_unit_sum(matrix, states);
-  for (; halvings > 0; --halvings) {
-    matrix = matrix_product(matrix, matrix, states);
-    scale_rows_to_unit_sum(matrix, states);
-  }
-  return matrix;
+  const double jumps = std::min(length * jump_rate_, kMostJumps);
+  return state_count() == 4 ? after_jumps<4>(jump_matrix_, jumps)
+                            : after_jumps<20>(jump_matrix_, jumps);
 }
 
 }  // namespace stemcrown

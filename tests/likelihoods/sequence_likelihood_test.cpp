@@ -237,7 +237,8 @@ TEST(SequenceLikelihood, ASiteMayFallOutOfRangeWithinOneSweep) {
     likelihood.accept_trial();
   }
   likelihood.finish_sweep();
-  expect_same_log(total, expect_matches_twin(likelihood, lengths), total);
+  const double expected = expect_matches_twin(likelihood, lengths);
+  expect_same_log(total, expected, expected);
 }
 
 TEST(SequenceLikelihood, AValueDoesNotDependOnTheCallsBefore) {

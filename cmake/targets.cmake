@@ -2,6 +2,8 @@
 function(stemcrown_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno)
+  # g++ 12 reports overlaps that do not exist when strings are joined (its bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   if(STEMCROWN_WERROR)
     target_compile_options(${target} PRIVATE -Werror)

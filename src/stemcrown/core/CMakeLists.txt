@@ -1,1 +1,1 @@
-stemcrown_library(core PUBLIC Boost::headers PRIVATE fmt::fmt)
+stemcrown_library(core PUBLIC Boost::headers PRIVATE fmt::fmt Threads::Threads)

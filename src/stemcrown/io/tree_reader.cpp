@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/tree.hpp"
 #include "stemcrown/io/newick.hpp"
 #include "stemcrown/io/nexus.hpp"
 

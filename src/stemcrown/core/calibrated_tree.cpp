@@ -1,0 +1,180 @@
+#include "stemcrown/core/calibrated_tree.hpp"
+
+#include "stemcrown/core/engine/next_event.hpp"
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+namespace {
+
+using Joint = CalibratedTree::Joint;
+
+// Two tails have no end that the engine could start or stop at: the root's old one, and the young
+// one of a density such as the lognormal. Each is cut where it has fallen by this much, in logs.
+constexpr double kTailDrop = 45;
+
+double log_pdf_product(const std::vector<DensityPtr>& densities, double age) {
+  double sum = 0;
+  for (const auto& density : densities) sum += density->log_pdf(age);
+  return sum;
+}
+
+double vanishing_edge(const Density& density, double upper) {
+  const double edge = density.lower();
+  double excess = std::min(density.quantile(0.5), upper) - edge;
+  const auto level = [&] { return density.log_pdf_above_lower(excess) + std::log(excess); };
+  const double floor = level() - kTailDrop;
+  do {
+    excess /= 2;
+  } while (level() > floor && panel::can_split(edge, edge + excess));
+  return edge + excess;
+}
+
+LogCurve fit_densities(const std::vector<DensityPtr>& densities, double low, double high) {
+  std::vector<double> landmarks;
+  double power = 0;
+  for (const auto& density : densities) {
+    const std::vector<double> own = density->landmarks();
+    landmarks.insert(landmarks.end(), own.begin(), own.end());
+    if (density->lower() == low && density->edge_power() < kInfinity)
+      power += density->edge_power();
+  }
+  const auto log_product = [&](double start, double offset) {
+    double sum = 0;
+    for (const auto& density : densities) {
+      const double edge = density->lower();
+      sum += edge >= 0 ? density->log_pdf_above_lower((start - edge) + offset)
+                       : density->log_pdf(start + offset);
+    }
+    return sum;
+  };
+  return fit_log_curve(log_product, cuts_between(low, high, std::move(landmarks)), power,
+                       kEngineTolerance / 4);
+}
+
+// An age beyond `from` past which the densities have no mass to speak of.
+double old_edge(const std::vector<DensityPtr>& densities, double from) {
+  constexpr double kOldest = 1e100;
+  double age = from;
+  for (const auto& density : densities) age = std::max(age, density->quantile(0.999));
+  if (!(age > 0)) throw InputError("a calibration lies at negative ages; ages are positive");
+  const auto level = [&] { return log_pdf_product(densities, age) + std::log(age); };
+  for (const double floor = level() - kTailDrop; level() > floor && age < kOldest;) age *= 1.5;
+  return age;
+}
+
+double young_edge(const std::vector<DensityPtr>& densities, double low, double high) {
+  for (const auto& density : densities) {
+    if (density->edge_power() == kInfinity) low = std::max(low, vanishing_edge(*density, high));
+  }
+  return low;
+}
+
+AgeDistribution normalised(const std::vector<DensityPtr>& densities, double low, double high) {
+  if (low == high) return AgeDistribution(low);
+  if (high == kInfinity) high = old_edge(densities, 2 * low);
+  low = young_edge(densities, low, high);
+  const LogCurve weight = fit_densities(densities, low, high);
+  Product hazard;
+  hazard.multiply(weight);
+  const LogCurve mass = cumulate(hazard, low, high, kEngineTolerance);
+  if (mass.pieces.empty()) throw InputError("the calibrations of a node share no age; change one");
+  hazard.multiply(mass, -1);
+  return next_event(hazard, low, high, AgeDistribution(high), kEngineTolerance);
+}
+
+}  // namespace
+
+CalibratedTree::CalibratedTree(Tree tree, std::vector<Calibration> calibrations,
+                               std::optional<double> origin)
+    : tree_(std::move(tree)), calibrations_(std::move(calibrations)), origin_(origin) {
+  if (auto problems = find_conflicts(tree_, calibrations_, origin_); !problems.empty()) {
+    throw InputError(std::move(problems));
+  }
+  log_subtree_sizes_.assign(tree_.node_count(), 0);
+  for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
+    log_subtree_sizes_[v] = std::log(tree_.tips_below(v) - 1) + log_subtree_sizes_[tree_.left(v)] +
+                            log_subtree_sizes_[tree_.right(v)];
+  }
+  find_skeleton();
+  const Joint& root = skeleton_.back();
+  time_scale_ =
+      origin_ ? *origin_ : normalised(root.densities, root.lower, root.upper).quantile(0.5);
+  limit_root();
+  tighten_bounds();
+  fit_weights();
+}
+
+void CalibratedTree::find_skeleton() {
+  joint_of_.assign(tree_.node_count(), -1);
+  joint_of_[tree_.root()] = 0;
+  for (const Calibration& c : calibrations_) {
+    for (int v = c.node; joint_of_[v] < 0; v = tree_.parent(v)) joint_of_[v] = 0;
+  }
+  for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
+    if (joint_of_[v] < 0) continue;
+    joint_of_[v] = static_cast<int>(skeleton_.size());
+    skeleton_.push_back({.node = v});
+  }
+  for (const Calibration& c : calibrations_) {
+    Joint& joint = skeleton_[joint_of_[c.node]];
+    joint.lower = std::max(joint.lower, c.lower());
+    joint.upper = std::min(joint.upper, c.upper());
+    if (c.density) joint.densities.push_back(c.density);
+  }
+  for (const Joint& joint : skeleton_) written_bounds_.push_back({joint.lower, joint.upper});
+}
+
+void CalibratedTree::limit_root() {
+  Joint& root = skeleton_.back();
+  if (origin_) root.upper = std::min(root.upper, *origin_);
+  if (root.upper < kInfinity) return;
+  // Old calibrations below can draw the root far into its tail, so the cut lies beyond them all.
+  double age = 0;
+  for (const Calibration& c : calibrations_) {
+    age = std::max({age, 2 * c.lower(), c.density ? c.density->quantile(0.999) : 0});
+  }
+  root.upper = old_edge(root.densities, age);
+}
+
+std::optional<AgeDistribution> CalibratedTree::written_distribution(int v) const {
+  if (joint_of_[v] < 0) return std::nullopt;
+  const auto& densities = skeleton_[joint_of_[v]].densities;
+  const auto [low, high] = written_bounds_[joint_of_[v]];
+  if (densities.empty() && (low == 0 || high == kInfinity)) return std::nullopt;
+  return normalised(densities, low, high);
+}
+
+CalibratedTree CalibratedTree::with_weights(std::vector<std::optional<LogCurve>> weights) const {
+  CalibratedTree copy = *this;
+  for (std::size_t j = 0; j < weights.size(); ++j) copy.skeleton_[j].weight = std::move(weights[j]);
+  return copy;
+}
+
+void CalibratedTree::tighten_bounds() {
+  for (auto joint = skeleton_.rbegin() + 1; joint != skeleton_.rend(); ++joint) {
+    joint->upper = std::min(joint->upper, skeleton_[joint_of_[tree_.parent(joint->node)]].upper);
+  }
+  for (Joint& joint : skeleton_) {
+    if (joint.is_fixed()) continue;
+    joint.lower = young_edge(joint.densities, joint.lower, joint.upper);
+    for (const int child : tree_.children(joint.node)) {
+      if (joint_of_[child] < 0) continue;
+      joint.lower = std::max(joint.lower, skeleton_[joint_of_[child]].lower);
+    }
+  }
+}
+
+void CalibratedTree::fit_weights() {
+  for (Joint& joint : skeleton_) {
+    if (joint.densities.empty() || joint.is_fixed()) continue;
+    joint.weight = fit_densities(joint.densities, joint.lower, joint.upper);
+  }
+}
+
+double CalibratedTree::log_weight(const Joint& joint, double age) {
+  if (age < joint.lower || age > joint.upper) return -kInfinity;
+  if (joint.densities.empty()) return joint.weight ? joint.weight->at(age) : 0;
+  return log_pdf_product(joint.densities, age);
+}
+
+}  // namespace stemcrown

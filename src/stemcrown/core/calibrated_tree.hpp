@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stemcrown/core/age_distribution.hpp"
+#include "stemcrown/core/calibration.hpp"
+#include "stemcrown/core/engine/log_curve.hpp"
+#include "stemcrown/core/tree.hpp"
+
+namespace stemcrown {
+
+/// The error that the engine allows in the log of each of its integrals, piece by piece. The
+/// estimate of that error is cautious: results are typically ten times better.
+inline constexpr double kEngineTolerance = 1e-10;
+
+/// A topology with its calibrations: all of the prior that does not depend on the rates.
+class CalibratedTree {
+ public:
+  /// Throws InputError, with every conflict, unless some ages satisfy all the calibrations.
+  /// Without an origin, the process starts at the root, whose calibration must have finite mass.
+  CalibratedTree(Tree tree, std::vector<Calibration> calibrations,
+                 std::optional<double> origin = std::nullopt);
+
+  const Tree& tree() const { return tree_; }
+  const std::vector<Calibration>& calibrations() const { return calibrations_; }
+  std::optional<double> origin() const { return origin_; }
+
+  /// The skeleton is the root, the calibrated nodes and their ancestors. Only these need
+  /// numerical work: every other subtree has a closed form.
+  struct Joint {
+    int node = kNoNode;
+    /// The ages that it can take, given all calibrations. Equal for a fixed age.
+    double lower = 0;
+    double upper = kInfinity;
+    std::vector<DensityPtr> densities{};
+    /// Their product between lower and upper, if there are any; or a fitted weight.
+    std::optional<LogCurve> weight{};
+
+    bool is_fixed() const { return lower == upper; }
+  };
+  /// Children before parents.
+  const std::vector<Joint>& skeleton() const { return skeleton_; }
+  /// The place of v in skeleton(), or -1.
+  int joint_of(int v) const { return joint_of_[v]; }
+  bool is_fixed(int v) const { return joint_of_[v] >= 0 && skeleton_[joint_of_[v]].is_fixed(); }
+
+  /// The log of the product of the calibrations of v. Minus infinity if they rule the age out.
+  double log_weight(int v, double age) const {
+    return joint_of_[v] < 0 ? 0 : log_weight(skeleton_[joint_of_[v]], age);
+  }
+
+  /// The calibrations of v as a distribution of their own, with no regard to the tree. Nothing if
+  /// they are no more than a one-sided bound.
+  std::optional<AgeDistribution> written_distribution(int v) const;
+  /// A copy whose joints, which must have no densities, have these weights where there is one.
+  CalibratedTree with_weights(std::vector<std::optional<LogCurve>> weights) const;
+
+  /// The sum of log(internal nodes in the subtree of w), over the internal nodes w below and at v.
+  double log_subtree_sizes(int v) const { return log_subtree_sizes_[v]; }
+  /// The origin, or else the median of the root's own calibrations. Defaults scale with it.
+  double time_scale() const { return time_scale_; }
+
+ private:
+  static double log_weight(const Joint& joint, double age);
+  void find_skeleton();
+  void limit_root();
+  void tighten_bounds();
+  void fit_weights();
+
+  Tree tree_;
+  std::vector<Calibration> calibrations_;
+  std::optional<double> origin_;
+  std::vector<Joint> skeleton_;
+  std::vector<std::array<double, 2>> written_bounds_;  // Of each joint's own calibrations.
+  std::vector<int> joint_of_;
+  std::vector<double> log_subtree_sizes_;
+  double time_scale_ = 1;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stemcrown/core/density.hpp"
+#include "stemcrown/core/numeric.hpp"
+#include "stemcrown/core/tree.hpp"
+
+namespace stemcrown {
+
+/// What is known of the age of one internal node. Its parts, and several calibrations on one
+/// node, multiply.
+struct Calibration {
+  int node = kNoNode;
+  double min = 0;          ///< Hard bound.
+  double max = kInfinity;  ///< Hard bound.
+  std::optional<double> age{};
+  DensityPtr density{};
+  std::string name{};   ///< For messages.
+  std::string place{};  ///< Where the user wrote it, for messages.
+
+  /// The ages that it allows, all parts considered.
+  double lower() const;
+  double upper() const;
+  /// Such as "between 6.5 and 10".
+  std::string describe() const;
+};
+
+/// Every reason why these calibrations admit no ages or no proper prior, each as a message.
+std::vector<std::string> find_conflicts(const Tree& tree,
+                                        const std::vector<Calibration>& calibrations,
+                                        std::optional<double> origin);
+
+}  // namespace stemcrown

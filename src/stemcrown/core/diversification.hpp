@@ -1,0 +1,79 @@
+#pragma once
+
+#include <vector>
+
+namespace stemcrown {
+
+/// A model of diversification, reduced to one increasing function F of age with F(0) = 0: given
+/// the topology, node ages have a density proportional to the product of f = F' over the nodes.
+class Diversification {
+ public:
+  virtual ~Diversification() = default;
+
+  /// log F(age).
+  virtual double log_cumulative(double age) const = 0;
+  /// log f(age).
+  virtual double log_density(double age) const = 0;
+  /// The inverse of log_cumulative(). Infinite for a value that F never reaches.
+  virtual double age_at(double log_cumulative) const = 0;
+  /// The log probability that a lineage of this age leaves exactly one sampled descendant.
+  virtual double log_single_descendant(double age) const = 0;
+  /// The ages at which f is not smooth, in increasing order.
+  virtual std::vector<double> breaks() const { return {}; }
+};
+
+/// Constant f: the limit of a process with very slow rates. It gives the ages a distribution
+/// but gives the tree no probability, so log_single_descendant() is not a number.
+class UniformAges final : public Diversification {
+ public:
+  double log_cumulative(double age) const override;
+  double log_density(double /*age*/) const override { return 0; }
+  double age_at(double log_cumulative) const override;
+  double log_single_descendant(double age) const override;
+};
+
+/// Rates, per lineage and unit of time, that hold from `from_age` back to the next epoch.
+struct Epoch {
+  double from_age = 0;
+  double birth = 1;
+  double death = 0;
+  /// The fraction of lineages that pass `from_age`. At age 0 it is the sampling fraction.
+  double survival = 1;
+};
+
+/// The birth-death-sampling process with piecewise constant rates and mass extinctions.
+class BirthDeath final : public Diversification {
+ public:
+  /// The epochs start at age 0 and are in order. Throws InputError on a value out of range.
+  explicit BirthDeath(const std::vector<Epoch>& epochs);
+  BirthDeath(double birth, double death, double sampling = 1)
+      : BirthDeath({Epoch{0, birth, death, sampling}}) {}
+
+  double log_cumulative(double age) const override;
+  double log_density(double age) const override;
+  double age_at(double log_cumulative) const override;
+  double log_single_descendant(double age) const override;
+  std::vector<double> breaks() const override;
+
+ private:
+  // The odds V = F / (1 - F) grow by slope * exp(net * (age - from_age)) within a stage. Working
+  // with V keeps every step free of cancellation, also where F is within rounding of 1.
+  struct Stage {
+    double from_age;
+    double net;
+    double log_birth;
+    double log_slope;
+    double log_odds;  // At from_age.
+    double slope;     // These two are used only where they cannot overflow.
+    double odds;
+
+    bool is_moderate(double span) const;
+    double odds_after(double span) const;
+    double log_odds_after(double span) const;
+  };
+  const Stage& stage_at(double age) const;
+
+  std::vector<Stage> stages_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "stemcrown/core/age_distribution.hpp"
+#include "stemcrown/core/engine/product.hpp"
+
+namespace stemcrown {
+
+/// The distribution of the age of an event that, going towards the present, occurs at the rate
+/// `hazard` between `oldest` and `youngest` once `parent` has occurred.
+///
+/// The tolerance is on the mass of each piece. It can be absolute, because going down a tree is a
+/// Markov chain, which does not amplify errors.
+AgeDistribution next_event(const Product& hazard, double youngest, double oldest,
+                           const AgeDistribution& parent, double tolerance);
+
+}  // namespace stemcrown

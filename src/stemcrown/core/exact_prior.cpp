@@ -1,0 +1,169 @@
+#include "stemcrown/core/exact_prior.hpp"
+
+#include <boost/container/small_vector.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <numbers>
+
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+namespace {
+
+// Rounding must not make a node as old as its parent, or as young as its bound.
+double strictly_between(double age, double low, double high) {
+  if (age > low && age < high) return age;
+  return age <= low ? std::min(std::nextafter(low, kInfinity), high) : std::nextafter(high, 0.0);
+}
+
+}  // namespace
+
+double log_node_term(const CalibratedTree& calibrated, const Diversification& model, int v,
+                     double age) {
+  const double weight = calibrated.log_weight(v, age);
+  if (weight == -kInfinity) return weight;
+  const Tree& tree = calibrated.tree();
+  if (v != tree.root() || calibrated.origin()) return weight + model.log_density(age);
+  return weight - (tree.tip_count() - 2) * model.log_cumulative(age);
+}
+
+double log_subtree_terms(const CalibratedTree& calibrated, const Diversification& model, int v,
+                         std::span<const double> ages) {
+  const Tree& tree = calibrated.tree();
+  double sum = 0;
+  for (int w = tree.first_internal(v); w <= v; ++w) {
+    if (!(ages[w] > ages[tree.left(w)] && ages[w] > ages[tree.right(w)])) return -kInfinity;
+    sum += log_node_term(calibrated, model, w, ages[w]);
+  }
+  return v == tree.root() || ages[v] < ages[tree.parent(v)] ? sum : -kInfinity;
+}
+
+ExactPrior::ExactPrior(const CalibratedTree& calibrated,
+                       std::shared_ptr<const Diversification> model, double tolerance)
+    : calibrated_(&calibrated), model_(std::move(model)), tolerance_(tolerance) {
+  const auto& skeleton = calibrated.skeleton();
+  const int tips = calibrated.tree().tip_count();
+  const std::vector<double> cuts = cuts_between(0, skeleton.back().upper, model_->breaks());
+  // Each enters once per node, so their errors add up.
+  const double per_node = tolerance / tips;
+  log_density_ =
+      fit_log_curve([&](double low, double offset) { return model_->log_density(low + offset); },
+                    cuts, 0, std::max(per_node, tolerance / static_cast<double>(skeleton.size())));
+  log_cumulative_ =
+      fit_log_curve([&](double low, double offset) { return model_->log_cumulative(low + offset); },
+                    cuts, 1, per_node);
+
+  log_below_.reserve(skeleton.size());
+  while (log_below_.size() < skeleton.size()) {
+    log_below_.push_back(integrate(log_below_.size()));
+    if (log_below_.back().pieces.empty()) {
+      throw InputError(
+          "no ages satisfy all the calibrations: a density is zero wherever the others allow its "
+          "node to be; widen it");
+    }
+  }
+}
+
+LogCurve ExactPrior::integrate(std::size_t place) const {
+  const auto& joint = calibrated_->skeleton()[place];
+  if (!joint.is_fixed()) {
+    LogCurve curve = cumulate(integrand(joint.node), joint.lower, joint.upper, tolerance_);
+    // A node inherits the cuts of its children, so they would pile up towards the root.
+    constexpr std::size_t kCrowded = 24;
+    if (curve.pieces.size() > kCrowded && place % 4 == 3) curve.coarsen(tolerance_);
+    curve.pieces.shrink_to_fit();
+    return curve;
+  }
+  Product below;
+  for (const int child : calibrated_->tree().children(joint.node)) {
+    multiply_by_subtree(below, child, 1);
+  }
+  const double mass =
+      below.log_at(joint.lower) + log_node_term(*calibrated_, *model_, joint.node, joint.lower);
+  LogCurve step;
+  if (std::isfinite(mass)) step.extend(joint.lower, kInfinity, mass);
+  return step;
+}
+
+Product ExactPrior::integrand(int v) const {
+  const Tree& tree = calibrated_->tree();
+  Product product;
+  if (v != tree.root() || calibrated_->origin()) {
+    product.multiply(log_density_);
+  } else {
+    product.multiply(log_cumulative_, -(tree.tip_count() - 2));
+  }
+  const auto& weight = calibrated_->skeleton()[calibrated_->joint_of(v)].weight;
+  if (weight) product.multiply(*weight);
+  for (const int child : tree.children(v)) multiply_by_subtree(product, child, 1);
+  return product;
+}
+
+void ExactPrior::multiply_by_subtree(Product& product, int v, double exponent) const {
+  if (const int joint = calibrated_->joint_of(v); joint >= 0) {
+    product.multiply(log_below_[joint], exponent);
+    return;
+  }
+  product.multiply(log_cumulative_, exponent * (calibrated_->tree().tips_below(v) - 1));
+  product.scale(-exponent * calibrated_->log_subtree_sizes(v));
+}
+
+std::size_t ExactPrior::piece_count() const {
+  std::size_t count = log_density_.pieces.size() + log_cumulative_.pieces.size();
+  for (const LogCurve& curve : log_below_) count += curve.pieces.size();
+  return count;
+}
+
+double ExactPrior::log_probability() const {
+  const double tips = calibrated_->tree().tip_count();
+  return model_->log_single_descendant(calibrated_->origin().value()) +
+         (tips - 1) * std::numbers::ln2 - boost::math::lgamma(tips + 1) + log_integral();
+}
+
+double ExactPrior::log_density(std::span<const double> ages) const {
+  return log_subtree_terms(*calibrated_, *model_, calibrated_->tree().root(), ages) -
+         log_integral();
+}
+
+std::vector<double> ExactPrior::draw(Rng& rng) const {
+  std::vector<double> ages(calibrated_->tree().node_count(), 0);
+  redraw(calibrated_->tree().root(), ages, rng);
+  return ages;
+}
+
+void ExactPrior::redraw(int v, std::span<double> ages, Rng& rng) const {
+  const Tree& tree = calibrated_->tree();
+  for (int w = v; w >= tree.first_internal(v); --w) {
+    const int place = calibrated_->joint_of(w);
+    if (place < 0) {
+      redraw_uncalibrated(tree, *model_, w, ages, rng);
+      w = tree.first_internal(w);
+      continue;
+    }
+    const auto& joint = calibrated_->skeleton()[place];
+    if (joint.is_fixed()) {
+      ages[w] = joint.lower;
+      continue;
+    }
+    const double top = w == tree.root() ? joint.upper : std::min(joint.upper, ages[tree.parent(w)]);
+    const LogCurve& below = log_below_[place];
+    const double age = below.invert(below.at(top) - draw_exponential(rng));
+    ages[w] = strictly_between(age, below.pieces.front().low, top);
+  }
+}
+
+void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
+                         std::span<double> ages, Rng& rng) {
+  // On the scale of F, a node is the oldest of the uniform points in its subtree. Nodes are
+  // visited right child first, so the values of log F that are still needed form a stack.
+  boost::container::small_vector<double, 32> above{model.log_cumulative(ages[tree.parent(v)])};
+  for (int w = v; w >= tree.first_internal(v); --w) {
+    const double level = above.back() - draw_exponential(rng) / (tree.tips_below(w) - 1);
+    above.pop_back();
+    for (const int child : tree.children(w)) {
+      if (!tree.is_tip(child)) above.push_back(level);
+    }
+    ages[w] = strictly_between(model.age_at(level), 0, ages[tree.parent(w)]);
+  }
+}
+
+}  // namespace stemcrown

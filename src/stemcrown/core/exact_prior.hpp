@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stemcrown/core/calibrated_tree.hpp"
+#include "stemcrown/core/diversification.hpp"
+#include "stemcrown/core/engine/product.hpp"
+#include "stemcrown/core/random.hpp"
+
+namespace stemcrown {
+
+/// One internal node's term in the log density of the ages, before normalisation: the process
+/// and the node's calibrations. The terms add up over nodes that are older than their children.
+double log_node_term(const CalibratedTree& calibrated, const Diversification& model, int v,
+                     double age);
+
+/// The sum of log_node_term() over the subtree of v; minus infinity if its ages are out of order.
+double log_subtree_terms(const CalibratedTree& calibrated, const Diversification& model, int v,
+                         std::span<const double> ages);
+
+/// The distribution of the node ages of a calibrated tree under given rates of diversification.
+/// It is immutable, so threads may share it. Arrays of ages have one entry per node, 0 at tips.
+class ExactPrior {
+ public:
+  /// `calibrated` must outlive this object. Throws InputError if the calibrations leave no mass.
+  ExactPrior(const CalibratedTree& calibrated, std::shared_ptr<const Diversification> model,
+             double tolerance = kEngineTolerance);
+
+  const CalibratedTree& calibrated() const { return *calibrated_; }
+  const Diversification& model() const { return *model_; }
+  double tolerance() const { return tolerance_; }
+
+  /// log Z: the integral over all ages of the product of the node terms.
+  double log_integral() const { return log_below_.back().at(kInfinity); }
+  /// The log probability that the process, started at the origin, gives this labelled topology
+  /// with ages inside the bounds (weighted by any densities). There must be an origin.
+  double log_probability() const;
+  /// The normalised log density.
+  double log_density(std::span<const double> ages) const;
+
+  /// An independent draw of every age.
+  std::vector<double> draw(Rng& rng) const;
+  /// Draws the ages in the subtree of the internal node v, given the age of its parent.
+  void redraw(int v, std::span<double> ages, Rng& rng) const;
+
+  /// The integrand of a node on the skeleton whose age is not fixed: its own term times the
+  /// integrals over the subtrees of its children.
+  Product integrand(int v) const;
+  /// Multiplies by a power of M_v(age), the integral over the subtree of v below that age.
+  void multiply_by_subtree(Product& product, int v, double exponent) const;
+  /// f(age) and F(age), as curves.
+  const LogCurve& density_curve() const { return log_density_; }
+  const LogCurve& cumulative_curve() const { return log_cumulative_; }
+  /// The size of the tables, and so a measure of what they cost to build.
+  std::size_t piece_count() const;
+
+ private:
+  friend class Matcher;
+
+  LogCurve integrate(std::size_t place) const;
+
+  const CalibratedTree* calibrated_;
+  std::shared_ptr<const Diversification> model_;
+  double tolerance_;
+  LogCurve log_density_;
+  LogCurve log_cumulative_;
+  std::vector<LogCurve> log_below_;  // log M, by place in the skeleton.
+};
+
+/// ExactPrior::redraw() for a subtree with no calibration, which needs no tables.
+void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
+                         std::span<double> ages, Rng& rng);
+
+}  // namespace stemcrown

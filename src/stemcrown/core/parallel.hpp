@@ -1,0 +1,11 @@
+#pragma once
+
+#include <functional>
+
+namespace stemcrown {
+
+/// Calls job(0) .. job(count - 1) on at most `threads` threads, and waits for them all. If jobs
+/// throw, the exception of the first of them is rethrown.
+void parallel_for(int count, int threads, const std::function<void(int)>& job);
+
+}  // namespace stemcrown

@@ -1,1 +1,2 @@
-stemcrown_library(mcmc PUBLIC stemcrown::core PRIVATE fmt::fmt Eigen3::Eigen)
+stemcrown_library(mcmc PUBLIC stemcrown::core nlohmann_json::nlohmann_json
+                  PRIVATE fmt::fmt Eigen3::Eigen)

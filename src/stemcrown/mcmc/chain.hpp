@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "stemcrown/mcmc/model.hpp"
+#include "stemcrown/mcmc/move_mix.hpp"
+#include "stemcrown/mcmc/step.hpp"
+
+namespace stemcrown {
+
+struct MoveRecord {
+  std::string name;
+  double frequency = 0;
+  std::int64_t proposals = 0;
+  std::int64_t acceptances = 0;
+  double seconds = 0;
+};
+
+/// One Markov chain. Time passes in rounds, in which each move runs at its frequency.
+class Chain {
+ public:
+  explicit Chain(std::unique_ptr<Model> model, bool verify = false);
+
+  void run_round();
+  /// Ends a window of warm-up: revises the mix of moves, and lets step sizes forget the past.
+  void end_window();
+  /// From here on nothing adapts. The records start again.
+  void end_warm_up();
+
+  const Model& model() const { return *model_; }
+  const State& state() const { return model_->state; }
+  double log_prior() { return step_.total(Factor::Role::kPrior); }
+  double log_likelihood() { return step_.total(Factor::Role::kLikelihood); }
+  /// The expected cost of a round, in the units of Move::work().
+  double round_work() const;
+  std::vector<MoveRecord> records() const;
+
+ private:
+  void run_move(std::size_t index);
+
+  std::unique_ptr<Model> model_;
+  Step step_;
+  std::unique_ptr<MoveMix> mix_;  // Only in warm-up.
+  std::vector<double> credit_;
+  std::vector<MoveRecord> records_;
+  std::vector<std::int64_t> runs_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "stemcrown/core/random.hpp"
+#include "stemcrown/mcmc/factor.hpp"
+#include "stemcrown/mcmc/move.hpp"
+
+namespace stemcrown {
+
+/// A quantity that is logged, summarised, and watched for convergence.
+struct Column {
+  std::string name;
+  std::function<double(const State&)> value;
+  bool fixed = false;  ///< Constant by design, so its standing still is no fault.
+};
+
+/// The parts of one chain, as components add them.
+struct Model {
+  struct ScheduledMove {
+    std::unique_ptr<Move> move;
+    double frequency;  ///< Runs per round.
+    bool learned;      ///< Whether warm-up may change the frequency.
+  };
+
+  explicit Model(const Rng& stream) : rng(stream) {}
+
+  template <typename Kind, typename... Arguments>
+  Kind& add_factor(Arguments&&... arguments) {
+    auto factor = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+    Kind& added = *factor;
+    factors.push_back(std::move(factor));
+    return added;
+  }
+
+  void add_move(std::unique_ptr<Move> move, double frequency = 1, bool learned = false) {
+    moves.push_back({std::move(move), frequency, learned});
+  }
+
+  template <typename Kind>
+  std::vector<Kind*> find_all() const {
+    std::vector<Kind*> found;
+    for (const auto& factor : factors) {
+      if (auto* match = dynamic_cast<Kind*>(factor.get())) found.push_back(match);
+    }
+    return found;
+  }
+
+  /// The first factor of this kind, or null.
+  template <typename Kind>
+  Kind* find() const {
+    const std::vector<Kind*> found = find_all<Kind>();
+    return found.empty() ? nullptr : found.front();
+  }
+
+  int count_readers(Variable variable) const {
+    int count = 0;
+    for (const auto& factor : factors) {
+      for (const Variable& input : factor->inputs()) count += input.id == variable.id ? 1 : 0;
+    }
+    return count;
+  }
+
+  Rng rng;
+  State state;
+  std::vector<std::unique_ptr<Factor>> factors;
+  std::vector<ScheduledMove> moves;
+  std::vector<Column> columns;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stemcrown/mcmc/factor.hpp"
+
+namespace stemcrown {
+
+class Step;
+
+/// What a move learns in warm-up about one kind of proposal. Only Step changes it, and only then.
+struct Tuner {
+  double scale = 1;       ///< The size of a step.
+  double acceptance = 1;  ///< The recent share of proposals accepted.
+  double count = 0;
+};
+
+/// A transition that leaves the posterior unchanged: any number of proposals, each written to
+/// the state and then handed to Step::decide().
+class Move {
+ public:
+  /// `work` is the rough cost of one run() in nanoseconds. It is worked out from sizes and never
+  /// measured, because it steers the mix of moves, which a seed must fix.
+  Move(std::string name, double work) : name_(std::move(name)), work_(work) {}
+  Move(const Move&) = delete;
+  Move& operator=(const Move&) = delete;
+  virtual ~Move() = default;
+
+  virtual void run(Step& step) = 0;
+
+  const std::string& name() const { return name_; }
+  virtual double work() const { return work_; }
+  const std::vector<const Factor*>& covered() const { return covered_; }
+  std::vector<Tuner>& tuners() { return tuners_; }
+  const std::vector<Tuner>& tuners() const { return tuners_; }
+
+ protected:
+  /// The move itself accounts for this factor's change. The chain evaluates all other factors.
+  /// A covered factor's caches may be out of date, unless the move calls Step::refresh() on it.
+  void covers(const Factor& factor) { covered_.push_back(&factor); }
+
+ private:
+  std::string name_;
+  double work_;
+  std::vector<const Factor*> covered_;
+  std::vector<Tuner> tuners_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "stemcrown/mcmc/model.hpp"
+
+namespace stemcrown {
+
+/// Learns in warm-up how often to run each move. It measures how far each move carries each
+/// variable, relative to the variable's spread, and picks the frequencies at which the slowest
+/// variables need the least work.
+class MoveMix {
+ public:
+  explicit MoveMix(Model& model);
+
+  void observe_move(std::size_t move);
+  void observe_round();
+  /// Sets the frequencies from what was seen since the last call.
+  void revise();
+
+ private:
+  void restart();
+  std::vector<double> shares_of_gain() const;
+
+  Model& model_;
+  std::vector<double> initial_;  // Each frequency times the square root of the move's work.
+  std::vector<double> last_;     // The rest is by place in State::all().
+  std::vector<double> origin_, sum_, sum_of_squares_;
+  std::vector<std::vector<double>> squared_jumps_;  // By move.
+  std::vector<double> runs_;
+  double rounds_ = 0;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,46 @@
+#include "stemcrown/mcmc/registry.hpp"
+
+#include <fmt/format.h>
+
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+
+void Registry::add(Component component) {
+  for (const Component& other : components_) {
+    if (other.kind == component.kind && other.name == component.name) {
+      throw InputError(fmt::format("there are two {} components named {}", other.kind, other.name));
+    }
+  }
+  components_.push_back(std::move(component));
+}
+
+std::any Context::build_any(const std::string& kind, Settings& settings,
+                            const std::string& default_type) {
+  Option type{"type", Option::Type::kText, ""};
+  for (const Component& component : registry_.components()) {
+    if (component.kind == kind) type.choices.push_back(component.name);
+  }
+  if (!settings.is_object()) settings.fail("must be an object in { }");
+  if (!default_type.empty()) settings.fill("type", "\"" + default_type + "\"");
+  if (!settings.has("type")) settings.fail("\"type\" is missing." + suggestion("", type.choices));
+  settings["type"].check(type);
+  const std::string name = settings["type"].text();
+  const Component& component =
+      *std::find_if(registry_.components().begin(), registry_.components().end(),
+                    [&](const Component& c) { return c.kind == kind && c.name == name; });
+  std::vector<Option> options = component.options;
+  options.push_back(std::move(type));
+  settings.validate(options);
+  return component.build(settings, *this);
+}
+
+std::filesystem::path Context::path(Settings text) const {
+  std::filesystem::path file = std::filesystem::absolute(folder_ / text.text());
+  std::error_code missing;  // The reader explains a missing file.
+  if (auto real = std::filesystem::canonical(file, missing); !missing) file = std::move(real);
+  text.replace(file.string());
+  return file;
+}
+
+}  // namespace stemcrown

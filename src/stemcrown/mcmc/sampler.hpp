@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stemcrown/mcmc/chain.hpp"
+#include "stemcrown/mcmc/trace_table.hpp"
+
+namespace stemcrown {
+
+struct SamplerOptions {
+  int chains = 4;
+  double target_ess = 200;
+  double max_rhat = 1.01;
+  /// If set, exactly this many samples are kept per chain, converged or not.
+  std::optional<int> samples{};
+  std::optional<double> max_seconds{};
+  /// Rounds between kept samples. By default warm-up decides.
+  std::optional<int> thinning{};
+  std::uint64_t seed = 1;
+  int threads = 1;
+  bool verify = false;
+};
+
+struct Progress {
+  bool warming_up = true;
+  std::int64_t rounds = 0;  ///< Per chain, in this phase.
+  std::int64_t samples = 0;
+  double seconds = 0;
+  std::string worst_column;  ///< Empty until the first diagnosis.
+  double worst_ess = 0;
+  double worst_rhat = 0;
+  std::optional<double> seconds_left;
+};
+
+/// Receives what a run produces. Calls for different chains may come from different threads.
+class SampleSink {
+ public:
+  virtual ~SampleSink() = default;
+  /// Every chain has a valid start.
+  virtual void start(const std::vector<Column>& /*columns*/) {}
+  virtual void sample(int /*index*/, Chain& /*chain*/, std::int64_t /*round*/,
+                      std::span<const double> /*columns*/) {}
+  /// The chain pauses: a good moment to write.
+  virtual void flush(int /*index*/) {}
+  virtual void progress(const Progress& /*progress*/) {}
+  /// Asked a few times a second.
+  virtual bool cancelled() { return false; }
+};
+
+struct SamplerResult {
+  enum class Ending { kConverged, kSamplesDone, kOutOfTime, kOutOfRoom, kCancelled };
+
+  Ending ending = Ending::kConverged;
+  bool converged = false;
+  TraceTable traces;
+  std::vector<Mixing> mixing;     ///< By column.
+  std::vector<MoveRecord> moves;  ///< Summed over the chains, after warm-up.
+  std::int64_t warm_up_rounds = 0;
+  int thinning = 1;
+};
+
+/// Adds the variables, factors and moves of one chain, at a valid starting state.
+using ModelBuilder = std::function<void(Model&)>;
+
+/// Warms up the chains, freezes their tuning and samples until the options say to stop. The
+/// result depends on the seed, but not on the threads or, unless time runs out, on the clock.
+SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
+                          SampleSink& sink);
+
+}  // namespace stemcrown

@@ -1,0 +1,27 @@
+#include "stemcrown/mcmc/state.hpp"
+
+namespace stemcrown {
+
+Variable State::add_variable(int size, double value) {
+  const Variable variable{variable_count_++, static_cast<int>(values_.size()), size};
+  values_.resize(values_.size() + size, value);
+  return variable;
+}
+
+Cache State::add_cache(int size) {
+  const Cache cache{static_cast<int>(cached_.size()), size};
+  cached_.resize(cached_.size() + size);
+  return cache;
+}
+
+void State::restore(std::span<const double> values) {
+  commit();
+  values_.assign(values.begin(), values.end());
+}
+
+void State::Journal::grow() {
+  capacity_ = 2 * capacity_ + 64;
+  entries_.resize(capacity_);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,71 @@
+#include "stemcrown/mcmc/trace_table.hpp"
+
+#include "stemcrown/core/numeric.hpp"
+#include "stemcrown/core/parallel.hpp"
+
+namespace stemcrown {
+
+TraceTable::TraceTable(const std::vector<Column>& columns, int chains)
+    : values_(chains, std::vector<std::vector<double>>(columns.size())) {
+  for (const Column& column : columns) {
+    names_.push_back(column.name);
+    fixed_.push_back(column.fixed);
+  }
+}
+
+void TraceTable::add(int chain, std::span<const double> row) {
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    values_[chain][column].push_back(row[column]);
+  }
+}
+
+void TraceTable::clear() {
+  for (auto& chain : values_) {
+    for (auto& column : chain) column.clear();
+  }
+}
+
+std::vector<std::span<const double>> TraceTable::traces(int column) const {
+  std::vector<std::span<const double>> spans;
+  spans.reserve(values_.size());
+  for (const auto& chain : values_) spans.emplace_back(chain[column]);
+  return spans;
+}
+
+Verdict screen(const TraceTable& table, int threads) {
+  std::vector<Mixing> mixing(table.column_count());
+  parallel_for(table.column_count(), threads, [&](int column) {
+    const auto traces = table.traces(column);
+    const auto stands_still = [](std::span<const double> trace) {
+      return std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) == trace.end();
+    };
+    const QuickMixing quick = diagnose_quickly(traces);
+    mixing[column] = {quick.ess, quick.ess, quick.rhat,
+                      std::any_of(traces.begin(), traces.end(), stands_still)};
+  });
+  return judge(table, mixing);
+}
+
+std::vector<Mixing> diagnose_all(const TraceTable& table, int threads) {
+  std::vector<Mixing> mixing(table.column_count());
+  parallel_for(table.column_count(), threads,
+               [&](int column) { mixing[column] = diagnose(table.traces(column)); });
+  return mixing;
+}
+
+Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
+  Verdict verdict{0, kInfinity, 1};
+  for (int column = 0; column < table.column_count(); ++column) {
+    if (table.is_fixed(column)) continue;
+    const Mixing& own = mixing[column];
+    const double ess = own.constant ? 0 : std::min(own.ess_bulk, own.ess_tail);
+    if (ess < verdict.ess) {
+      verdict.column = column;
+      verdict.ess = ess;
+    }
+    verdict.rhat = std::max(verdict.rhat, own.rhat);
+  }
+  return verdict;
+}
+
+}  // namespace stemcrown

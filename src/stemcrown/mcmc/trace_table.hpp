@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stemcrown/mcmc/diagnostics.hpp"
+#include "stemcrown/mcmc/model.hpp"
+
+namespace stemcrown {
+
+/// The samples of every column in every chain.
+class TraceTable {
+ public:
+  TraceTable() = default;
+  TraceTable(const std::vector<Column>& columns, int chains);
+
+  int column_count() const { return static_cast<int>(names_.size()); }
+  const std::string& name(int column) const { return names_[column]; }
+  bool is_fixed(int column) const { return fixed_[column]; }
+  /// Per chain.
+  std::size_t sample_count() const { return values_.empty() ? 0 : values_[0][0].size(); }
+
+  /// Different threads may add to different chains.
+  void add(int chain, std::span<const double> row);
+  void clear();
+  /// One span per chain.
+  std::vector<std::span<const double>> traces(int column) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<bool> fixed_;
+  std::vector<std::vector<std::vector<double>>> values_;  // By chain, column and sample.
+};
+
+/// How far the slowest column of a table is from convergence.
+struct Verdict {
+  int column = 0;  ///< That of the least ESS.
+  double ess = 0;
+  double rhat = 0;  ///< The greatest of any column.
+};
+
+/// From diagnose_quickly(). A free column that never changed has an ESS of 0.
+Verdict screen(const TraceTable& table, int threads);
+std::vector<Mixing> diagnose_all(const TraceTable& table, int threads);
+/// The ESS here is the lesser of the bulk's and the tails'.
+Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing);
+
+}  // namespace stemcrown

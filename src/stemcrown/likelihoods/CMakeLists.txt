@@ -1,1 +1,1 @@
-stemcrown_library(likelihoods PUBLIC stemcrown::core PRIVATE fmt::fmt hwy::hwy)
+stemcrown_library(likelihoods PUBLIC stemcrown::priors PRIVATE fmt::fmt hwy::hwy)

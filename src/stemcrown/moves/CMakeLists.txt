@@ -1,0 +1,1 @@
+stemcrown_library(moves PUBLIC stemcrown::likelihoods PRIVATE fmt::fmt)

@@ -1,0 +1,1 @@
+stemcrown_library(priors PUBLIC stemcrown::mcmc PRIVATE fmt::fmt Eigen3::Eigen)

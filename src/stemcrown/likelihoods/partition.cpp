@@ -1,0 +1,50 @@
+#include "stemcrown/likelihoods/partition.hpp"
+
+namespace stemcrown {
+
+PartitionLikelihood::PartitionLikelihood(Model& model, const std::string& name, int index,
+                                         std::unique_ptr<BranchLikelihood> likelihood)
+    : Factor("the likelihood of " + name, Role::kLikelihood),
+      clock_(*model.find<Clock>()),
+      index_(index),
+      likelihood_(std::move(likelihood)),
+      lengths_(clock_.tree().node_count()) {
+  for (const Variable& input : clock_.length_inputs(index)) reads(input);
+}
+
+std::span<const double> PartitionLikelihood::load(const State& state) const {
+  load_parameters(state);
+  for (int v = 0; v < clock_.tree().root(); ++v) lengths_[v] = clock_.length(state, index_, v);
+  return lengths_;
+}
+
+double PartitionLikelihood::log_density(const State& state) const {
+  return likelihood_->recompute(load(state));
+}
+
+double PartitionLikelihood::refresh(State& state) { return likelihood_->evaluate(load(state)); }
+
+void scale_clock_to_data(Model& model) {
+  const auto partitions = model.find_all<PartitionLikelihood>();
+  const Clock* clock = model.find<Clock>();
+  if (partitions.empty() || !clock->rate().spec().is_free()) return;
+  State& state = model.state;
+  state.commit();
+  const double depth = clock->rate().mean(state) * state.get(clock->ages(), clock->tree().root());
+  double best_fit = -kInfinity;
+  double best_shift = 0;
+  for (const double tried : {1e-4, 1e-3, 0.004, 0.015, 0.04, 0.1, 0.25, 0.6, 1.5}) {
+    const double shift = std::log(tried / depth);
+    clock->scale_rates(state, shift);
+    double fit = clock->rate().log_density(state) + shift;
+    for (PartitionLikelihood* partition : partitions) fit += partition->refresh(state);
+    state.rollback();
+    if (fit > best_fit) {
+      best_fit = fit;
+      best_shift = shift;
+    }
+  }
+  clock->scale_rates(state, best_shift);
+}
+
+}  // namespace stemcrown

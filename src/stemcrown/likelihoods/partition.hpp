@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "stemcrown/likelihoods/branch_likelihood.hpp"
+#include "stemcrown/priors/clock.hpp"
+
+namespace stemcrown {
+
+/// The likelihood of one partition of the data, at the branch lengths that the clock gives it.
+class PartitionLikelihood : public Factor {
+ public:
+  /// The clock must be in the model already.
+  PartitionLikelihood(Model& model, const std::string& name, int index,
+                      std::unique_ptr<BranchLikelihood> likelihood);
+
+  int index() const { return index_; }
+  /// After refresh(), it holds the lengths of the state, and a sweep may begin.
+  BranchLikelihood& branches() const { return *likelihood_; }
+  /// Whether the likelihood depends on the branches in the subtree of v.
+  virtual bool has_data(int /*v*/) const { return true; }
+
+  double log_density(const State& state) const final;
+  double refresh(State& state) final;
+
+ protected:
+  /// Hands any parameters besides the lengths to branches().
+  virtual void load_parameters(const State& /*state*/) const {}
+
+ private:
+  std::span<const double> load(const State& state) const;
+
+  const Clock& clock_;
+  int index_;
+  std::unique_ptr<BranchLikelihood> likelihood_;
+  mutable std::vector<double> lengths_;
+};
+
+/// Scales the clock, if its rate is estimated, to suit the data. The default prior of the rate is
+/// so wide that a chain could otherwise start on the plateau of saturated branches.
+void scale_clock_to_data(Model& model);
+
+}  // namespace stemcrown

@@ -1,0 +1,99 @@
+#include "stemcrown/moves/common.hpp"
+#include "stemcrown/moves/moves.hpp"
+
+namespace stemcrown::moves {
+namespace {
+
+class NodeAge final : public Move {
+ public:
+  explicit NodeAge(const Parts& parts)
+      : Move("node_age", (parts.tree().tip_count() - 1) * parts.age_work(1)), prior_(*parts.prior) {
+    tuners().resize(parts.tree().tip_count() - 1);
+  }
+
+  void run(Step& step) override {
+    const Tree& tree = prior_.tree();
+    for (int v = tree.tip_count(); v <= tree.root(); ++v) {
+      if (prior_.calibrated().is_fixed(v)) continue;
+      Tuner& tuner = tuners()[v - tree.tip_count()];
+      const AgeProposal proposal = propose_age(prior_, step.state(), v, step.jump(tuner));
+      step.state().set(prior_.ages(), v, proposal.age);
+      step.learn(tuner, step.decide(proposal.log_hastings));
+    }
+  }
+
+ private:
+  const TreePrior& prior_;
+};
+
+struct ScaledClade {
+  int node;
+  double chance;
+};
+
+class SubtreeScale final : public Move {
+ public:
+  SubtreeScale(const Parts& parts, std::vector<ScaledClade> clades, double work)
+      : Move("subtree_scale", work), prior_(*parts.prior), clades_(std::move(clades)) {
+    for (const ScaledClade& clade : clades_) {
+      tuners().push_back({.scale = 0.5 / std::sqrt(parts.tree().tips_below(clade.node))});
+    }
+  }
+
+  void run(Step& step) override {
+    State& state = step.state();
+    for (std::size_t i = 0; i < clades_.size(); ++i) {
+      const auto [v, chance] = clades_[i];
+      if (chance < 1 && draw_uniform(step.rng()) > chance) continue;
+      const double jump = step.jump(tuners()[i]);
+      const bool fits = state.get(prior_.ages(), v) * std::exp(jump) <
+                        state.get(prior_.ages(), prior_.tree().parent(v));
+      step.learn(tuners()[i],
+                 fits ? step.decide(scale_ages(prior_, state, v, jump)) : step.reject());
+    }
+  }
+
+ private:
+  const TreePrior& prior_;
+  std::vector<ScaledClade> clades_;
+};
+
+class TimeScale final : public Move {
+ public:
+  explicit TimeScale(const Parts& parts)
+      : Move("time_scale", parts.age_work(parts.tree().tip_count())), parts_(parts) {
+    tuners().push_back({.scale = 0.1});
+  }
+
+  void run(Step& step) override {
+    Tuner& tuner = tuners()[0];
+    step.learn(tuner, step.decide(scale_time(parts_, step.state(), step.jump(tuner))));
+  }
+
+ private:
+  Parts parts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Move> node_age(Model& model) { return std::make_unique<NodeAge>(Parts(model)); }
+
+std::unique_ptr<Move> subtree_scale(Model& model) {
+  const Parts parts(model);
+  const Tree& tree = parts.tree();
+  std::vector<ScaledClade> clades;
+  double work = 0;
+  for (int v = tree.tip_count(); v < tree.root(); ++v) {
+    const int tips = tree.tips_below(v);
+    if (tips < 3 || parts.prior->calibrated().is_fixed(v)) continue;
+    // A clade that is hardly larger than its child's adds little, so a ladder stays linear.
+    const int smaller = std::min(tree.tips_below(tree.left(v)), tree.tips_below(tree.right(v)));
+    clades.push_back({v, std::min(1.0, 3.0 * smaller / tips)});
+    work += clades.back().chance * parts.age_work(tips - 1);
+  }
+  return clades.empty() ? nullptr : std::make_unique<SubtreeScale>(parts, std::move(clades), work);
+}
+
+std::unique_ptr<Move> time_scale(Model& model) { return std::make_unique<TimeScale>(Parts(model)); }
+
+}  // namespace stemcrown::moves

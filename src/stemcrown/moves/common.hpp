@@ -1,0 +1,55 @@
+#pragma once
+
+#include "stemcrown/likelihoods/partition.hpp"
+#include "stemcrown/mcmc/step.hpp"
+#include "stemcrown/priors/relaxed_clock.hpp"
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace stemcrown::moves {
+
+/// The cost of a proposal apart from its densities, in the units of Move::work().
+inline constexpr double kProposalWork = 60;
+
+/// The factors that the built-in moves know. Any but the tree prior may be absent.
+struct Parts {
+  explicit Parts(const Model& model);
+
+  const Tree& tree() const { return prior->tree(); }
+  bool has_strict_data() const { return relaxed == nullptr && !partitions.empty(); }
+  /// Of evaluating every partition once.
+  double likelihood_work() const;
+  /// Of a proposal that changes this many ages and no branch length of a relaxed clock.
+  double age_work(double nodes) const;
+
+  const TreePrior* prior;
+  const Clock* clock;
+  const RelaxedClock* relaxed;
+  std::vector<PartitionLikelihood*> partitions;
+  /// Whether the tree prior is the only factor that reads the ages.
+  bool ages_follow_prior;
+  bool has_fixed_ages;
+};
+
+struct AgeProposal {
+  double age;
+  double log_hastings;
+};
+
+/// A step in the log odds of the node's place between its neighbours, so that its size suits
+/// short and long branches alike.
+inline AgeProposal propose_age(const TreePrior& prior, const State& state, int v, double jump) {
+  const auto [low, high] = prior.window(state, v);
+  const double age = state.get(prior.ages(), v);
+  const OddsStep step = step_odds(age - low, high - age, jump);
+  const double proposed = low + step.part;
+  if (!(proposed > low && proposed < high)) return {age, -kInfinity};
+  return {proposed, step.log_jacobian};
+}
+
+/// Multiplies the ages in the subtree of v that are not fixed, and returns the log Jacobian.
+double scale_ages(const TreePrior& prior, State& state, int v, double log_factor);
+
+/// Multiplies every age, divides the clock's estimated rates, and returns the log Jacobian.
+double scale_time(const Parts& parts, State& state, double log_factor);
+
+}  // namespace stemcrown::moves

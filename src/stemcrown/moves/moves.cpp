@@ -1,0 +1,67 @@
+#include "stemcrown/moves/moves.hpp"
+
+#include "stemcrown/moves/common.hpp"
+
+namespace stemcrown::moves {
+
+void register_all(Registry& registry) {
+  const Option frequency{"frequency", Option::Type::kNumber, "Runs per round.", "1", {1e-6, 1e3}};
+  const auto add = [&](const char* name, std::unique_ptr<Move> (*make)(Model&), const char* text) {
+    registry.add(
+        {"move", name, text, {frequency}, [make](Settings&, Context&) { return MoveMaker(make); }});
+  };
+  add("subtree_redraw", subtree_redraw,
+      "Draws a subtree's ages from their exact conditional prior, at fixed branch lengths.");
+  add("empty_clade_redraw", empty_clade_redraw,
+      "The same at fixed branch rates, for clades with no data.");
+  add("node_age", node_age, "Moves each node between its neighbours, at fixed branch lengths.");
+  add("subtree_scale", subtree_scale, "Scales the ages of each clade, at fixed branch lengths.");
+  add("time_scale", time_scale, "Scales all ages against the clock's rate.");
+  add("root_rates", root_rates, "Moves the ratio of the rates of the root's two branches.");
+  add("clock_parameters", clock_parameters,
+      "Moves a relaxed clock's rate and variance, at fixed branch rates.");
+  add("clock_scale", clock_scale, "Moves the clock's rate and variance with the branch rates.");
+  add("branch_sweep", branch_sweep,
+      "Moves every branch length, and every age at fixed rates, in one pass over the data.");
+  add("parameters", parameters, "Moves the parameters that have no move of their own.");
+  add("tree_rates_redraw", tree_rates_redraw,
+      "Moves the tree prior's rates and draws all ages anew: for runs without data.");
+  registry.add({"move",
+                "tree_rates",
+                "Moves the tree prior's rates, alone and against the time scale.",
+                {frequency},
+                [](Settings&, Context&) { return tree_rates(); }});
+}
+
+Installer automatic() {
+  return [rates = tree_rates()](Model& model) {
+    const Parts parts(model);
+    std::vector<MoveMaker> makers;
+    if (parts.ages_follow_prior) {
+      makers = {parts.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, clock_scale,
+                parameters};
+    } else {
+      makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters, rates, time_scale};
+      // Under a strict clock each of these proposals would need the whole likelihood.
+      if (!parts.has_strict_data()) {
+        makers.insert(makers.end(),
+                      {subtree_redraw, node_age, subtree_scale, root_rates, clock_parameters});
+      }
+    }
+    // For moves of equal worth, the best frequencies fall with the square root of the cost. A
+    // round should hold a move that reaches every age.
+    double reference = kInfinity;
+    for (const MoveMaker& make : makers) {
+      std::unique_ptr<Move> move = make(model);
+      if (!move) continue;
+      const std::string& name = move->name();
+      if (model.moves.empty() || name == "node_age") reference = move->work();
+      model.add_move(std::move(move), 1, true);
+    }
+    for (auto& scheduled : model.moves) {
+      scheduled.frequency = std::min(1.0, std::sqrt(reference / scheduled.move->work()));
+    }
+  };
+}
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "stemcrown/mcmc/registry.hpp"
+
+/// The built-in moves. Each function returns null if the model has nothing for its move to do.
+namespace stemcrown::moves {
+
+std::unique_ptr<Move> subtree_redraw(Model& model);
+std::unique_ptr<Move> empty_clade_redraw(Model& model);
+std::unique_ptr<Move> node_age(Model& model);
+std::unique_ptr<Move> subtree_scale(Model& model);
+std::unique_ptr<Move> time_scale(Model& model);
+std::unique_ptr<Move> root_rates(Model& model);
+std::unique_ptr<Move> clock_parameters(Model& model);
+std::unique_ptr<Move> clock_scale(Model& model);
+std::unique_ptr<Move> branch_sweep(Model& model);
+std::unique_ptr<Move> parameters(Model& model);
+std::unique_ptr<Move> tree_rates_redraw(Model& model);
+/// The chains of one analysis share a table, so this is a maker of makers.
+MoveMaker tree_rates();
+
+void register_all(Registry& registry);
+
+/// Adds the moves that suit the model, each at a frequency that falls with its cost.
+Installer automatic();
+
+}  // namespace stemcrown::moves

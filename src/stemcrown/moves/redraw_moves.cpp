@@ -1,0 +1,202 @@
+#include "stemcrown/moves/common.hpp"
+#include "stemcrown/moves/moves.hpp"
+
+namespace stemcrown::moves {
+namespace {
+
+constexpr double kDrawWork = 60;
+
+// Writes an exact draw of the ages in a subtree, given the age above it.
+class Redrawer {
+ public:
+  explicit Redrawer(const TreePrior& prior) : prior_(prior), ages_(prior.tree().node_count()) {}
+
+  void write(Step& step, int v) {
+    const Tree& tree = prior_.tree();
+    State& state = step.state();
+    if (v != tree.root()) ages_[tree.parent(v)] = state.get(prior_.ages(), tree.parent(v));
+    if (prior_.calibrated().joint_of(v) >= 0) {
+      prior_.exact(state).redraw(v, ages_, step.rng());
+    } else {
+      redraw_uncalibrated(tree, prior_.diversification(state), v, ages_, step.rng());
+    }
+    for (int w = tree.first_internal(v); w <= v; ++w) state.set(prior_.ages(), w, ages_[w]);
+  }
+
+ private:
+  const TreePrior& prior_;
+  std::vector<double> ages_;
+};
+
+// The draw ignores every other factor, so it is accepted less often as the subtree grows.
+// Warm-up climbs from the tips for as long as it pays.
+class SubtreeRedraw final : public Move {
+ public:
+  explicit SubtreeRedraw(const Parts& parts)
+      : Move("subtree_redraw", 0), parts_(parts), redrawer_(*parts.prior) {
+    covers(*parts.prior);
+    tuners().resize(parts.tree().node_count());
+    // Under `joint` nothing else builds the tables of calibrated clades for each new rate.
+    has_tables_ = !parts.prior->has_free_rates() ||
+                  parts.prior->spec().construction == Construction::kConditioned;
+    update_work();
+  }
+
+  void run(Step& step) override {
+    const Tree& tree = parts_.tree();
+    if (parts_.ages_follow_prior) {
+      redrawer_.write(step, tree.root());
+      step.decide_exact();
+      return;
+    }
+    for (int v = tree.tip_count(); v <= tree.root(); ++v) {
+      const double chance = chance_of(v, step.warming_up());
+      if (chance == 0 || (chance < 1 && draw_uniform(step.rng()) > chance)) continue;
+      redrawer_.write(step, v);
+      step.learn(tuners()[v], step.decide_exact());
+    }
+    if (step.warming_up()) update_work();
+  }
+
+  double work() const override { return work_; }
+
+ private:
+  static constexpr double kWorthwhile = 0.2;
+  static constexpr double kFewestTrials = 10;
+  static constexpr double kTipsTriedAlways = 6;
+
+  bool pays(int v) const { return tuners()[v].count > 0 && tuners()[v].acceptance >= kWorthwhile; }
+
+  double chance_of(int v, bool exploring) const {
+    const Tree& tree = parts_.tree();
+    if (!has_tables_ && parts_.prior->calibrated().joint_of(v) >= 0) return 0;
+    const auto is_open = [&](int child) { return tree.is_tip(child) || pays(child); };
+    const bool on_trial = exploring && tuners()[v].count < kFewestTrials && is_open(tree.left(v)) &&
+                          is_open(tree.right(v));
+    // Large clades are tried less often, which keeps a run linear in the tips.
+    return pays(v) || on_trial ? std::min(1.0, kTipsTriedAlways / tree.tips_below(v)) : 0;
+  }
+
+  void update_work() {
+    const Tree& tree = parts_.tree();
+    work_ = kDrawWork * tree.tip_count();
+    for (int v = tree.tip_count(); v <= tree.root() && !parts_.ages_follow_prior; ++v) {
+      const int nodes = tree.tips_below(v) - 1;
+      work_ += chance_of(v, false) * (kDrawWork * nodes + parts_.age_work(nodes));
+    }
+  }
+
+  Parts parts_;
+  Redrawer redrawer_;
+  bool has_tables_ = true;
+  double work_ = 0;
+};
+
+// Where no tip has data, lengths are free to follow the ages, and the draw is close to exact.
+class EmptyCladeRedraw final : public Move {
+ public:
+  EmptyCladeRedraw(const Parts& parts, std::vector<int> clades)
+      : Move("empty_clade_redraw",
+             2 * parts.age_work(parts.tree().tip_count()) + parts.likelihood_work()),
+        parts_(parts),
+        redrawer_(*parts.prior),
+        clades_(std::move(clades)) {
+    covers(*parts.prior);
+  }
+
+  void run(Step& step) override {
+    const RelaxedClock* clock = parts_.relaxed;
+    std::vector<std::vector<double>> log_rates(clock == nullptr ? 0 : clock->group_count());
+    for (std::size_t g = 0; g < log_rates.size(); ++g) {
+      log_rates[g] = clock->log_rates(step.state(), static_cast<int>(g));
+    }
+    for (const int v : clades_) redrawer_.write(step, v);
+    for (std::size_t g = 0; g < log_rates.size(); ++g) {
+      clock->set_log_rates(step.state(), static_cast<int>(g), log_rates[g]);
+    }
+    step.decide_exact();
+  }
+
+ private:
+  Parts parts_;
+  Redrawer redrawer_;
+  std::vector<int> clades_;
+};
+
+// New rates together with new ages. The ages integrate out, so the rates move as freely as if
+// there were none; under `conditioned` the whole is an independent draw.
+class TreeRatesRedraw final : public Move {
+ public:
+  explicit TreeRatesRedraw(const Parts& parts)
+      : Move("tree_rates_redraw",
+             parts.prior->exact_work() + parts.age_work(parts.tree().tip_count())),
+        prior_(*parts.prior),
+        redrawer_(prior_) {
+    covers(prior_);
+    covers(prior_.normaliser());
+    for (const int i : prior_.spec().rates.free_entries()) {
+      rates_.push_back(prior_.rates()[i]);
+      covers(*rates_.back());
+    }
+    tuners().resize(rates_.size());
+  }
+
+  void run(Step& step) override {
+    State& state = step.state();
+    const bool joint = prior_.spec().construction == Construction::kJoint;
+    double weight = joint ? log_weight(state) : 0;
+    const auto finish = [&](double log_ratio) {
+      const double proposed = joint ? log_weight(state) : 0;
+      redrawer_.write(step, prior_.tree().root());
+      if (!step.decide_exact(log_ratio + proposed - weight)) return false;
+      weight = proposed;
+      return true;
+    };
+    for (const Parameter* rate : rates_) rate->draw(state, step.rng());
+    finish(0);
+    // Many calibrations can hold the rates far from where their prior would put them.
+    for (std::size_t i = 0; i < rates_.size() && joint; ++i) {
+      double log_ratio = -rates_[i]->log_density(state);
+      log_ratio += rates_[i]->perturb(state, 0, step.jump(tuners()[i]), step.rng());
+      log_ratio += rates_[i]->log_density(state);
+      step.learn(tuners()[i], log_ratio > -kInfinity ? finish(log_ratio) : step.reject());
+    }
+  }
+
+ private:
+  double log_weight(const State& state) const {
+    return prior_.exact(state).log_integral() + prior_.normaliser().log_density(state);
+  }
+
+  const TreePrior& prior_;
+  Redrawer redrawer_;
+  std::vector<const Parameter*> rates_;
+};
+
+}  // namespace
+
+std::unique_ptr<Move> subtree_redraw(Model& model) {
+  return std::make_unique<SubtreeRedraw>(Parts(model));
+}
+
+std::unique_ptr<Move> empty_clade_redraw(Model& model) {
+  const Parts parts(model);
+  if (parts.ages_follow_prior) return nullptr;
+  const Tree& tree = parts.tree();
+  std::vector<int> clades;
+  for (int v = tree.root(); v >= tree.tip_count(); --v) {
+    if (std::none_of(parts.partitions.begin(), parts.partitions.end(),
+                     [v](const auto* partition) { return partition->has_data(v); })) {
+      clades.push_back(v);
+      v = tree.first_internal(v);
+    }
+  }
+  return clades.empty() ? nullptr : std::make_unique<EmptyCladeRedraw>(parts, std::move(clades));
+}
+
+std::unique_ptr<Move> tree_rates_redraw(Model& model) {
+  const Parts parts(model);
+  return parts.prior->has_free_rates() ? std::make_unique<TreeRatesRedraw>(parts) : nullptr;
+}
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,38 @@
+#include "stemcrown/priors/clock.hpp"
+
+namespace stemcrown {
+
+Clock::Clock(Model& model, const ParameterSpec& rate, const std::vector<std::string>& rate_parts)
+    : Factor("the clock", Role::kPrior),
+      tree_prior_(*model.find<TreePrior>()),
+      rate_(model.add_factor<Parameter>(model, rate, Parameter::Owner::kClock, rate_parts)) {}
+
+double Clock::rescale_time(State& state, double log_factor) const {
+  return rate_.spec().is_free() ? rate_.scale(state, -log_factor) : 0;
+}
+
+StrictClock::StrictClock(Model& model, const ClockSpec& spec)
+    : Clock(model, spec.rate, spec.partitions) {}
+
+double StrictClock::length(const State& state, int partition, int v) const {
+  const double other = tree().parent(v) == tree().root() ? duration(state, tree().sibling(v)) : 0;
+  return rate().get(state, partition) * (duration(state, v) + other);
+}
+
+std::vector<Variable> StrictClock::length_inputs(int partition) const {
+  return {ages(), rate().part(partition)};
+}
+
+void StrictClock::branch_rates(const State& state, std::vector<double>& rates) const {
+  rates.assign(tree().node_count(), rate().mean(state));
+}
+
+void StrictClock::set_age_at_fixed_rates(State& state, int v, double age) const {
+  state.set(ages(), v, age);
+}
+
+double StrictClock::scale_rates(State& state, double log_factor) const {
+  return rate().scale(state, log_factor);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stemcrown/priors/parameter.hpp"
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace stemcrown {
+
+struct ClockSpec {
+  ParameterSpec rate;        ///< The mean, in substitutions per site and unit of time.
+  ParameterSpec variance{};  ///< Of the log rate; unused by a strict clock.
+  bool per_partition = false;
+  std::vector<std::string> partitions{""};  ///< Their names; at least one.
+};
+
+/// Turns ages into the branch lengths that each partition's likelihood sees. As there, the length
+/// of either child of the root is that of the whole branch between them.
+class Clock : public Factor {
+ public:
+  const Tree& tree() const { return tree_prior_.tree(); }
+  Variable ages() const { return tree_prior_.ages(); }
+  const Parameter& rate() const { return rate_; }
+  double duration(const State& state, int v) const {
+    return state.get(ages(), tree().parent(v)) - state.get(ages(), v);
+  }
+
+  virtual double length(const State& state, int partition, int v) const = 0;
+  /// The variables that a partition's lengths depend on.
+  virtual std::vector<Variable> length_inputs(int partition) const = 0;
+  /// The rate of the branch above each node, averaged over the partitions. The caches must be
+  /// current.
+  virtual void branch_rates(const State& state, std::vector<double>& rates) const = 0;
+
+  /// Sets the age of v. The rates of the branches that meet there stay, so their lengths change.
+  virtual void set_age_at_fixed_rates(State& state, int v, double age) const = 0;
+  /// Multiplies the mean rate and every branch's, and returns the log Jacobian.
+  virtual double scale_rates(State& state, double log_factor) const = 0;
+  /// After all ages were multiplied by a factor, divides the estimated parameters that are per
+  /// unit of time by it. Returns the log Jacobian.
+  virtual double rescale_time(State& state, double log_factor) const;
+
+ protected:
+  Clock(Model& model, const ParameterSpec& rate, const std::vector<std::string>& rate_parts);
+
+ private:
+  const TreePrior& tree_prior_;
+  const Parameter& rate_;
+};
+
+/// One rate per partition on all branches. It adds nothing to the density.
+class StrictClock final : public Clock {
+ public:
+  StrictClock(Model& model, const ClockSpec& spec);
+
+  double length(const State& state, int partition, int v) const override;
+  std::vector<Variable> length_inputs(int partition) const override;
+  void branch_rates(const State& state, std::vector<double>& rates) const override;
+  void set_age_at_fixed_rates(State& state, int v, double age) const override;
+  double scale_rates(State& state, double log_factor) const override;
+  double log_density(const State& /*state*/) const override { return 0; }
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stemcrown/core/density.hpp"
+#include "stemcrown/core/numeric.hpp"
+#include "stemcrown/mcmc/model.hpp"
+
+namespace stemcrown {
+
+/// A positive quantity of a model, fixed or estimated.
+struct ParameterSpec {
+  std::string name;
+  double value = 0;    ///< If fixed.
+  DensityPtr prior{};  ///< If estimated. It is cut to the range (0, upper).
+  double upper = kInfinity;
+
+  bool is_free() const { return prior != nullptr; }
+  /// Of the prior as cut; the value, if fixed.
+  double quantile(double p) const;
+};
+
+/// A parameter in a chain, and its prior. It may have several parts, such as one per partition:
+/// the spec then describes their mean, and their shares of the sum have a flat Dirichlet prior.
+class Parameter final : public Factor {
+ public:
+  /// Which moves are responsible for it.
+  enum class Owner { kTreePrior, kClock, kOther };
+
+  /// Every part starts at the median. Without `part_names` there is one part.
+  Parameter(Model& model, ParameterSpec spec, Owner owner,
+            const std::vector<std::string>& part_names = {});
+
+  const ParameterSpec& spec() const { return spec_; }
+  Owner owner() const { return owner_; }
+  int size() const { return static_cast<int>(parts_.size()); }
+  Variable part(int index = 0) const { return parts_[index]; }
+  double get(const State& state, int index = 0) const { return state.get(parts_[index]); }
+  double mean(const State& state) const;
+  /// Whether any part can change.
+  bool can_move() const { return spec_.is_free() || size() > 1; }
+
+  /// Multiplies every part, and returns the log Jacobian.
+  double scale(State& state, double log_factor) const;
+  /// Moves one part by `jump` on the log scale, and returns the log Hastings ratio. If the mean
+  /// is fixed, another part makes up for it.
+  double perturb(State& state, int index, double jump, Rng& rng) const;
+  /// Sets every part to a draw from the prior.
+  void draw(State& state, Rng& rng) const;
+
+  double log_density(const State& state) const override;
+
+ private:
+  ParameterSpec spec_;
+  Owner owner_;
+  std::vector<Variable> parts_;
+};
+
+}  // namespace stemcrown

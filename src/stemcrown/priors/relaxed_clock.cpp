@@ -1,0 +1,266 @@
+#include "stemcrown/priors/relaxed_clock.hpp"
+
+#include <numbers>
+#include <numeric>
+
+namespace stemcrown {
+namespace {
+
+std::vector<std::string> group_names(const ClockSpec& spec) {
+  return spec.per_partition ? spec.partitions : std::vector<std::string>{""};
+}
+
+}  // namespace
+
+double RelaxedClock::Statistics::log_density(double rate, double variance) const {
+  const double m = std::log(rate) - centre;
+  return -count / 2 * std::log(variance) -
+         (scatter[0] + m * (scatter[1] + m * scatter[2])) / (2 * variance) + linear[0] +
+         m * linear[1] - drift * variance;
+}
+
+RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
+    : Clock(model, spec.rate, group_names(spec)),
+      variance_(model.add_factor<Parameter>(model, spec.variance, Parameter::Owner::kClock,
+                                            group_names(spec))),
+      root_left_(tree().left(tree().root())),
+      root_right_(tree().right(tree().root())) {
+  const int nodes = tree().node_count();
+  if (!spec.per_partition && spec.partitions.size() > 1) {
+    factors_ = &model.add_factor<Parameter>(model, ParameterSpec{"relative_rate", 1},
+                                            Parameter::Owner::kOther, spec.partitions);
+  }
+  reads(ages());
+  for (int g = 0; g < rate().size(); ++g) {
+    // list_changes() relies on this order.
+    const Variable log_lengths = model.state.add_variable(nodes);
+    groups_.push_back({log_lengths, model.state.add_variable(1), model.state.add_cache(nodes)});
+    for (const Variable input : {log_lengths, root_split(g), rate().part(g), variance_.part(g)}) {
+      reads(input);
+    }
+  }
+  durations_ = model.state.add_cache(nodes);
+  log_durations_ = model.state.add_cache(nodes);
+  log_means_ = model.state.add_cache(group_count());
+  all_branches_.resize(nodes - 1);
+  std::iota(all_branches_.begin(), all_branches_.end(), 0);
+  branch_stamps_.resize(nodes);
+  term_stamps_.resize(nodes);
+}
+
+void RelaxedClock::start(Model& model) {
+  ++stamp_;
+  for (const int v : all_branches_) list_terms(v);
+  all_terms_ = terms_;
+  draw_rates(model.state, model.rng);
+}
+
+double RelaxedClock::log_root_span(const State& state, int group) const {
+  return std::log(std::exp(state.get(root_split(group))) * duration(state, root_left_) +
+                  duration(state, root_right_));
+}
+
+double RelaxedClock::log_rate(const State& state, int group, int v) const {
+  if (!at_root(v)) return log_length(state, group, v) - std::log(duration(state, v));
+  return log_length(state, group, v) - log_root_span(state, group) +
+         (v == root_left_ ? state.get(root_split(group)) : 0);
+}
+
+std::vector<double> RelaxedClock::log_rates(const State& state, int group) const {
+  std::vector<double> values(tree().node_count());
+  for (const int v : all_branches_) values[v] = log_rate(state, group, v);
+  return values;
+}
+
+void RelaxedClock::set_log_rates(State& state, int group, std::span<const double> log_rates) const {
+  for (const int v : all_branches_) {
+    if (!at_root(v)) set_log_length(state, group, v, log_rates[v] + std::log(duration(state, v)));
+  }
+  state.set(root_split(group), log_rates[root_left_] - log_rates[root_right_]);
+  set_log_length(state, group, root_left_, log_rates[root_right_] + log_root_span(state, group));
+}
+
+void RelaxedClock::draw_rates(State& state, Rng& rng) const {
+  std::vector<double> durations(tree().node_count());
+  std::vector<double> drawn(tree().node_count());
+  for (const int v : all_branches_) durations[v] = duration(state, v);
+  for (int g = 0; g < group_count(); ++g) {
+    const View prior{nullptr, durations.data(), std::log(rate().get(state, g)),
+                     variance_.get(state, g)};
+    draw_log_rates(prior, drawn, rng);
+    set_log_rates(state, g, drawn);
+  }
+}
+
+double RelaxedClock::length(const State& state, int partition, int v) const {
+  const double shared = std::exp(log_length(state, group_of(partition), v));
+  return factors_ == nullptr ? shared : shared * factors_->get(state, partition);
+}
+
+std::vector<Variable> RelaxedClock::length_inputs(int partition) const {
+  std::vector<Variable> variables{groups_[group_of(partition)].log_lengths};
+  if (factors_ != nullptr) variables.push_back(factors_->part(partition));
+  return variables;
+}
+
+void RelaxedClock::branch_rates(const State& state, std::vector<double>& rates) const {
+  rates.assign(tree().node_count(), 0);
+  for (const Group& group : groups_) {
+    for (const int v : all_branches_)
+      rates[v] += std::exp(state.get(group.log_rates, v)) / group_count();
+  }
+}
+
+void RelaxedClock::set_age_at_fixed_rates(State& state, int v, double age) const {
+  const double before = state.get(ages(), v);
+  const auto stretch = [&](int branch, double other_end) {
+    const double change = std::log((age - other_end) / (before - other_end));
+    for (int g = 0; g < group_count(); ++g) {
+      set_log_length(state, g, branch, log_length(state, g, branch) + change);
+    }
+  };
+  if (v != tree().root()) {
+    for (const int child : tree().children(v)) stretch(child, state.get(ages(), child));
+    if (!at_root(v)) stretch(v, state.get(ages(), tree().parent(v)));
+  }
+  for (int g = 0; g < group_count() && (v == tree().root() || at_root(v)); ++g) {
+    const double ratio = std::exp(state.get(root_split(g)));
+    const double span = ratio * duration(state, root_left_) + duration(state, root_right_);
+    const double slope = v == tree().root() ? ratio + 1 : (v == root_left_ ? -ratio : -1);
+    set_log_length(state, g, root_left_,
+                   log_length(state, g, root_left_) + std::log1p(slope * (age - before) / span));
+  }
+  state.set(ages(), v, age);
+}
+
+double RelaxedClock::scale_rates(State& state, double log_factor) const {
+  for (int g = 0; g < group_count(); ++g) {
+    for (const int v : all_branches_) {
+      if (v != root_right_) set_log_length(state, g, v, log_length(state, g, v) + log_factor);
+    }
+  }
+  return rate().scale(state, log_factor);
+}
+
+RelaxedClock::View RelaxedClock::view(const State& state, int group) const {
+  return {state.all(groups_[group].log_rates).data(), state.all(durations_).data(),
+          state.get(log_means_, group), variance_.get(state, group)};
+}
+
+double RelaxedClock::whole(const View& view) const {
+  const double branches = static_cast<double>(all_branches_.size());
+  return sum_terms(view, all_terms_) -
+         branches / 2 * std::log(2 * std::numbers::pi * view.variance);
+}
+
+RelaxedClock::Statistics RelaxedClock::statistics(const State& state, int group) const {
+  const View current = view(state, group);
+  Statistics result{static_cast<double>(all_branches_.size()), current.log_mean};
+  add_statistics(current, result);
+  return result;
+}
+
+double RelaxedClock::log_density(const State& state) const {
+  std::vector<double> durations(tree().node_count());
+  for (const int v : all_branches_) {
+    durations[v] = duration(state, v);
+    if (!(durations[v] > 0)) return -kInfinity;
+  }
+  double sum = 0;
+  for (int g = 0; g < group_count(); ++g) {
+    sum += whole({log_rates(state, g).data(), durations.data(), std::log(rate().get(state, g)),
+                  variance_.get(state, g)});
+  }
+  return sum;
+}
+
+bool RelaxedClock::cache_durations(State& state, std::span<const int> branches) const {
+  for (const int v : branches) {
+    const double span = duration(state, v);
+    if (!(span > 0)) return false;
+    if (span == state.get(durations_, v)) continue;
+    state.set(durations_, v, span);
+    state.set(log_durations_, v, std::log(span));
+  }
+  return true;
+}
+
+void RelaxedClock::cache_rates(State& state, int group, std::span<const int> branches) const {
+  const Group& own = groups_[group];
+  for (const int v : branches) {
+    if (!at_root(v)) {
+      state.set(own.log_rates, v, state.get(own.log_lengths, v) - state.get(log_durations_, v));
+    } else if (v == root_left_) {  // The two are always listed together.
+      const double right = state.get(own.log_lengths, v) - log_root_span(state, group);
+      state.set(own.log_rates, root_right_, right);
+      state.set(own.log_rates, root_left_, right + state.get(own.root_split));
+    }
+  }
+}
+
+double RelaxedClock::refresh(State& state) {
+  if (!cache_durations(state, all_branches_)) return -kInfinity;
+  double sum = 0;
+  for (int g = 0; g < group_count(); ++g) {
+    state.set(log_means_, g, std::log(rate().get(state, g)));
+    cache_rates(state, g, all_branches_);
+    sum += whole(view(state, g));
+  }
+  return sum;
+}
+
+void RelaxedClock::list_branch(int v) {
+  const int slot = slot_of(v);
+  if (std::exchange(branch_stamps_[slot], stamp_) == stamp_) return;
+  branches_.push_back(slot);
+  if (slot == root_left_) branches_.push_back(root_right_);
+}
+
+bool RelaxedClock::list_changes(const State& state, int& first_group, int& last_group,
+                                bool& ages_changed) {
+  const auto among = [](int id, Variable first, int count) {
+    return id >= first.id && id < first.id + count;
+  };
+  for (const State::Change& change : state.changes()) {
+    const int id = change.variable;
+    if (id == ages().id) {
+      ages_changed = true;
+      for (const int child : tree().children(change.index)) list_branch(child);
+      if (change.index != tree().root()) list_branch(change.index);
+    } else if (among(id, groups_[0].log_lengths, 2 * group_count())) {
+      const int place = id - groups_[0].log_lengths.id;
+      first_group = std::min(first_group, place / 2);
+      last_group = std::max(last_group, place / 2);
+      list_branch(place % 2 == 0 ? change.index : root_left_);
+    } else if (among(id, rate().part(), group_count()) ||
+               among(id, variance_.part(), group_count())) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<double> RelaxedClock::update(State& state) {
+  ++stamp_;
+  branches_.clear();
+  terms_.clear();
+  int first = group_count();
+  int last = -1;
+  bool ages_changed = false;
+  if (!list_changes(state, first, last, ages_changed)) return std::nullopt;
+  if (ages_changed) {
+    first = 0;
+    last = group_count() - 1;
+  }
+  for (const int v : branches_) list_terms(v);
+  double change = 0;
+  for (int g = first; g <= last; ++g) change -= sum_terms(view(state, g), terms_);
+  if (ages_changed && !cache_durations(state, branches_)) return -kInfinity;
+  for (int g = first; g <= last; ++g) {
+    cache_rates(state, g, branches_);
+    change += sum_terms(view(state, g), terms_);
+  }
+  return change;
+}
+
+}  // namespace stemcrown

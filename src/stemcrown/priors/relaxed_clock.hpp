@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "stemcrown/priors/clock.hpp"
+
+namespace stemcrown {
+
+/// A clock with a rate on every branch, for each group of partitions: one group, or one each.
+///
+/// The state holds log lengths, not rates, so a move on the ages leaves the likelihood alone.
+/// Data fix only the sum of the root's two lengths. That sum and the log ratio of their rates are
+/// held, so any move on the ages splits the sum anew. Neither choice has a Jacobian.
+class RelaxedClock : public Clock {
+ public:
+  /// A group's log density as a function of its mean rate and variance alone.
+  struct Statistics {
+    double count = 0;
+    double centre = 0;                ///< The polynomials are in log(rate) - centre.
+    std::array<double, 3> scatter{};  ///< Multiplied by -1 / (2 variance).
+    std::array<double, 2> linear{};   ///< Added as it is.
+    double drift = 0;                 ///< Multiplied by -variance.
+
+    /// Up to a constant.
+    double log_density(double rate, double variance) const;
+  };
+
+  int group_count() const { return static_cast<int>(groups_.size()); }
+  int group_of(int partition) const { return group_count() == 1 ? 0 : partition; }
+  const Parameter& variance() const { return variance_; }
+
+  /// The log length of the branch above v, or of the whole branch at the root.
+  double log_length(const State& state, int group, int v) const {
+    return state.get(groups_[group].log_lengths, slot_of(v));
+  }
+  void set_log_length(State& state, int group, int v, double value) const {
+    state.set(groups_[group].log_lengths, slot_of(v), value);
+  }
+  /// The log of the rate of the root's left branch over that of its right.
+  Variable root_split(int group) const { return groups_[group].root_split; }
+
+  /// One entry per node. The root's is unused.
+  std::vector<double> log_rates(const State& state, int group) const;
+  void set_log_rates(State& state, int group, std::span<const double> log_rates) const;
+  /// Draws every branch rate from the prior.
+  void draw_rates(State& state, Rng& rng) const;
+  /// The caches must be current.
+  Statistics statistics(const State& state, int group) const;
+  /// The expected log rate of the branch above v, given the ages and the parameters.
+  virtual double expected_log_rate(const State& state, int group, int v) const = 0;
+  /// The cost of one branch's terms in all groups, in the units of Move::work().
+  virtual double work_per_branch() const = 0;
+
+  double length(const State& state, int partition, int v) const override;
+  std::vector<Variable> length_inputs(int partition) const override;
+  void branch_rates(const State& state, std::vector<double>& rates) const override;
+  void set_age_at_fixed_rates(State& state, int v, double age) const override;
+  double scale_rates(State& state, double log_factor) const override;
+
+  double log_density(const State& state) const final;
+  double refresh(State& state) final;
+  std::optional<double> update(State& state) final;
+
+ protected:
+  /// What the density of one group depends on. The arrays have one entry per node.
+  struct View {
+    const double* log_rates;
+    const double* durations;
+    double log_mean;
+    double variance;
+  };
+
+  RelaxedClock(Model& model, const ClockSpec& spec);
+
+  /// The density is a sum of terms, each with the index of a node. This adds those that involve
+  /// the branch above v to `terms`, through list().
+  virtual void list_terms(int v) = 0;
+  void list(int term) {
+    if (std::exchange(term_stamps_[term], stamp_) != stamp_) terms_.push_back(term);
+  }
+  /// The sum of some terms, apart from a part that depends on the variance alone.
+  virtual double sum_terms(const View& view, std::span<const int> terms) const = 0;
+  /// All but the constant: `count`, and `centre` at the view's mean, are already set.
+  virtual void add_statistics(const View& view, Statistics& statistics) const = 0;
+  virtual void draw_log_rates(const View& view, std::span<double> log_rates, Rng& rng) const = 0;
+  /// Completes construction, once the virtual functions can be called.
+  void start(Model& model);
+
+ private:
+  struct Group {
+    Variable log_lengths;
+    Variable root_split;
+    Cache log_rates;
+  };
+
+  int slot_of(int v) const { return v == root_right_ ? root_left_ : v; }
+  bool at_root(int v) const { return v == root_left_ || v == root_right_; }
+  /// The log of the root branches' whole length at a rate of 1 on the right one.
+  double log_root_span(const State& state, int group) const;
+  double log_rate(const State& state, int group, int v) const;
+  View view(const State& state, int group) const;
+  double whole(const View& view) const;
+  void list_branch(int v);
+  bool list_changes(const State& state, int& first_group, int& last_group, bool& ages_changed);
+  void cache_rates(State& state, int group, std::span<const int> branches) const;
+  bool cache_durations(State& state, std::span<const int> branches) const;
+
+  const Parameter& variance_;
+  const Parameter* factors_ = nullptr;  // Of the partitions, if they share the branch rates.
+  std::vector<Group> groups_;
+  Cache durations_;
+  Cache log_durations_;
+  Cache log_means_;
+  int root_left_;
+  int root_right_;
+  std::vector<int> all_branches_;
+  std::vector<int> all_terms_;
+
+  // Scratch space of update().
+  std::vector<int> branches_;
+  std::vector<int> terms_;
+  std::vector<std::uint64_t> branch_stamps_;
+  std::vector<std::uint64_t> term_stamps_;
+  std::uint64_t stamp_ = 0;
+};
+
+}  // namespace stemcrown

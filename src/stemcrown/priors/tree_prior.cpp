@@ -1,0 +1,157 @@
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace stemcrown {
+
+double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model) {
+  const std::optional<double> origin = calibrated.origin();
+  return origin ? -(calibrated.tree().tip_count() - 1) * model.log_cumulative(*origin) : 0;
+}
+
+class TreePrior::Normaliser final : public Factor {
+ public:
+  explicit Normaliser(const TreePrior& prior)
+      : Factor("the tree prior's normaliser", Role::kPrior), prior_(prior) {
+    for (const Parameter* rate : prior.rates()) reads(rate->part());
+  }
+
+  double log_density(const State& state) const override {
+    return prior_.log_normaliser(prior_.rate_values(state));
+  }
+
+  double refresh(State& state) override {
+    if (prior_.spec().construction == Construction::kJoint) return log_density(state);
+    return -prior_.exact(state).log_integral();
+  }
+
+ private:
+  const TreePrior& prior_;
+};
+
+TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
+    : Factor("the tree prior", Role::kPrior),
+      spec_(std::move(spec)),
+      ages_(model.state.add_variable(tree().node_count())),
+      terms_(model.state.add_cache(tree().node_count())),
+      free_(spec_->rates.free_entries()) {
+  reads(ages_);
+  for (int v = tree().tip_count(); v <= tree().root(); ++v) {
+    const std::string name = spec_->node_names.empty() ? std::to_string(v) : spec_->node_names[v];
+    model.columns.push_back({"age(" + name + ")",
+                             [ages = ages_, v](const State& state) { return state.get(ages, v); },
+                             calibrated().is_fixed(v)});
+  }
+  for (const RateModel::Entry& entry : spec_->rates.entries) {
+    const auto& rate = model.add_factor<Parameter>(model, entry.spec, Parameter::Owner::kTreePrior);
+    rate.draw(model.state, model.rng);
+    reads(rate.part());
+    rates_.push_back(&rate);
+    if (entry.fraction_of < 0) continue;
+    const Parameter& whole = *rates_[entry.fraction_of];
+    if (!rate.can_move() && (!whole.can_move() || entry.spec.value == 0)) continue;
+    model.columns.push_back({entry.product_name, [&rate, &whole](const State& state) {
+                               return rate.get(state) * whole.get(state);
+                             }});
+  }
+  normaliser_ = &model.add_factor<Normaliser>(*this);
+
+  const ExactPrior& start = exact(model.state);
+  const std::vector<double> drawn = start.draw(model.rng);
+  for (int v = tree().tip_count(); v <= tree().root(); ++v) model.state.set(ages_, v, drawn[v]);
+  constexpr double kWorkPerPiece = 1000;
+  exact_work_ = kWorkPerPiece * static_cast<double>(start.piece_count());
+}
+
+std::vector<double> TreePrior::rate_values(const State& state) const {
+  std::vector<double> values;
+  values.reserve(rates_.size());
+  for (const Parameter* rate : rates_) values.push_back(rate->get(state));
+  return values;
+}
+
+const TreePrior::AtRates& TreePrior::at_rates(const State& state,
+                                              std::array<AtRates, 2>& recent) const {
+  const auto is_current = [&](const AtRates& held) {
+    return held.model && std::all_of(free_.begin(), free_.end(),
+                                     [&](int i) { return held.rates[i] == rates_[i]->get(state); });
+  };
+  if (is_current(recent[0])) return recent[0];
+  std::swap(recent[0], recent[1]);
+  if (!is_current(recent[0])) {
+    std::vector<double> values = rate_values(state);
+    auto model = spec_->rates.make(values);
+    recent[0] = {std::move(values), std::move(model), nullptr};
+  }
+  return recent[0];
+}
+
+const Diversification& TreePrior::diversification(const State& state) const {
+  return *at_rates(state, models_).model;
+}
+
+const ExactPrior& TreePrior::exact(const State& state) const {
+  if (const AtRates& held = at_rates(state, tables_); !held.exact) {
+    tables_[0].exact = std::make_unique<ExactPrior>(calibrated(), held.model, kChainTolerance);
+  }
+  return *tables_[0].exact;
+}
+
+double TreePrior::log_normaliser(std::span<const double> rates) const {
+  auto model = spec_->rates.make(rates);
+  if (spec_->construction == Construction::kJoint) return joint_normaliser(calibrated(), *model);
+  return -ExactPrior(calibrated(), std::move(model), kChainTolerance).log_integral();
+}
+
+std::array<double, 2> TreePrior::window(const State& state, int v) const {
+  double low = std::max(state.get(ages_, tree().left(v)), state.get(ages_, tree().right(v)));
+  double high = v == tree().root() ? kInfinity : state.get(ages_, tree().parent(v));
+  if (const int place = calibrated().joint_of(v); place >= 0) {
+    low = std::max(low, calibrated().skeleton()[place].lower);
+    high = std::min(high, calibrated().skeleton()[place].upper);
+  }
+  return {low, high};
+}
+
+bool TreePrior::in_order(const State& state, int v) const {
+  const double age = state.get(ages_, v);
+  return age > state.get(ages_, tree().left(v)) && age > state.get(ages_, tree().right(v)) &&
+         (v == tree().root() || age < state.get(ages_, tree().parent(v)));
+}
+
+double TreePrior::log_density(const State& state) const {
+  return log_subtree_terms(calibrated(), *spec_->rates.make(rate_values(state)), tree().root(),
+                           state.all(ages_));
+}
+
+double TreePrior::refresh(State& state) {
+  const Diversification& model = diversification(state);
+  double sum = 0;
+  for (int v = tree().tip_count(); v <= tree().root(); ++v) {
+    if (!in_order(state, v)) return -kInfinity;
+    state.set(terms_, v, log_node_term(calibrated(), model, v, state.get(ages_, v)));
+    sum += state.get(terms_, v);
+  }
+  return sum;
+}
+
+std::optional<double> TreePrior::update(State& state) {
+  for (const State::Change& change : state.changes()) {
+    if (change.variable == ages_.id) {
+      if (!in_order(state, change.index)) return -kInfinity;
+    } else if (std::any_of(free_.begin(), free_.end(),
+                           [&](int i) { return rates_[i]->part().id == change.variable; })) {
+      return std::nullopt;
+    }
+  }
+  const Diversification& model = diversification(state);
+  double sum = 0;
+  for (const State::Change& change : state.changes()) {
+    if (change.variable != ages_.id) continue;
+    const int v = change.index;
+    const double term = log_node_term(calibrated(), model, v, state.get(ages_, v));
+    sum += term - state.get(terms_, v);
+    state.set(terms_, v, term);
+  }
+  return sum;
+}
+
+}  // namespace stemcrown

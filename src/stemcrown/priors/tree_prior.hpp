@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "stemcrown/core/exact_prior.hpp"
+#include "stemcrown/mcmc/model.hpp"
+#include "stemcrown/priors/rate_model.hpp"
+
+namespace stemcrown {
+
+/// How the calibrations and the process combine when the rates are estimated.
+enum class Construction {
+  kConditioned,  ///< Normalised at each value of the rates, which keep the prior that they have.
+  kJoint,        ///< Their plain product, so that the calibrations also inform the rates.
+};
+
+/// The engine's tolerance where it runs at many rates. The resulting error in log Z is about 1e-9,
+/// far below anything that a chain can resolve.
+inline constexpr double kChainTolerance = 1e-7;
+
+/// What the joint construction adds to the log density: a function of the rates alone.
+double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model);
+
+/// The calibrated prior on the ages, as all chains share it.
+struct TreePriorSpec {
+  std::shared_ptr<const CalibratedTree> calibrated;
+  RateModel rates;
+  Construction construction = Construction::kConditioned;
+  /// One per node; those of internal nodes name the columns.
+  std::vector<std::string> node_names{};
+};
+
+/// The terms of the tree prior that depend on the ages. It owns the ages, and they are the first
+/// columns of the model, in the order of the nodes.
+class TreePrior final : public Factor {
+ public:
+  /// Starts from an exact draw of the rates' priors and of the ages given the rates.
+  TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec);
+
+  const TreePriorSpec& spec() const { return *spec_; }
+  const CalibratedTree& calibrated() const { return *spec_->calibrated; }
+  const Tree& tree() const { return calibrated().tree(); }
+  /// One entry per node.
+  Variable ages() const { return ages_; }
+  /// One per entry of the rate model.
+  const std::vector<const Parameter*>& rates() const { return rates_; }
+  bool has_free_rates() const { return !free_.empty(); }
+  /// The rest of the prior: a function of the rates alone.
+  const Factor& normaliser() const { return *normaliser_; }
+
+  /// At the rates in the state. Each stays valid until two other values have been asked for.
+  const Diversification& diversification(const State& state) const;
+  const ExactPrior& exact(const State& state) const;
+  /// The rough cost of building exact() for new rates, in the units of Move::work().
+  double exact_work() const { return exact_work_; }
+
+  /// The normaliser's log density at these values of the rate model's entries.
+  double log_normaliser(std::span<const double> rates) const;
+  std::vector<double> rate_values(const State& state) const;
+
+  /// The ages between which v can lie while all other nodes stay.
+  std::array<double, 2> window(const State& state, int v) const;
+
+  double log_density(const State& state) const override;
+  double refresh(State& state) override;
+  std::optional<double> update(State& state) override;
+
+ private:
+  class Normaliser;
+  struct AtRates {
+    std::vector<double> rates;
+    std::shared_ptr<const Diversification> model;
+    std::unique_ptr<const ExactPrior> exact;
+  };
+  const AtRates& at_rates(const State& state, std::array<AtRates, 2>& recent) const;
+  bool in_order(const State& state, int v) const;
+
+  std::shared_ptr<const TreePriorSpec> spec_;
+  Variable ages_;
+  Cache terms_;
+  std::vector<const Parameter*> rates_;
+  std::vector<int> free_;
+  const Factor* normaliser_ = nullptr;
+  double exact_work_ = 0;
+  // The current rates and the proposed ones. Tables are kept apart: they are asked for less often.
+  mutable std::array<AtRates, 2> models_;
+  mutable std::array<AtRates, 2> tables_;
+};
+
+}  // namespace stemcrown

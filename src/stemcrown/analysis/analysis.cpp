@@ -1,0 +1,128 @@
+#include "stemcrown/analysis/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "stemcrown/core/matching.hpp"
+#include "stemcrown/likelihoods/partition.hpp"
+#include "stemcrown/moves/moves.hpp"
+#include "stemcrown/priors/components.hpp"
+
+namespace stemcrown {
+namespace {
+
+Installer read_move(Settings item, Context& context) {
+  if (item.is_text()) item.json() = Json{{"type", item.text()}};
+  const auto make = context.build<MoveMaker>("move", item);
+  const double frequency = item.find_number("frequency").value_or(1);
+  const std::string refusal = fmt::format("{}: this model has nothing for {} to move; remove it",
+                                          item.place(), item["type"].text());
+  return [=](Model& model) {
+    std::unique_ptr<Move> move = make(model);
+    if (!move) throw InputError(refusal);
+    model.add_move(std::move(move), frequency);
+  };
+}
+
+}  // namespace
+
+Analysis::Analysis(Config& config, Scope scope) : input_(config, false) {
+  const auto& lengths = input_.named().lengths;
+  if (std::any_of(lengths.begin(), lengths.end(), [](double length) { return length > 0; })) {
+    config.context().notes.emplace_back(
+        "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
+  }
+  Problems problems;
+  read_tree_prior(config, problems);
+  if (scope == Scope::kPosterior) {
+    partitions_ = read_data(config, input_, problems);
+    problems.attempt([&] { read_clock(config); });
+    problems.attempt([&] { read_mcmc(config); });
+    if (config.settings().has("factors")) {
+      for (const Settings& item : config.settings()["factors"].items()) {
+        problems.attempt(
+            [&] { factors_.push_back(config.context().build<Installer>("factor", item)); });
+      }
+    }
+  }
+  problems.raise();
+}
+
+void Analysis::read_tree_prior(Config& config, Problems& problems) {
+  const Settings settings = config.settings()["tree_prior"];
+  std::optional<double> origin;
+  if (settings.has("origin") && settings["origin"].is_number() && settings["origin"].number() > 0) {
+    origin = settings["origin"].number();
+  }
+  const std::vector<Calibration> calibrations = input_.read_calibrations(config, problems);
+  // A calibration or an origin that could not be read may be the one that limits the root.
+  if (!origin && (!problems.found().empty() || settings.has("origin"))) origin = 1e100;
+  if (!problems.attempt(
+          [&] { written_ = std::make_shared<CalibratedTree>(tree(), calibrations, origin); })) {
+    // A stand-in, so that the remaining sections are checked too.
+    written_ = std::make_shared<CalibratedTree>(tree(), std::vector<Calibration>{}, 1.0);
+  }
+  config.context().share(written_);
+  problems.attempt([&] {
+    tree_prior_ = std::make_shared<TreePriorSpec>(TreePriorSpec{
+        written_, config.context().build<RateModel>("tree_prior", settings, "birth_death"),
+        Construction::kConditioned, input_.node_names(calibrations)});
+    const std::string construction = settings["construction"].text();
+    if (construction == "joint") tree_prior_->construction = Construction::kJoint;
+    if (construction != "matched" || !problems.found().empty()) return;
+    const RateModel& rates = tree_prior_->rates;
+    for (const int i : rates.free_entries()) {
+      settings.fail(fmt::format("the matched construction needs fixed rates; give {} a number",
+                                rates.entries[i].spec.name));
+    }
+    tree_prior_->calibrated = std::make_shared<CalibratedTree>(
+        match_calibrations(*written_, rates.make(rates.medians())));
+  });
+}
+
+void Analysis::read_clock(Config& config) {
+  Settings& settings = config.settings();
+  if (settings["data"].items().empty() && !settings.has("clock")) return;
+  auto names = std::make_shared<PartitionNames>();
+  for (const PartitionInput& partition : partitions_) names->names.push_back(partition.name);
+  config.context().share<PartitionNames>(std::move(names));
+  settings.fill("clock", "{}");
+  clock_ = config.context().build<Installer>("clock", settings["clock"], "lognormal");
+}
+
+void Analysis::read_mcmc(Config& config) {
+  config.settings().fill("mcmc", "{}");
+  Settings settings = config.settings()["mcmc"];
+  settings.validate(mcmc_options());
+  sampler_options_.chains = settings["chains"].integer();
+  sampler_options_.target_ess = settings["target_ess"].number();
+  sampler_options_.max_seconds = settings.find_number("max_seconds");
+  if (settings.has("samples")) sampler_options_.samples = settings["samples"].integer();
+  if (settings.has("thinning")) sampler_options_.thinning = settings["thinning"].integer();
+  sampler_options_.seed = config.seed();
+  prior_only_ = settings["prior_only"].flag();
+  if (!settings.has("moves")) {
+    moves_.push_back(moves::automatic());
+    return;
+  }
+  for (const Settings& item : settings["moves"].items())
+    moves_.push_back(read_move(item, config.context()));
+  if (moves_.empty()) settings["moves"].fail("is empty; remove it for the automatic choice");
+}
+
+void Analysis::build(Model& model) const {
+  model.add_factor<TreePrior>(model, tree_prior_);
+  if (clock_) clock_(model);
+  for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {
+    const PartitionInput& partition = partitions_[i];
+    const std::string suffix = partitions_.size() > 1 ? "(" + partition.name + ")" : "";
+    add_sequence_partition(model, partition.name, suffix, static_cast<int>(i), partition.patterns,
+                           partition.model);
+  }
+  for (const Installer& install : factors_) install(model);
+  scale_clock_to_data(model);
+  for (const Installer& install : moves_) install(model);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "stemcrown/analysis/data_input.hpp"
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace stemcrown {
+
+/// A dating analysis, read from a config and found to be sound.
+class Analysis {
+ public:
+  enum class Scope { kPrior, kPosterior };
+
+  /// Throws one InputError with every problem found. The prior alone needs no data.
+  Analysis(Config& config, Scope scope);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+
+  const TreeInput& input() const { return input_; }
+  const Tree& tree() const { return input_.tree(); }
+  const TreePriorSpec& tree_prior() const { return *tree_prior_; }
+  /// The calibrations as the user wrote them. Under `matched`, tree_prior() has others.
+  const CalibratedTree& written() const { return *written_; }
+  const std::vector<PartitionInput>& partitions() const { return partitions_; }
+  const SamplerOptions& sampler_options() const { return sampler_options_; }
+
+  /// Sets up one chain.
+  void build(Model& model) const;
+
+ private:
+  void read_tree_prior(Config& config, Problems& problems);
+  void read_clock(Config& config);
+  void read_mcmc(Config& config);
+
+  TreeInput input_;
+  std::shared_ptr<const CalibratedTree> written_;
+  std::shared_ptr<TreePriorSpec> tree_prior_;
+  std::vector<PartitionInput> partitions_;
+  bool prior_only_ = false;
+  Installer clock_;
+  std::vector<Installer> factors_;
+  std::vector<Installer> moves_;
+  SamplerOptions sampler_options_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,100 @@
+#include "stemcrown/analysis/config.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <set>
+
+#include "stemcrown/core/error.hpp"
+#include "stemcrown/io/text_file.hpp"
+
+namespace stemcrown {
+namespace {
+
+// Builds the document as the library does, but keys lose their case, and a repeated key is an
+// error instead of replacing the first in silence.
+class ConfigReader : public nlohmann::detail::json_sax_dom_parser<Json> {
+ public:
+  ConfigReader(Json& result, std::string source)
+      : json_sax_dom_parser(result), source_(std::move(source)) {}
+
+  bool start_object(std::size_t size) { return open() && json_sax_dom_parser::start_object(size); }
+  bool start_array(std::size_t size) { return open() && json_sax_dom_parser::start_array(size); }
+  bool end_object() { return close() && json_sax_dom_parser::end_object(); }
+  bool end_array() { return close() && json_sax_dom_parser::end_array(); }
+
+  bool key(std::string& name) {
+    boost::to_lower(name);
+    boost::trim(name);
+    if (!keys_.back().insert(name).second) {
+      throw InputError(
+          fmt::format("{}: the key \"{}\" appears twice in one object; keep one", source_, name));
+    }
+    return json_sax_dom_parser::key(name);
+  }
+
+ private:
+  bool open() {
+    constexpr std::size_t kMaxDepth = 50;
+    if (keys_.size() == kMaxDepth) {
+      throw InputError(
+          fmt::format("{}: brackets are nested more than {} deep", source_, kMaxDepth));
+    }
+    keys_.emplace_back();
+    return true;
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::string source_;
+  std::vector<std::set<std::string>> keys_;
+};
+
+Json read_json(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  Json json;
+  try {
+    ConfigReader reader(json, path.string());
+    Json::sax_parse(text, &reader, Json::input_format_t::json, true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    const std::string what = error.what();
+    throw InputError(fmt::format(
+        "{}: {}. A config is JSON: keys and text go in straight double quotes, a backslash is "
+        "doubled, and a comma goes between items but not after the last",
+        path.string(), what.substr(what.find("] ") + 2)));
+  }
+  const bool is_summary = json.is_object() && json.contains("version") && json.contains("config");
+  return is_summary ? Json(json["config"]) : json;
+}
+
+}  // namespace
+
+Config::Config(const Request& request, const Registry& registry)
+    : json_(std::make_unique<Json>(read_json(request.config))),
+      settings_(*json_, request.config.string()),
+      context_(registry, request.config.parent_path()) {
+  if (settings_.has("format") && settings_["format"].number() > kFormatVersion) {
+    settings_["format"].fail("this config is for a later release of Stemcrown; upgrade");
+  }
+  settings_.validate(config_options());
+  if (request.seed) {
+    (*json_)["seed"] = *request.seed;
+  } else if (!settings_.has("seed")) {
+    (*json_)["seed"] = std::random_device()();
+  }
+}
+
+Config::~Config() = default;
+
+std::uint64_t Config::seed() const { return json_->at("seed").get<std::uint64_t>(); }
+
+void Config::tell(Listener& listener) {
+  for (const std::string& note : std::exchange(context_.notes, {})) listener.note(note);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "stemcrown/analysis/analysis.hpp"
+#include "stemcrown/mcmc/diagnostics.hpp"
+
+namespace stemcrown {
+
+/// Keeps its keys in the order in which they were added.
+using Record = nlohmann::ordered_json;
+
+/// Where a command writes.
+class ResultFolder {
+ public:
+  /// Throws InputError if the folder holds earlier results that may not be replaced.
+  explicit ResultFolder(const Request& request);
+
+  /// Creates the folder and removes those results. Call it only once the input is known to be good.
+  void open() const;
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::vector<std::filesystem::path> earlier_results() const;
+
+  std::filesystem::path path_;
+};
+
+/// Builds summary.json with one line per entry of a list, and no document tree for long lists.
+class SummaryFile {
+ public:
+  SummaryFile(const std::string& command, Config& config);
+
+  void add(const std::string& key, const Record& value);
+  void add_list(const std::string& key, std::size_t size,
+                const std::function<Record(std::size_t)>& entry);
+  void write(const ResultFolder& folder);
+
+ private:
+  Config& config_;
+  std::string text_;
+};
+
+void add_statistics(Record& record, const Summary& summary);
+/// The name, the taxa and the statistics of an internal node.
+Record node_record(const Analysis& analysis, int v, const Summary& summary);
+
+/// `summaries` has one entry per internal node, and `rates` one per node or none.
+void write_summary_tree(const ResultFolder& folder, const Analysis& analysis,
+                        std::span<const Summary> summaries, std::span<const double> rates);
+
+/// The ages for people: every node of a small tree, and otherwise the root and calibrated nodes.
+/// `more` adds columns to a node's row, under `more_header`.
+std::string age_table(const Analysis& analysis, Config& config, std::span<const Summary> summaries,
+                      const std::string& more_header = {},
+                      const std::function<std::string(int)>& more = {});
+
+}  // namespace stemcrown

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include "stemcrown/analysis/calibration_report.hpp"
+#include "stemcrown/analysis/chain_files.hpp"
+#include "stemcrown/core/parallel.hpp"
+
+namespace stemcrown {
+namespace {
+
+using Ending = SamplerResult::Ending;
+
+void add_mixing(Record& record, const Mixing& mixing) {
+  record["ess"] = mixing.ess_bulk;
+  record["ess_tail"] = mixing.ess_tail;
+  record["rhat"] = mixing.rhat;
+}
+
+void add_chain_results(SummaryFile& file, const Analysis& analysis, const SamplerResult& result,
+                       std::span<const Summary> summaries) {
+  const int tips = analysis.tree().tip_count();
+  file.add("converged", result.converged);
+  file.add("sampling", {{"samples_per_chain", result.traces.sample_count()},
+                        {"thinning", result.thinning},
+                        {"warm_up_rounds", result.warm_up_rounds}});
+  file.add_list("nodes", tips - 1, [&](std::size_t i) {
+    Record record = node_record(analysis, tips + static_cast<int>(i), summaries[i]);
+    add_mixing(record, result.mixing[i]);
+    return record;
+  });
+  Record parameters = Record::object();
+  for (int column = tips - 1; column < result.traces.column_count(); ++column) {
+    Record& record = parameters[result.traces.name(column)];
+    add_statistics(record, summaries[column]);
+    add_mixing(record, result.mixing[column]);
+  }
+  file.add("parameters", parameters);
+  Record moves = Record::object();
+  for (const MoveRecord& move : result.moves) {
+    std::string key = move.name;
+    while (moves.contains(key)) key += "'";
+    moves[key] = {{"frequency", move.frequency},
+                  {"proposals", move.proposals},
+                  {"acceptances", move.acceptances},
+                  {"seconds", move.seconds}};
+  }
+  file.add("moves", moves);
+}
+
+void tell_verdict(const SamplerResult& result, const SamplerOptions& options, Listener& listener) {
+  const Verdict verdict = judge(result.traces, result.mixing);
+  const std::string figures =
+      verdict.ess == kInfinity
+          ? "nothing is free to move"
+          : fmt::format("the least ESS is {:.0f}, of {}, and the greatest R-hat is {:.3f}",
+                        verdict.ess, result.traces.name(verdict.column), verdict.rhat);
+  if (result.converged) {
+    listener.note("converged: " + figures);
+    return;
+  }
+  const char* remedy = result.ending == Ending::kOutOfTime     ? "Raise or remove mcmc.max_seconds"
+                       : result.ending == Ending::kSamplesDone ? "Raise or remove mcmc.samples"
+                       : result.ending == Ending::kOutOfRoom
+                           ? "No more samples fit in memory: set a larger mcmc.thinning"
+                           : "The run was interrupted";
+  listener.warn(fmt::format("NOT converged: {}, where {} and {} are needed. {}", figures,
+                            options.target_ess, options.max_rhat, remedy));
+}
+
+}  // namespace
+
+Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
+  const ResultFolder folder(request);
+  Config config(request, registry);
+  const Analysis analysis(config, Analysis::Scope::kPosterior);
+  config.tell(listener);
+  listener.note(describe_analysis(analysis, config));
+  const CalibrationReport calibrations(
+      analysis, AveragedPrior(analysis.tree_prior(), AveragedPrior::kFewPoints, request.threads),
+      request.threads);
+  calibrations.tell(listener);
+
+  SamplerOptions options = analysis.sampler_options();
+  options.threads = request.threads;
+  options.verify = request.verify;
+  ChainFiles files(analysis, folder, listener);
+  const SamplerResult result =
+      run_sampler([&](Model& model) { analysis.build(model); }, options, files);
+  files.close();
+
+  std::vector<Summary> summaries(result.traces.column_count());
+  parallel_for(result.traces.column_count(), request.threads,
+               [&](int column) { summaries[column] = summarise(result.traces.traces(column)); });
+  const int tips = analysis.tree().tip_count();
+  const auto ages = std::span(summaries).first(tips - 1);
+  SummaryFile file("run", config);
+  add_chain_results(file, analysis, result, summaries);
+  calibrations.add_to(file, ages);
+  Outcome outcome{!result.converged && result.ending != Ending::kSamplesDone, {}};
+  if (result.traces.sample_count() > 0) {
+    write_summary_tree(folder, analysis, ages, files.mean_rates());
+    outcome.table = age_table(analysis, config, ages, "      ESS  R-hat", [&](int v) {
+      return fmt::format(" {:>8.0f} {:>6.3f}", result.mixing[v - tips].ess_bulk,
+                         result.mixing[v - tips].rhat);
+    });
+    outcome.table += "\n" + calibrations.table(ages);
+  }
+  file.write(folder);
+  tell_verdict(result, options, listener);
+  return outcome;
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,152 @@
+#include "stemcrown/analysis/tree_input.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/trim.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace stemcrown {
+namespace {
+
+constexpr std::size_t kMaxCalibrations = 100'000;
+
+NamedTree read_tree(Config& config, bool resolve_polytomies) {
+  const Settings& settings = config.settings();
+  std::string text = boost::trim_copy(settings["tree"].text());
+  std::string source = settings["tree"].place();
+  if (!text.starts_with('(')) {
+    const std::filesystem::path path = config.context().path(settings["tree"]);
+    text = read_text(path);
+    source = path.string();
+  }
+  const int index = settings.has("tree_index") ? settings["tree_index"].integer() : 1;
+  const ChosenTree chosen = parse_one_tree(text, source, index - 1);
+  auto& notes = config.context().notes;
+  if (chosen.tree_count > 1 && !settings.has("tree_index")) {
+    notes.push_back(fmt::format("{} holds {} trees; using the first (tree_index picks another)",
+                                source, chosen.tree_count));
+  }
+  RootingOptions options{{}, resolve_polytomies};
+  if (settings.has("outgroup")) options.outgroup = settings["outgroup"].texts();
+  NamedTree named = root_tree(chosen.tree, options);
+  notes.insert(notes.end(), named.notes.begin(), named.notes.end());
+  return named;
+}
+
+}  // namespace
+
+TreeInput::TreeInput(Config& config, bool resolve_polytomies)
+    : named_(read_tree(config, resolve_polytomies)),
+      tips_({tip_names().begin(), tip_names().end()}) {}
+
+std::array<std::string, 2> TreeInput::taxa(int v) const {
+  return {named_.names[tree().first_tip(v)], named_.names[tree().first_tip(tree().right(v))]};
+}
+
+std::string TreeInput::default_name(int v) const {
+  const std::string& label = named_.names[v];
+  if (tree().is_tip(v) || (!label.empty() && !is_support_value(label))) return label;
+  return v == tree().root() ? "root" : fmt::format("{}", fmt::join(taxa(v), "+"));
+}
+
+int TreeInput::find_node(const Settings& calibration, Context& context) const {
+  const std::string kind = calibration["node"].text();
+  if (kind == "root" && !calibration.has("taxa")) return tree().root();
+  if (!calibration.has("taxa") || calibration["taxa"].items().empty()) {
+    calibration.fail(R"(name its node with "taxa": ["A", "B"], or with "node": "root")");
+  }
+  Problems unknown;
+  std::vector<int> listed;
+  for (const Settings& taxon : calibration["taxa"].items()) {
+    const std::string name = boost::trim_copy(taxon.text());
+    if (const auto tip = tips_.find(name)) {
+      listed.push_back(*tip);
+      continue;
+    }
+    constexpr std::size_t kMostSuggestions = 20;
+    const std::string nearest =
+        unknown.found().size() < kMostSuggestions ? tips_.suggest(name) : "";
+    unknown.add(fmt::format("{}: the tree has no tip \"{}\".{}", taxon.place(), name,
+                            nearest.empty() ? "" : " Did you mean \"" + nearest + "\"?"));
+  }
+  unknown.raise();
+  std::sort(listed.begin(), listed.end());
+  listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
+  const int crown = tree().common_ancestor(listed.front(), listed.back());
+  // Two taxa are the usual way to point at a node; more suggest that the whole clade was meant.
+  const auto others = static_cast<std::size_t>(tree().tips_below(crown)) - listed.size();
+  if (listed.size() > 2 && others > 0) {
+    std::vector<std::string> names;
+    for (int tip = tree().first_tip(crown); names.size() < std::min<std::size_t>(others, 8);
+         ++tip) {
+      if (!std::binary_search(listed.begin(), listed.end(), tip))
+        names.push_back(named_.names[tip]);
+    }
+    context.notes.push_back(fmt::format(
+        "{}: the node of these taxa also holds {}{}", calibration.place(), short_list(names),
+        others > names.size() ? fmt::format(" and {} more", others - names.size()) : ""));
+  }
+  if (kind == "root" && crown != tree().root()) {
+    calibration.fail("its taxa's common ancestor is not the root; remove \"taxa\" or \"node\"");
+  }
+  if (kind != "stem") return crown;
+  if (crown == tree().root()) {
+    calibration.fail(
+        "its taxa span the whole tree, which has no stem; set tree_prior.origin instead");
+  }
+  return tree().parent(crown);
+}
+
+std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
+  std::vector<Calibration> calibrations;
+  for (const LabelCalibration& label : named_.calibrations) {
+    calibrations.push_back({.node = label.node,
+                            .age = label.age,
+                            .density = label.density,
+                            .name = default_name(label.node),
+                            .place = label.place});
+  }
+  std::vector<Settings> items = config.settings()["calibrations"].items();
+  if (items.size() + calibrations.size() > kMaxCalibrations) {
+    config.settings()["calibrations"].fail(fmt::format("there are more than {}", kMaxCalibrations));
+  }
+  for (Settings& item : items) {
+    if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;
+    Calibration c{.min = item.find_number("min").value_or(0),
+                  .max = item.find_number("max").value_or(kInfinity),
+                  .age = item.find_number("age"),
+                  .place = item.place()};
+    const bool has_node = problems.attempt([&] { c.node = find_node(item, config.context()); });
+    const bool has_ages = problems.attempt([&] {
+      if (item.has("density")) {
+        c.density = config.context().build<DensityPtr>("density", item["density"]);
+      } else if (!item.has("min") && !item.has("max") && !c.age) {
+        item.fail("says nothing of the age; give it a min, a max, an age or a density");
+      }
+    });
+    if (!has_node || !has_ages) continue;
+    c.name = item.has("name") ? item["name"].text() : "";
+    if (c.name.empty()) c.name = default_name(c.node);
+    calibrations.push_back(std::move(c));
+  }
+  return calibrations;
+}
+
+std::vector<std::string> TreeInput::node_names(const std::vector<Calibration>& calibrations) const {
+  std::vector<std::string> names(tree().node_count());
+  for (const Calibration& c : calibrations) {
+    if (names[c.node].empty() && c.name != default_name(c.node)) names[c.node] = c.name;
+  }
+  std::unordered_set<std::string> taken;
+  std::unordered_map<std::string, int> repeats;
+  for (int v = tree().root(); v >= tree().tip_count(); --v) {
+    if (names[v].empty()) names[v] = default_name(v);
+    const std::string wanted = names[v];
+    while (!taken.insert(names[v]).second)
+      names[v] = fmt::format("{}_{}", wanted, ++repeats[wanted] + 1);
+  }
+  return names;
+}
+
+}  // namespace stemcrown

@@ -1,1 +1,1 @@
-stemcrown_library(simulation PUBLIC stemcrown::core stemcrown::likelihoods)
+stemcrown_library(simulation PUBLIC stemcrown::core stemcrown::likelihoods PRIVATE fmt::fmt)

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "stemcrown/core/matching.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "stemcrown/priors/components.hpp"
@@ -116,6 +117,10 @@ void Analysis::build(Model& model) const {
   if (clock_) clock_(model);
   for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {
     const PartitionInput& partition = partitions_[i];
+    if (partition.surface) {
+      add_quadratic_partition(model, partition.name, static_cast<int>(i), partition.surface);
+      continue;
+    }
     const std::string suffix = partitions_.size() > 1 ? "(" + partition.name + ")" : "";
     add_sequence_partition(model, partition.name, suffix, static_cast<int>(i), partition.patterns,
                            partition.model);

@@ -95,6 +95,7 @@ std::uint64_t Config::seed() const { return json_->at("seed").get<std::uint64_t>
 
 void Config::tell(Listener& listener) {
   for (const std::string& note : std::exchange(context_.notes, {})) listener.note(note);
+  for (const std::string& warning : std::exchange(context_.warnings, {})) listener.warn(warning);
 }
 
 }  // namespace stemcrown

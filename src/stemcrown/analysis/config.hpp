@@ -14,6 +14,7 @@ inline constexpr int kFormatVersion = 1;
 std::vector<Option> config_options();
 std::vector<Option> calibration_options();
 std::vector<Option> data_options();
+std::vector<Option> hessian_options();
 std::vector<Option> mcmc_options();
 std::vector<Option> prior_options();
 

@@ -6,30 +6,32 @@
 #include <set>
 
 #include "stemcrown/io/alignment_reader.hpp"
+#include "stemcrown/io/hessian_reader.hpp"
 
 namespace stemcrown {
 namespace {
 
-std::vector<int> match_rows(const Alignment& alignment, const TreeInput& tree,
-                            const Settings& entry, Context& context) {
+// The row of each tip, or -1. Empty names are passed over. `file` is the key that names the file.
+std::vector<int> match_rows(const std::vector<std::string>& names, const TreeInput& tree,
+                            const Settings& file, std::optional<bool> drop_unmatched,
+                            Context& context) {
   std::vector<int> row_of_tip(tree.tree().tip_count(), -1);
   std::vector<std::string> unmatched;
-  for (std::size_t row = 0; row < alignment.names.size(); ++row) {
-    const std::string& name = alignment.names[row];
-    const std::optional<int> tip = tree.tips().find(name);
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    if (names[row].empty()) continue;
+    const std::optional<int> tip = tree.tips().find(names[row]);
     if (!tip) {
-      unmatched.push_back(name);
+      unmatched.push_back(names[row]);
     } else if (const int other = std::exchange(row_of_tip[*tip], static_cast<int>(row));
                other >= 0) {
-      entry["alignment"].fail(
-          fmt::format("the sequences \"{}\" and \"{}\" match one tip; rename one",
-                      alignment.names[other], name));
+      file.fail(fmt::format("the sequences \"{}\" and \"{}\" match one tip; rename one",
+                            names[other], names[row]));
     }
   }
   if (unmatched.empty()) return row_of_tip;
-  if (entry["drop_unmatched"].flag() && unmatched.size() < alignment.names.size()) {
-    context.notes.push_back(fmt::format("{}: dropped sequences that match no tip: {}",
-                                        entry.place(), short_list(unmatched)));
+  if (drop_unmatched.value_or(false) && unmatched.size() < names.size()) {
+    context.notes.push_back(fmt::format("{}: dropped sequences that match no tip: {}", file.place(),
+                                        short_list(unmatched)));
     return row_of_tip;
   }
   std::vector<std::string> bare;
@@ -37,10 +39,14 @@ std::vector<int> match_rows(const Alignment& alignment, const TreeInput& tree,
     if (row_of_tip[tip] < 0) bare.push_back(tree.tip_names()[tip]);
   }
   constexpr std::size_t kShown = 30;
-  entry["alignment"].fail(fmt::format(
-      "sequences that match no tip: {}. Tips with no sequence: {}. Correct the names, or set "
-      "\"drop_unmatched\": true",
-      short_list(unmatched, kShown), bare.empty() ? "none" : short_list(bare, kShown)));
+  file.fail(
+      fmt::format("sequences that match no tip: {}. Tips with no sequence: {}. Correct the names{}",
+                  short_list(unmatched, kShown), bare.empty() ? "none" : short_list(bare, kShown),
+                  drop_unmatched ? ", or set \"drop_unmatched\": true" : ""));
+}
+
+std::string block_name(const std::string& stem, std::size_t index, std::size_t count) {
+  return count == 1 ? stem : fmt::format("{}_{}", stem, index + 1);
 }
 
 using NamedBlocks = std::vector<std::pair<std::string, Alignment>>;
@@ -50,9 +56,7 @@ NamedBlocks split_alignment(AlignmentFile file, const std::string& stem, const S
   NamedBlocks blocks;
   if (!entry.has("partitions")) {
     for (Alignment& block : file.blocks) {
-      const std::size_t number = blocks.size() + 1;
-      blocks.emplace_back(file.blocks.size() == 1 ? stem : fmt::format("{}_{}", stem, number),
-                          std::move(block));
+      blocks.emplace_back(block_name(stem, blocks.size(), file.blocks.size()), std::move(block));
     }
     return blocks;
   }
@@ -92,10 +96,35 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
       entry["model"].fail(fmt::format("{} holds {}, which this model is not for", name,
                                       block.alphabet == Alphabet::kDna ? "DNA" : "protein"));
     }
-    const std::vector<int> rows = match_rows(block, tree, entry, context);
+    const std::vector<int> rows =
+        match_rows(block.names, tree, entry["alignment"], entry["drop_unmatched"].flag(), context);
     partitions.push_back({name, entry.place(), static_cast<int>(block.names.size()),
                           std::accumulate(block.weights.begin(), block.weights.end(), 0.0),
                           std::make_shared<const SitePatterns>(tree.tree(), block, rows), model});
+  }
+}
+
+void read_hessians(const Settings& entry, const TreeInput& tree, Context& context,
+                   std::vector<PartitionInput>& partitions) {
+  const std::filesystem::path path = context.path(entry["hessian"]);
+  const std::vector<BranchHessian> blocks = parse_hessians(read_text(path), path.string());
+  const int states = entry["alphabet"].text() == "dna" ? 4 : 20;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const std::vector<int> rows =
+        match_rows(blocks[i].names, tree, entry["hessian"], std::nullopt, context);
+    std::vector<int> tip_of_node(blocks[i].names.size(), -1);
+    for (std::size_t tip = 0; tip < rows.size(); ++tip) {
+      if (rows[tip] >= 0) tip_of_node[rows[tip]] = static_cast<int>(tip);
+    }
+    auto surface =
+        std::make_shared<const QuadraticSurface>(tree.tree(), blocks[i], tip_of_node, states);
+    context.notes.insert(context.notes.end(), surface->notes().begin(), surface->notes().end());
+    context.warnings.insert(context.warnings.end(), surface->warnings().begin(),
+                            surface->warnings().end());
+    partitions.push_back({.name = block_name(path.stem(), i, blocks.size()),
+                          .place = entry.place(),
+                          .sequences = (surface->size() + 3) / 2,
+                          .surface = std::move(surface)});
   }
 }
 
@@ -104,7 +133,7 @@ void note_bare_tips(const std::vector<PartitionInput>& partitions, const TreeInp
   std::vector<std::string> bare;
   for (int tip = 0; tip < tree.tree().tip_count() && !partitions.empty(); ++tip) {
     if (std::none_of(partitions.begin(), partitions.end(),
-                     [&](const PartitionInput& p) { return p.patterns->has_data(tip); })) {
+                     [&](const PartitionInput& p) { return p.has_data(tip); })) {
       bare.push_back(tree.tip_names()[tip]);
     }
   }
@@ -119,8 +148,9 @@ std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Pro
   std::vector<PartitionInput> partitions;
   for (Settings& entry : config.settings()["data"].items()) {
     problems.attempt([&] {
-      entry.validate(data_options());
-      read_alignment(entry, tree, config.context(), partitions);
+      const bool is_hessian = entry.has("hessian");
+      entry.validate(is_hessian ? hessian_options() : data_options());
+      (is_hessian ? read_hessians : read_alignment)(entry, tree, config.context(), partitions);
     });
   }
   std::set<std::string> taken;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stemcrown/analysis/tree_input.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_surface.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
 namespace stemcrown {
@@ -14,9 +15,13 @@ struct PartitionInput {
   std::string name;  ///< Distinct within an analysis.
   std::string place;
   int sequences = 0;
-  double sites = 0;
-  std::shared_ptr<const SitePatterns> patterns;
-  SubstitutionSpec model;
+  double sites = 0;  ///< 0 for a Hessian from a file.
+  /// The likelihood is that of the surface if there is one, and otherwise that of the patterns.
+  std::shared_ptr<const SitePatterns> patterns{};
+  SubstitutionSpec model{};
+  std::shared_ptr<const QuadraticSurface> surface{};
+
+  bool has_data(int v) const { return surface ? surface->has_data(v) : patterns->has_data(v); }
 };
 
 /// Every partition of the config's `data`. Faulty entries are left out and go to `problems`.

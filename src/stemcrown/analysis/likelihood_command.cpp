@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "stemcrown/analysis/results.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 
 namespace stemcrown {
@@ -49,9 +50,12 @@ Outcome likelihood_command(const Request& request, const Registry& registry, Lis
   Record records = Record::array();
   double total = 0;
   for (const PartitionInput& partition : partitions) {
-    SequenceLikelihood likelihood(partition.patterns,
-                                  partition.model.starting_values(*partition.patterns));
-    const double value = likelihood.evaluate(lengths);
+    // The plain evaluation has the wider range of exponents, and speed does not matter here.
+    const double value =
+        partition.surface ? QuadraticLikelihood(partition.surface).recompute(lengths)
+                          : SequenceLikelihood(partition.patterns,
+                                               partition.model.starting_values(*partition.patterns))
+                                .recompute(lengths);
     if (!std::isfinite(value)) {
       throw InputError(
           fmt::format("{}: {} is impossible on this tree: sequences differ across branches of "

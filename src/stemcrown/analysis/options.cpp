@@ -68,10 +68,19 @@ std::vector<Option> calibration_options() {
 
 std::vector<Option> data_options() {
   return {
-      {"alignment", Type::kText, "A FASTA, PHYLIP, PAML or NEXUS file.", Option::kRequired},
+      {"alignment", Type::kText, "A FASTA, PHYLIP, PAML or NEXUS file; or else give a hessian.",
+       Option::kRequired},
       {"model", Type::kObject, "The substitution model.", "{}"},
       {"partitions", Type::kList, "NEXUS charset names or site ranges, one per partition."},
       {"drop_unmatched", Type::kFlag, "Whether to ignore sequences that match no tip.", "false"},
+  };
+}
+
+std::vector<Option> hessian_options() {
+  return {
+      {"hessian", Type::kText, "An in.BV file, from MCMCtree, IQ-TREE or an earlier run.",
+       Option::kRequired},
+      {"alphabet", Type::kText, "What the sequences were.", R"("dna")", {}, {"dna", "protein"}},
   };
 }
 

@@ -74,6 +74,8 @@ class Context {
 
   /// For the user: what was assumed or left out.
   std::vector<std::string> notes;
+  /// For the user: what may harm the results.
+  std::vector<std::string> warnings;
 
  private:
   std::any build_any(const std::string& kind, Settings& settings, const std::string& default_type);

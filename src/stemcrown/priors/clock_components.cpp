@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "stemcrown/priors/autocorrelated_clock.hpp"
 #include "stemcrown/priors/components.hpp"
 #include "stemcrown/priors/lognormal_clock.hpp"
 
@@ -44,6 +45,18 @@ void register_clocks(Registry& registry) {
        [](Settings& settings, Context& context) {
          return build_clock<LognormalClock>(settings, context, 0.25);
        }});
+  registry.add({"clock",
+                "autocorrelated",
+                "Rates that follow geometric Brownian motion along the tree.",
+                {rate,
+                 {"variance", Type::kParameter,
+                  "Of the log rate, per unit of time. By default exponential, with mean 0.25 / T.",
+                  "", Option::kPositive},
+                 per_partition},
+                [](Settings& settings, Context& context) {
+                  const double time_scale = context.shared<CalibratedTree>()->time_scale();
+                  return build_clock<AutocorrelatedClock>(settings, context, 0.25 / time_scale);
+                }});
   registry.add({"clock",
                 "strict",
                 "One rate on all branches, for each partition.",

@@ -166,7 +166,7 @@ double RelaxedClock::log_density(const State& state) const {
     durations[v] = duration(state, v);
     if (!(durations[v] > 0)) return -kInfinity;
   }
-  double sum = 0;
+  double sum = group_count() * sum_duration_terms(durations.data(), all_terms_);
   for (int g = 0; g < group_count(); ++g) {
     sum += whole({log_rates(state, g).data(), durations.data(), std::log(rate().get(state, g)),
                   variance_.get(state, g)});
@@ -200,7 +200,7 @@ void RelaxedClock::cache_rates(State& state, int group, std::span<const int> bra
 
 double RelaxedClock::refresh(State& state) {
   if (!cache_durations(state, all_branches_)) return -kInfinity;
-  double sum = 0;
+  double sum = group_count() * sum_duration_terms(state.all(durations_).data(), all_terms_);
   for (int g = 0; g < group_count(); ++g) {
     state.set(log_means_, g, std::log(rate().get(state, g)));
     cache_rates(state, g, all_branches_);
@@ -255,7 +255,12 @@ std::optional<double> RelaxedClock::update(State& state) {
   for (const int v : branches_) list_terms(v);
   double change = 0;
   for (int g = first; g <= last; ++g) change -= sum_terms(view(state, g), terms_);
-  if (ages_changed && !cache_durations(state, branches_)) return -kInfinity;
+  if (ages_changed) {
+    const double* durations = state.all(durations_).data();
+    const double before = sum_duration_terms(durations, terms_);
+    if (!cache_durations(state, branches_)) return -kInfinity;
+    change += group_count() * (sum_duration_terms(durations, terms_) - before);
+  }
   for (int g = first; g <= last; ++g) {
     cache_rates(state, g, branches_);
     change += sum_terms(view(state, g), terms_);

@@ -80,8 +80,13 @@ class RelaxedClock : public Clock {
   void list(int term) {
     if (std::exchange(term_stamps_[term], stamp_) != stamp_) terms_.push_back(term);
   }
-  /// The sum of some terms, apart from a part that depends on the variance alone.
+  /// The sum of some terms, without the parts that depend on the variance or the durations alone.
   virtual double sum_terms(const View& view, std::span<const int> terms) const = 0;
+  /// The part of those terms that depends on the durations alone, and so is the same in all groups.
+  virtual double sum_duration_terms(const double* /*durations*/,
+                                    std::span<const int> /*terms*/) const {
+    return 0;
+  }
   /// All but the constant: `count`, and `centre` at the view's mean, are already set.
   virtual void add_statistics(const View& view, Statistics& statistics) const = 0;
   virtual void draw_log_rates(const View& view, std::span<double> log_rates, Rng& rng) const = 0;

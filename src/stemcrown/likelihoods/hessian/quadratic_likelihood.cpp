@@ -1,0 +1,121 @@
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
+
+#include <Eigen/Core>
+
+#include "stemcrown/likelihoods/partition.hpp"
+
+namespace stemcrown {
+namespace {
+
+class QuadraticPartition final : public PartitionLikelihood {
+ public:
+  QuadraticPartition(Model& model, const std::string& name, int index,
+                     const std::shared_ptr<const QuadraticSurface>& surface)
+      : PartitionLikelihood(model, name, index, std::make_unique<QuadraticLikelihood>(surface)),
+        surface_(*surface) {}
+
+  bool has_data(int v) const override { return surface_.has_data(v); }
+
+ private:
+  const QuadraticSurface& surface_;
+};
+
+}  // namespace
+
+QuadraticLikelihood::QuadraticLikelihood(std::shared_ptr<const QuadraticSurface> surface)
+    : surface_(std::move(surface)) {}
+
+void QuadraticLikelihood::compute(std::span<const double> lengths, Point& point) const {
+  const Tree& tree = surface_->tree();
+  const int size = surface_->size();
+  point.lengths.assign(lengths.begin(), lengths.end() - 1);
+  point.totals.assign(size, 0);
+  for (int v = 0; v < tree.root(); ++v) {
+    const int branch = surface_->branch_of(v);
+    if (branch >= 0 && v != tree.right(tree.root())) point.totals[branch] += lengths[v];
+  }
+  point.offsets.resize(size);
+  for (int i = 0; i < size; ++i) point.offsets[i] = surface_->offset(i, point.totals[i]);
+  point.gradient.resize(size);
+  const auto offsets = Eigen::VectorXd::Map(point.offsets.data(), size);
+  const auto slope = Eigen::VectorXd::Map(surface_->slope().data(), size);
+  auto gradient = Eigen::VectorXd::Map(point.gradient.data(), size);
+  gradient.noalias() = Eigen::MatrixXd::Map(surface_->curvature_row(0), size, size) * offsets;
+  gradient += slope;
+  point.value = offsets.dot(gradient + slope) / 2;
+}
+
+double QuadraticLikelihood::evaluate(std::span<const double> lengths) {
+  const auto is_held = [&] {
+    return std::ranges::equal(held_.lengths, lengths.first(lengths.size() - 1));
+  };
+  if (is_held()) return held_.value;
+  std::swap(held_, earlier_);
+  if (!is_held()) compute(lengths, held_);
+  return held_.value;
+}
+
+double QuadraticLikelihood::recompute(std::span<const double> lengths) const {
+  Point point;
+  compute(lengths, point);
+  return point.value;
+}
+
+double QuadraticLikelihood::trial(std::initializer_list<Edit> edits) {
+  edit_count_ = 0;
+  shift_count_ = 0;
+  for (const Edit& edit : edits) {
+    edits_[edit_count_++] = edit;
+    const int branch = surface_->branch_of(edit.node);
+    if (branch < 0) continue;
+    int k = 0;
+    while (k < shift_count_ && shifts_[k].branch != branch) ++k;
+    if (k == shift_count_) shifts_[shift_count_++] = {branch, held_.totals[branch], 0};
+    shifts_[k].total = std::max(0.0, shifts_[k].total - held_.lengths[edit.node]) + edit.length;
+  }
+  change_ = 0;
+  for (int k = 0; k < shift_count_; ++k) {
+    Shift& shift = shifts_[k];
+    shift.step = surface_->offset(shift.branch, shift.total) - held_.offsets[shift.branch];
+    const double* row = surface_->curvature_row(shift.branch);
+    double slope = held_.gradient[shift.branch] + row[shift.branch] * shift.step / 2;
+    for (int j = 0; j < k; ++j) slope += row[shifts_[j].branch] * shifts_[j].step;
+    change_ += slope * shift.step;
+  }
+  return change_;
+}
+
+double QuadraticLikelihood::try_branch(double length) { return trial({{focus_, length}}); }
+
+double QuadraticLikelihood::try_node(double length, double left, double right) {
+  const Tree& tree = surface_->tree();
+  return trial({{focus_, length}, {tree.left(focus_), left}, {tree.right(focus_), right}});
+}
+
+void QuadraticLikelihood::accept_trial() {
+  const Tree& tree = surface_->tree();
+  for (const Edit& edit : std::span(edits_).first(edit_count_)) {
+    held_.lengths[edit.node] = edit.length;
+    if (tree.parent(edit.node) == tree.root()) held_.lengths[tree.sibling(edit.node)] = edit.length;
+  }
+  const int size = surface_->size();
+  for (const Shift& shift : std::span(shifts_).first(shift_count_)) {
+    held_.totals[shift.branch] = shift.total;
+    held_.offsets[shift.branch] += shift.step;
+    Eigen::VectorXd::Map(held_.gradient.data(), size) +=
+        shift.step * Eigen::VectorXd::Map(surface_->curvature_row(shift.branch), size);
+  }
+  held_.value += change_;
+}
+
+BranchLikelihood::Work QuadraticLikelihood::work() const {
+  const double size = surface_->size();
+  return {50 + size * (25 + 0.2 * size), size * (120 + 0.3 * size)};
+}
+
+void add_quadratic_partition(Model& model, const std::string& name, int index,
+                             const std::shared_ptr<const QuadraticSurface>& surface) {
+  model.add_factor<QuadraticPartition>(model, name, index, surface);
+}
+
+}  // namespace stemcrown

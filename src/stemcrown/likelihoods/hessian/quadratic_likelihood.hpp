@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "stemcrown/likelihoods/branch_likelihood.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_surface.hpp"
+#include "stemcrown/mcmc/model.hpp"
+
+namespace stemcrown {
+
+/// One chain's place on a QuadraticSurface. It keeps the gradient there, so that a trial takes
+/// constant time, and an accepted one time linear in the tips.
+class QuadraticLikelihood final : public BranchLikelihood {
+ public:
+  explicit QuadraticLikelihood(std::shared_ptr<const QuadraticSurface> surface);
+
+  double evaluate(std::span<const double> lengths) override;
+  double recompute(std::span<const double> lengths) const override;
+  void focus(int v) override { focus_ = v; }
+  double try_branch(double length) override;
+  double try_node(double length, double left, double right) override;
+  void accept_trial() override;
+  void finish_sweep() override {}
+  Work work() const override;
+
+ private:
+  struct Point {
+    std::vector<double> lengths;  // By node.
+    std::vector<double> totals;   // The rest is by branch of the surface.
+    std::vector<double> offsets;
+    std::vector<double> gradient;
+    double value = 0;
+  };
+  struct Edit {
+    int node;
+    double length;
+  };
+  struct Shift {
+    int branch;
+    double total;
+    double step;
+  };
+
+  void compute(std::span<const double> lengths, Point& point) const;
+  double trial(std::initializer_list<Edit> edits);
+
+  std::shared_ptr<const QuadraticSurface> surface_;
+  Point held_;
+  Point earlier_;  // A rejected proposal comes back to it.
+  int focus_ = 0;
+  std::array<Edit, 3> edits_{};
+  std::array<Shift, 3> shifts_{};
+  int edit_count_ = 0;
+  int shift_count_ = 0;
+  double change_ = 0;
+};
+
+void add_quadratic_partition(Model& model, const std::string& name, int index,
+                             const std::shared_ptr<const QuadraticSurface>& surface);
+
+}  // namespace stemcrown

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stemcrown/core/branch_hessian.hpp"
+#include "stemcrown/core/tree.hpp"
+
+namespace stemcrown {
+
+/// A partition's log-likelihood, less its maximum, as a quadratic in transformed branch lengths
+/// (dos Reis and Yang 2011, with the arcsine transform). Immutable, so chains share it.
+///
+/// The partition may lack some tips. One of its branches then stands for a path in the tree.
+class QuadraticSurface {
+ public:
+  /// `tip_of_node` gives the tree's tip for each tip of the block, and `states` is 4 or 20.
+  /// Branches are matched by the tips on each side; throws InputError if the two trees differ.
+  QuadraticSurface(const Tree& tree, const BranchHessian& block, std::span<const int> tip_of_node,
+                   int states);
+
+  const Tree& tree() const { return tree_; }
+  int size() const { return static_cast<int>(centre_.size()); }
+  /// The block's branch that the branch above v is part of, or -1. The root's two branches are
+  /// one, and both have its index.
+  int branch_of(int v) const { return branch_of_[v]; }
+  bool has_data(int v) const { return has_data_[v]; }
+
+  /// The transformed length of a branch of the block, less that at the maximum.
+  double offset(int branch, double length) const { return transform(length) - centre_[branch]; }
+  /// The derivatives in the offsets. The curvature is symmetric and has no positive eigenvalue.
+  std::span<const double> slope() const { return slope_; }
+  const double* curvature_row(int branch) const {
+    return curvature_.data() + static_cast<std::size_t>(branch) * centre_.size();
+  }
+
+  /// For the user: branches of length 0, and those whose curvature had to be mended.
+  const std::vector<std::string>& notes() const { return notes_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  double transform(double length) const;
+  void match_branches(const BranchHessian& block, std::span<const int> tip_of_node);
+  void expand(const BranchHessian& block);
+  void make_concave(const BranchHessian& block);
+
+  const Tree& tree_;
+  double saturation_;
+  std::vector<int> branch_of_;
+  std::vector<bool> has_data_;
+  std::vector<double> centre_;
+  std::vector<double> slope_;
+  std::vector<double> curvature_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace stemcrown

@@ -21,6 +21,7 @@ std::any Context::build_any(const std::string& kind, Settings& settings,
   for (const Component& component : registry_.components()) {
     if (component.kind == kind) type.choices.push_back(component.name);
   }
+  if (type.choices.empty()) settings.fail("no " + kind + " components are registered; remove it");
   if (!settings.is_object()) settings.fail("must be an object in { }");
   if (!default_type.empty()) settings.fill("type", "\"" + default_type + "\"");
   if (!settings.has("type")) settings.fail("\"type\" is missing." + suggestion("", type.choices));
@@ -36,9 +37,14 @@ std::any Context::build_any(const std::string& kind, Settings& settings,
 }
 
 std::filesystem::path Context::path(Settings text) const {
+  if (text.text().empty()) text.fail("is empty; give the path of a file");
   std::filesystem::path file = std::filesystem::absolute(folder_ / text.text());
-  std::error_code missing;  // The reader explains a missing file.
-  if (auto real = std::filesystem::canonical(file, missing); !missing) file = std::move(real);
+  std::error_code error;  // The reader explains any other than a missing file.
+  if (!std::filesystem::exists(file, error) && !error) {
+    text.fail(
+        fmt::format("there is no file {}; paths start at the config's folder", file.string()));
+  }
+  if (auto real = std::filesystem::canonical(file, error); !error) file = std::move(real);
   text.replace(file.string());
   return file;
 }

@@ -26,20 +26,17 @@ TEST(CalibrationLabel, FollowsTheArgumentsAndDefaultsOfMcmctree) {
   for (const auto& [label, expected] : cases) {
     EXPECT_TRUE(looks_like_calibration(label)) << label;
     const LabelCalibration calibration = parse_calibration_label(label, "here");
-    EXPECT_EQ(calibration.lower_bound.has_value(), label == ">.6" || label[0] == 'L') << label;
     for (const double age : {0.5, 0.7, 0.9}) {
       EXPECT_NEAR(calibration.density->log_pdf(age), expected->log_pdf(age), 1e-12) << label;
     }
   }
 }
 
-TEST(CalibrationLabel, ExposesFixedAgesAndLowerBounds) {
+TEST(CalibrationLabel, ExposesFixedAges) {
   for (const char* label : {"@0.5", "= .5"}) {
     EXPECT_EQ(parse_calibration_label(label, "here").age, 0.5);
     EXPECT_EQ(parse_calibration_label(label, "here").density, nullptr);
   }
-  EXPECT_THAT(parse_calibration_label("L(2,0.2,0.5,0.01)", "here").lower_bound,
-              testing::Optional(testing::FieldsAre(2, 0.01)));
 }
 
 TEST(CalibrationLabel, IsFoundWhereverUsersPutIt) {

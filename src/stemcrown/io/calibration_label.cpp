@@ -104,7 +104,6 @@ void apply_form(const CalibrationForm& form, const std::vector<double>& given,
   Arguments arguments = form.defaults;
   std::ranges::copy(given, arguments.begin());
   calibration.density = form.make(arguments);
-  if (form.name == "L") calibration.lower_bound = {arguments[0], arguments[3]};
 }
 
 void read_bounds(std::string_view text, LabelCalibration& calibration) {

@@ -11,18 +11,11 @@ namespace stemcrown {
 
 /// A calibration written in a tree in PAML's notation. It has either a density or an age.
 struct LabelCalibration {
-  /// The arguments of L(a) or '>a' that MCMCtree keeps when it gives the root a maximum too.
-  struct LowerBound {
-    double min;
-    double below;  ///< The probability of an age under `min`.
-  };
-
   int node = kNoNode;
-  DensityPtr density;                     ///< Null for a fixed age.
-  std::string text;                       ///< As written.
-  std::string place;                      ///< File, line and column.
-  std::optional<double> age;              ///< For '@a' and '=a'.
-  std::optional<LowerBound> lower_bound;  ///< Set if the label is a lower bound only.
+  DensityPtr density;         ///< Null for a fixed age.
+  std::string text;           ///< As written.
+  std::string place;          ///< File, line and column.
+  std::optional<double> age;  ///< For '@a' and '=a'.
 };
 
 /// Whether a label is, or seems meant to be, a calibration.

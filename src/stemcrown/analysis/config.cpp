@@ -29,34 +29,56 @@ class ConfigReader : public nlohmann::detail::json_sax_dom_parser<Json> {
   bool key(std::string& name) {
     boost::to_lower(name);
     boost::trim(name);
-    if (!keys_.back().insert(name).second) {
-      throw InputError(
-          fmt::format("{}: the key \"{}\" appears twice in one object; keep one", source_, name));
+    if (!levels_.back().keys.insert(name).second) {
+      throw InputError(fmt::format("{}: the key \"{}\" appears twice; keep one", place(), name));
     }
+    levels_.back().step = "." + name;
     return json_sax_dom_parser::key(name);
   }
 
  private:
+  struct Level {
+    std::set<std::string> keys;
+    std::string step;  // To the value being read: ".key" or "[index]".
+    int children = 0;
+  };
+
+  std::string place() const {
+    std::string path;
+    for (std::size_t i = 0; i + 1 < levels_.size(); ++i) path += levels_[i].step;
+    return path.empty() ? source_ : source_ + ": " + path.substr(path[0] == '.' ? 1 : 0);
+  }
+
   bool open() {
     constexpr std::size_t kMaxDepth = 50;
-    if (keys_.size() == kMaxDepth) {
+    if (levels_.size() == kMaxDepth) {
       throw InputError(
           fmt::format("{}: brackets are nested more than {} deep", source_, kMaxDepth));
     }
-    keys_.emplace_back();
+    if (!levels_.empty() && levels_.back().keys.empty()) {
+      levels_.back().step = fmt::format("[{}]", levels_.back().children++);
+    }
+    levels_.emplace_back();
     return true;
   }
   bool close() {
-    keys_.pop_back();
+    levels_.pop_back();
     return true;
   }
 
   std::string source_;
-  std::vector<std::set<std::string>> keys_;
+  std::vector<Level> levels_;
 };
 
 Json read_json(const std::filesystem::path& path) {
   const std::string text = read_text(path);
+  if (const auto first = text.find_first_not_of(" \t\n");
+      first == std::string::npos || (text[first] != '{' && text[first] != '/')) {
+    throw InputError(fmt::format(
+        R"({}: this is not a config, which is a JSON object such as {{"tree": "my.nwk", ...}}. )"
+        "See configs/minimal.json",
+        path.string()));
+  }
   Json json;
   try {
     ConfigReader reader(json, path.string());

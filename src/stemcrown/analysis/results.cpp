@@ -42,7 +42,11 @@ std::vector<std::filesystem::path> ResultFolder::earlier_results() const {
 }
 
 void ResultFolder::open() const {
-  std::filesystem::create_directories(path_);
+  std::error_code error;
+  if (std::filesystem::create_directories(path_, error); error) {
+    throw InputError(fmt::format("cannot create the folder {} ({}); choose another with --out",
+                                 path_.string(), error.message()));
+  }
   for (const auto& file : earlier_results()) std::filesystem::remove(file);
 }
 

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <iostream>
 #include <thread>
 
@@ -25,7 +26,9 @@ constexpr std::array kCommands{
 };
 
 int execute(const Command& command, Request request, bool quiet) {
-  if (request.out.empty()) request.out = "results" / request.config.stem();
+  if (request.out.empty()) {
+    request.out = "results/" + request.config.stem().string() + "-" + command.name;
+  }
   Terminal terminal(quiet);
   try {
     const Outcome outcome = command.run(request, builtin_registry(), terminal);
@@ -43,20 +46,44 @@ int execute(const Command& command, Request request, bool quiet) {
   return kFailed;
 }
 
+// CLI11 would wrap a negative seed round, cap a huge one, and read 010 as octal.
+std::string check_seed(std::string& text) {
+  std::uint64_t seed = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, seed);
+  if (error != std::errc() || stop != end)
+    return text + " is not a whole number from 0 to 2^64 - 1";
+  text = std::to_string(seed);
+  return {};
+}
+
+std::string usage_error(const CLI::App* app, const CLI::Error& error) {
+  if (!app->get_subcommands().empty()) {
+    return "error: " + std::string(error.what()) + "; see stemcrown " +
+           app->get_subcommands()[0]->get_name() + " --help\n";
+  }
+  return "error: start with a command, as in: stemcrown run CONFIG.json\n\n" + app->help();
+}
+
 int run_program(int argc, char** argv) {
   CLI::App app("Stemcrown dates evolutionary trees under an exact calibrated birth-death prior.",
                "stemcrown");
   app.set_version_flag("--version", version());
   app.require_subcommand(1);
+  app.failure_message(usage_error);
+  app.footer(
+      "Exit status: 0 done, 2 bad input, 3 stopped before converging, 1 anything else.\n"
+      "configs/ has examples, and docs/configuration.md lists every key.");
   Request request;
   request.threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   bool quiet = false;
   for (const Command& command : kCommands) {
     CLI::App& sub = *app.add_subcommand(command.name, command.description);
     sub.add_option("config", request.config, "The analysis, as a JSON file")->required();
-    sub.add_option("--out", request.out, "The folder for results (default: results/CONFIG)");
-    sub.add_option("--seed", request.seed, "Fixes every result, whatever the threads")
-        ->check(CLI::NonNegativeNumber.description(""));
+    sub.add_option("--out", request.out,
+                   "The folder for results (default: results/CONFIG-COMMAND)");
+    sub.add_option("--seed", request.seed, "Fixes every result (default: the config's, or random)")
+        ->transform(CLI::Validator(check_seed, ""));
     sub.add_option("--threads", request.threads, "The most threads to use (default: all cores)")
         ->check(CLI::Range(1, 4096).description(""));
     sub.add_flag("--overwrite", request.overwrite, "Replace earlier results in the folder");

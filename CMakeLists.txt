@@ -10,6 +10,15 @@ option(STEMCROWN_BENCH "Build the benchmarks" OFF)
 option(STEMCROWN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(STEMCROWN_WERROR "Treat compiler warnings as errors" OFF)
 
+# Compiling each folder as one unit reads the heavy headers once. With a compiler cache, which
+# suggests repeated builds, separate files rebuild sooner.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(unity_default OFF)
+else()
+  set(unity_default ON)
+endif()
+option(STEMCROWN_UNITY "Compile each folder as one translation unit" ${unity_default})
+
 include(cmake/targets.cmake)
 
 find_package(Boost 1.74 REQUIRED)
@@ -25,6 +34,7 @@ find_package(Threads REQUIRED)
 foreach(folder core io mcmc priors likelihoods moves simulation analysis cli)
   add_subdirectory(src/stemcrown/${folder})
 endforeach()
+add_subdirectory(examples EXCLUDE_FROM_ALL)
 
 if(STEMCROWN_TESTS)
   enable_testing()

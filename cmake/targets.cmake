@@ -4,7 +4,11 @@ function(stemcrown_settings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno)
   # g++ 12 reports overlaps that do not exist when strings are joined (its bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    OPTIMIZE_DEPENDENCIES ON  # Lets make compile the libraries side by side.
+    UNITY_BUILD ${STEMCROWN_UNITY}
+    UNITY_BUILD_BATCH_SIZE 0)
   if(STEMCROWN_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

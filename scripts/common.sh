@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Shared by the scripts, which source it. It moves to the top of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_dir=${BUILD_DIR:-build}
+jobs=${JOBS:-$(nproc)}
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} # Only a new build folder takes it.
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Needed are the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the named parts of the project need, in one go.
+install_for() {
+  local part packages=()
+  for part in "$@"; do
+    case $part in
+      program)
+        packages+=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev
+          libhwy-dev libspdlog-dev nlohmann-json3-dev) ;;
+      tests) packages+=(libgmock-dev libgtest-dev libhmsbeagle-dev librapidcheck-dev python3) ;;
+      readers) packages+=(beast-mcmc r-cran-ape) ;; # Tests of our outputs skip without them.
+      bench) packages+=(libbenchmark-dev libhmsbeagle-dev) ;;
+      lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
+      *) echo "unknown part: $part" >&2 && return 1 ;;
+    esac
+  done
+  install_packages "${packages[@]}"
+}

@@ -1,0 +1,1 @@
+stemcrown_test(mcmc stemcrown::mcmc)

@@ -1,0 +1,1 @@
+stemcrown_test(moves sampler_checks)

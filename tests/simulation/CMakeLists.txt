@@ -1,0 +1,1 @@
+stemcrown_test(simulation stemcrown::simulation)

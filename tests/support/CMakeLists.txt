@@ -1,0 +1,6 @@
+# What the tests of the sampler and the studies share.
+add_library(sampler_checks STATIC rank_calibration.cpp reference_ages.cpp simulated_model.cpp)
+target_include_directories(sampler_checks PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(sampler_checks PUBLIC stemcrown::moves stemcrown::simulation)
+target_compile_options(sampler_checks PRIVATE -O1)
+stemcrown_settings(sampler_checks)

@@ -1,0 +1,239 @@
+#include "support/simulated_model.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "stemcrown/likelihoods/partition.hpp"
+#include "stemcrown/moves/moves.hpp"
+#include "stemcrown/priors/components.hpp"
+#include "stemcrown/priors/relaxed_clock.hpp"
+#include "stemcrown/simulation/branch_rates.hpp"
+#include "stemcrown/simulation/sequences.hpp"
+
+namespace stemcrown::test {
+namespace {
+
+constexpr double kMeasurementError = 0.5;  // Of a log age.
+
+class MeasuredAges final : public Factor {
+ public:
+  MeasuredAges(const TreePrior& prior, std::vector<double> log_ages)
+      : Factor("the measured ages", Role::kLikelihood),
+        prior_(prior),
+        log_ages_(std::move(log_ages)) {
+    reads(prior.ages());
+  }
+
+  double log_density(const State& state) const override {
+    double sum = 0;
+    for (int v = prior_.tree().tip_count(); v <= prior_.tree().root(); ++v) {
+      sum -= square((std::log(state.get(prior_.ages(), v)) - log_ages_[v]) / kMeasurementError) / 2;
+    }
+    return sum;
+  }
+
+ private:
+  const TreePrior& prior_;
+  std::vector<double> log_ages_;
+};
+
+std::string partition_name(int partition) { return "part" + std::to_string(partition + 1); }
+std::string partition_suffix(int partition) { return "(" + partition_name(partition) + ")"; }
+
+}  // namespace
+
+const Registry& sampler_registry() {
+  static const Registry registry = [] {
+    Registry made;
+    register_densities(made);
+    register_tree_priors(made);
+    register_clocks(made);
+    register_substitution_models(made);
+    moves::register_all(made);
+    return made;
+  }();
+  return registry;
+}
+
+std::vector<std::string> registered_names(const std::string& kind) {
+  std::vector<std::string> names;
+  for (const Component& component : sampler_registry().components()) {
+    if (component.kind == kind) names.push_back(component.name);
+  }
+  return names;
+}
+
+MoveMaker registered_move(const std::string& name) {
+  Json json = Json::object();
+  return Context(sampler_registry(), ".").build<MoveMaker>("move", {json, "test"}, name);
+}
+
+SimulatedModel::SimulatedModel(Scenario scenario) : scenario_(std::move(scenario)) {
+  read_components();
+  reference_.emplace(*tree_prior_->calibrated);
+
+  // A model with any data at all shows which parameters there are.
+  Model model(make_rng(1));
+  Truth blank;
+  blank.measurements.resize(tree().node_count());
+  const std::vector<double> lengths(tree().node_count(), 0.1);
+  for (int p = 0; p < scenario_.partitions; ++p) {
+    blank.data.push_back(draw_data(lengths, substitution_.base, model.rng));
+  }
+  build(model, blank);
+  for (const Parameter* parameter : model.find_all<Parameter>()) {
+    unknowns_.push_back(
+        {parameter->spec(), parameter->size(), parameter->owner() == Parameter::Owner::kTreePrior});
+  }
+}
+
+void SimulatedModel::read_components() {
+  Context context(sampler_registry(), ".");
+  Json prior = Json::parse(scenario_.tree_prior);
+  const auto calibrated = std::make_shared<const CalibratedTree>(
+      scenario_.tree, scenario_.calibrations, Settings(prior, "test").find_number("origin"));
+  context.share(calibrated);
+  tree_prior_ = std::make_shared<TreePriorSpec>(TreePriorSpec{
+      calibrated, context.build<RateModel>("tree_prior", {prior, "test"}, "birth_death")});
+  if (prior["construction"] == "joint") tree_prior_->construction = Construction::kJoint;
+  if (scenario_.clock.empty()) return;
+
+  auto names = std::make_shared<PartitionNames>();
+  for (int p = 0; p < scenario_.partitions; ++p) names->names.push_back(partition_name(p));
+  context.share<PartitionNames>(names);
+  Json clock = Json::parse(scenario_.clock);
+  clock_ = context.build<Installer>("clock", {clock, "test"});
+  clock_type_ = clock["type"];
+  Json substitution = Json::parse(scenario_.substitution);
+  substitution_ = context.build<SubstitutionSpec>("model", {substitution, "test"});
+}
+
+void SimulatedModel::draw_parameters(Truth& truth, Rng& rng) const {
+  for (const auto& [spec, parts, of_tree] : unknowns_) {
+    const double mean = spec.is_free() ? spec.prior->quantile(draw_uniform(rng)) : spec.value;
+    std::vector<double> values(parts);
+    for (double& value : values) value = draw_exponential(rng);
+    const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+    for (double& value : values) value = value / sum * parts * mean;
+    truth.parameters[spec.name] = values;
+  }
+}
+
+std::optional<std::vector<double>> SimulatedModel::draw_ages(const Truth& truth, Rng& rng) const {
+  std::vector<double> rates;
+  rates.reserve(tree_prior_->rates.entries.size());
+  for (const RateModel::Entry& entry : tree_prior_->rates.entries) {
+    rates.push_back(truth.parameters.at(entry.spec.name)[0]);
+  }
+  const auto process = tree_prior_->rates.make(rates);
+  if (is_joint()) return reference_->attempt(*process, true, rng);
+  constexpr int kPatience = 2000;
+  for (int i = 0; i < kPatience; ++i) {
+    if (auto ages = reference_->attempt(*process, false, rng)) return ages;
+  }
+  // Far out in a wide prior of the rates, rejection would take for ever.
+  return ExactPrior(*tree_prior_->calibrated, process).draw(rng);
+}
+
+std::vector<double> SimulatedModel::draw_branch_rates(const Truth& truth, int group,
+                                                      Rng& rng) const {
+  const double mean = truth.parameters.at("rate")[group];
+  if (clock_type_ == "strict") return strict_rates(tree(), mean);
+  const double variance = truth.parameters.at("variance")[group];
+  if (clock_type_ == "lognormal") return simulate_lognormal_rates(tree(), mean, variance, rng);
+  if (clock_type_ == "autocorrelated") {
+    return simulate_autocorrelated_rates(tree(), truth.ages, mean, variance, rng);
+  }
+  throw std::logic_error("the tests cannot simulate the clock " + clock_type_);
+}
+
+SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int partition) const {
+  const auto values_of = [&](const ParameterSpec& spec) {
+    return truth.parameters.at(spec.name + partition_suffix(partition));
+  };
+  SubstitutionParameters parameters = substitution_.base;
+  for (const SubstitutionSpec::Exchange& exchange : substitution_.exchanges) {
+    const std::vector<double> values = values_of(exchange.spec);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      for (const int place : exchange.places[i]) parameters.exchangeabilities[place] = values[i];
+    }
+  }
+  parameters.gamma_shape = values_of(substitution_.gamma_shape)[0];
+  return parameters;
+}
+
+std::shared_ptr<const SitePatterns> SimulatedModel::draw_data(
+    std::span<const double> lengths, const SubstitutionParameters& parameters, Rng& rng) const {
+  std::vector<int> rows(tree().tip_count());
+  std::iota(rows.begin(), rows.end(), 0);
+  for (const int tip : scenario_.tips_without_data) rows[tip] = -1;
+  return std::make_shared<const SitePatterns>(
+      tree(), simulate_sequences(tree(), lengths, parameters, scenario_.sites, rng), rows);
+}
+
+SimulatedModel::Truth SimulatedModel::draw(Rng& rng) const {
+  Truth truth;
+  while (truth.ages.empty()) {
+    draw_parameters(truth, rng);
+    truth.ages = draw_ages(truth, rng).value_or(truth.ages);
+  }
+  for (int g = 0; clock_ && g < std::ssize(truth.parameters.at("rate")); ++g) {
+    truth.branch_rates.push_back(draw_branch_rates(truth, g, rng));
+  }
+  for (int p = 0; p < scenario_.partitions; ++p) {
+    const bool shared = truth.branch_rates.size() == 1;
+    std::vector<double> lengths =
+        lengths_from_rates(tree(), truth.ages, truth.branch_rates[shared ? 0 : p]);
+    if (shared && scenario_.partitions > 1) {
+      for (double& length : lengths) length *= truth.parameters.at("relative_rate")[p];
+    }
+    truth.data.push_back(draw_data(lengths, substitution_of(truth, p), rng));
+  }
+  truth.measurements.resize(tree().node_count());
+  for (int v = tree().tip_count(); v <= tree().root(); ++v) {
+    truth.measurements[v] = std::log(truth.ages[v]) + kMeasurementError * draw_normal(rng);
+  }
+  return truth;
+}
+
+void SimulatedModel::build(Model& model, const Truth& truth) const {
+  const TreePrior& prior = model.add_factor<TreePrior>(model, tree_prior_);
+  if (clock_) clock_(model);
+  for (int p = 0; p < scenario_.partitions; ++p) {
+    add_sequence_partition(model, partition_name(p), partition_suffix(p), p, truth.data[p],
+                           substitution_);
+  }
+  if (scenario_.measured_ages) model.add_factor<MeasuredAges>(prior, truth.measurements);
+}
+
+void SimulatedModel::build_at_truth(Model& model, const Truth& truth) const {
+  build(model, truth);
+  for (const Parameter* parameter : model.find_all<Parameter>()) {
+    const std::vector<double>& values = truth.parameters.at(parameter->spec().name);
+    for (int i = 0; i < parameter->size(); ++i) model.state.set(parameter->part(i), values[i]);
+  }
+  const Variable ages = model.find<TreePrior>()->ages();
+  for (int v = 0; v < ages.size; ++v) model.state.set(ages, v, truth.ages[v]);
+  const auto* relaxed = model.find<RelaxedClock>();
+  for (int g = 0; relaxed != nullptr && g < relaxed->group_count(); ++g) {
+    std::vector<double> log_rates = truth.branch_rates[g];
+    for (double& rate : log_rates) rate = std::log(rate);
+    relaxed->set_log_rates(model.state, g, log_rates);
+  }
+  model.state.commit();
+}
+
+ExactStart SimulatedModel::exact_start() const {
+  return [this](Model& model) { build_at_truth(model, draw(model.rng)); };
+}
+
+std::vector<KnownMean> SimulatedModel::known_priors() const {
+  std::vector<KnownMean> known;
+  for (const auto& [spec, parts, of_tree] : unknowns_) {
+    if (!spec.is_free() || (of_tree && is_joint())) continue;
+    const auto cdf = [prior = spec.prior](double x) { return prior->cdf(x); };
+    for (KnownMean& one : known_distribution(spec.name, cdf)) known.push_back(std::move(one));
+  }
+  return known;
+}
+
+}  // namespace stemcrown::test

@@ -9,6 +9,9 @@ function(stemcrown_settings target)
     OPTIMIZE_DEPENDENCIES ON  # Lets make compile the libraries side by side.
     UNITY_BUILD ${STEMCROWN_UNITY}
     UNITY_BUILD_BATCH_SIZE 0)
+  if(STEMCROWN_UNITY)  # g++ takes each included source file for a header.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   if(STEMCROWN_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

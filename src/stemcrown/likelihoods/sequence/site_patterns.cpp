@@ -45,7 +45,7 @@ LetterCodes letter_codes(Alphabet alphabet) {
   return codes;
 }
 
-struct Column {
+struct SiteColumn {
   std::string codes;  // One byte per tip.
   double weight;
 };
@@ -68,9 +68,10 @@ std::string encode_column(const Alignment& alignment, std::span<const int> row_o
   return codes;
 }
 
-std::vector<Column> distinct_columns(const Alignment& alignment, std::span<const int> row_of_tip,
-                                     const LetterCodes& letters) {
-  std::vector<Column> columns;
+std::vector<SiteColumn> distinct_columns(const Alignment& alignment,
+                                         std::span<const int> row_of_tip,
+                                         const LetterCodes& letters) {
+  std::vector<SiteColumn> columns;
   std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t site = 0; site < alignment.weights.size(); ++site) {
     std::string codes = encode_column(alignment, row_of_tip, letters, site);
@@ -81,7 +82,7 @@ std::vector<Column> distinct_columns(const Alignment& alignment, std::span<const
     columns[entry->second].weight += alignment.weights[site];
   }
   // Sorted columns read their rows nearly in order, which suits the cache.
-  std::ranges::sort(columns, {}, [](const Column& column) {
+  std::ranges::sort(columns, {}, [](const SiteColumn& column) {
     return std::pair(column.weight != 1, std::string_view(column.codes));
   });
   return columns;
@@ -118,7 +119,7 @@ SitePatterns::SitePatterns(const Tree& tree, const Alignment& alignment,
   }));
   const LetterCodes letters = letter_codes(alignment.alphabet);
   state_sets_ = letters.state_sets;
-  const std::vector<Column> columns = distinct_columns(alignment, row_of_tip, letters);
+  const std::vector<SiteColumn> columns = distinct_columns(alignment, row_of_tip, letters);
   codes_.assign(tree.tip_count(), std::vector<std::uint8_t>(columns.size()));
   for (std::size_t k = 0; k < columns.size(); ++k) {
     weights_.push_back(columns[k].weight);

@@ -45,7 +45,7 @@ class RegistryTest : public testing::Test {
   }
 
   Registry registry;
-  Context context{registry, "/nowhere"};
+  Context context{registry, STEMCROWN_SOURCE_DIR "/tests"};
   Json json;
 };
 
@@ -98,10 +98,13 @@ TEST_F(RegistryTest, NamesAnItemOfAListByItsIndex) {
               testing::ThrowsMessage<InputError>(testing::StartsWith("my.json: marks[1]: ")));
 }
 
-TEST_F(RegistryTest, RecordsAPathAsAbsolute) {
-  json = "data.fasta";
-  EXPECT_EQ(context.path({json, "my.json"}), "/nowhere/data.fasta");
-  EXPECT_EQ(json, "/nowhere/data.fasta");
+TEST_F(RegistryTest, RecordsAPathAsAbsoluteAndRefusesAMissingFile) {
+  json = "../CMakeLists.txt";
+  const std::filesystem::path file = context.path({json, "my.json"});
+  EXPECT_EQ(file, std::filesystem::canonical(STEMCROWN_SOURCE_DIR) / "CMakeLists.txt");
+  EXPECT_EQ(json, file.string());
+  json = "absent.fasta";
+  EXPECT_THROW(context.path({json, "my.json"}), InputError);
 }
 
 }  // namespace

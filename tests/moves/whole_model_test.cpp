@@ -102,7 +102,8 @@ INSTANTIATE_TEST_SUITE_P(Clocks, StatisticalCalibration,
 
 TEST(StatisticalCalibrationControl, AWrongMoveSkewsTheRanks) {
   const SimulatedModel simulated(default_scenario("lognormal", kQuickSites));
-  const RankOptions options{.replicates = kQuickReplicates, .extra = root_scale_without_jacobian()};
+  const RankOptions options{.replicates = kQuickReplicates,
+                            .extra = scale_without_jacobian(Scaled::kAllAges)};
   EXPECT_LT(overall_p_value(calibrate_ranks(simulated, options)), kQuickLevel);
 }
 

@@ -42,7 +42,8 @@ struct MoveCheckOptions {
   int chains = 1000;
   /// Further chains, which only tune the moves.
   int tuning_chains = 40;
-  /// A move runs as often as this much Move::work() pays for, but from 1 to 30 times.
+  /// A move runs as often as this much Move::work() pays for, and more if it is seldom accepted,
+  /// but from 1 to 30 times.
   double work = 30'000;
   /// In standard errors. A right move fails a comparison about once in a million times.
   double limit = 5;
@@ -126,10 +127,15 @@ class Trial {
       model.state.restore(start);
       step.refresh_all();
     }
-    const int runs = static_cast<int>(std::clamp(options_.work / move->work(), 1.0, 30.0));
-    for (int i = 0; i < runs; ++i) step.run(*move);
-    tuners_ = move->tuners();
-    if (!step.warming_up()) record(before, measure(model, step));
+    // The number of runs must not depend on this chain's own draw or progress.
+    if (step.warming_up()) {
+      const double wanted = std::max(options_.work / move->work(), tried_ / succeeded_ / 2);
+      runs_ = static_cast<int>(std::clamp(wanted, 1.0, 30.0));
+      tune(step, *move);
+      return;
+    }
+    for (int i = 0; i < runs_; ++i) step.run(*move);
+    record(before, measure(model, step));
   }
 
   MoveReport judge(const std::vector<KnownMean>& known) {
@@ -146,6 +152,14 @@ class Trial {
   }
 
  private:
+  void tune(Step& step, Move& move) {
+    for (int i = 0; i < runs_; ++i) succeeded_ += step.run(move).acceptances > 0 ? 1 : 0;
+    tried_ += runs_;
+    tuners_ = move.tuners();
+    // A move may give up proposals that seldom pay. Those must be right too.
+    for (Tuner& tuner : tuners_) tuner.acceptance = 1;
+  }
+
   void record(const std::vector<double>& before, const std::vector<double>& after) {
     bool moved = false;
     for (std::size_t i = 0; i < samples_.size(); ++i) {
@@ -187,6 +201,9 @@ class Trial {
   MoveMaker make_;
   MoveCheckOptions options_;
   std::vector<Tuner> tuners_;
+  int runs_ = 1;
+  double tried_ = 1;  // Runs, in tuning.
+  double succeeded_ = 1;
   std::vector<Sample> samples_;
   MoveReport report_;
 };

@@ -3,6 +3,7 @@
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/mcmc/sampler.hpp"
+#include "stemcrown/moves/common.hpp"
 #include "stemcrown/moves/moves.hpp"
 
 namespace stemcrown::test {
@@ -72,19 +73,26 @@ double uniformity_p_value(const std::vector<int>& counts) {
   return std::exp(-statistic / 2);
 }
 
-class WrongRootScale final : public Move {
+class WrongScale final : public Move {
  public:
-  explicit WrongRootScale(const TreePrior& prior) : Move("wrong_root_scale", 100), prior_(prior) {}
+  WrongScale(const Model& model, Scaled scaled)
+      : Move("wrong_scale", 100), parts_(model), scaled_(scaled) {}
 
   void run(Step& step) override {
-    const int root = prior_.tree().root();
-    const double factor = std::exp(step.jump({.scale = 0.3}));
-    step.state().set(prior_.ages(), root, step.state().get(prior_.ages(), root) * factor);
+    State& state = step.state();
+    const double jump = step.jump({.scale = 0.3});
+    if (scaled_ == Scaled::kAllAges) {
+      moves::scale_time(parts_, state, jump);
+    } else {
+      const Variable ages = parts_.prior->ages();
+      state.set(ages, parts_.tree().root(), state.get(ages, parts_.tree().root()) * std::exp(jump));
+    }
     step.decide(0);
   }
 
  private:
-  const TreePrior& prior_;
+  moves::Parts parts_;
+  Scaled scaled_;
 };
 
 }  // namespace
@@ -137,9 +145,9 @@ Scenario default_scenario(const std::string& clock, int sites) {
           .sites = sites};
 }
 
-Installer root_scale_without_jacobian() {
-  return [](Model& model) {
-    model.add_move(std::make_unique<WrongRootScale>(*model.find<TreePrior>()), 1, true);
+Installer scale_without_jacobian(Scaled scaled) {
+  return [scaled](Model& model) {
+    model.add_move(std::make_unique<WrongScale>(model, scaled), 1, true);
   };
 }
 

@@ -23,8 +23,10 @@ TEST_P(StatisticalMoves, EachAloneLeavesTheDistributionUnchanged) {
   std::vector<MoveMaker> makers(names.size());
   std::ranges::transform(names, makers.begin(), registered_move);
 
+  MoveCheckOptions options = invariance_options();
+  options.chains *= GetParam().effort;
   const std::vector<MoveReport> reports =
-      check_moves(simulated.exact_start(), makers, known, invariance_options());
+      check_moves(simulated.exact_start(), makers, known, options);
   for (std::size_t m = 0; m < names.size(); ++m) {
     if (!reports[m].applies) continue;
     EXPECT_THAT(reports[m].faults, testing::IsEmpty()) << names[m];

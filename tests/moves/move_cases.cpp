@@ -70,6 +70,8 @@ std::vector<MoveCase> prior_cases() {
                  {1.9473, 3.9119, 1.7929, 5.1577, 7.4441}),
       prior_case("epochs_joint", six, soft, {kBirth, kJoint, epochs},
                  {1.4547, 3.6790, 1.2523, 3.0583, 8.2278}, 0.3297),
+      // The rates' move mixes several kernels, which dilutes an error in one of them.
+      {.name = "default_priors", .scenario = {six, {soft[0]}, "{}"}, .known = {}, .effort = 12},
       prior_case("two_tips", two, {{.node = 2, .density = density::gamma(6, 1)}},
                  {R"("type": "yule", "origin": 12)", kBirth}, {4.5538}),
       prior_case("three_tips", three, {{.node = 4, .density = density::lognormal(2, 0.4)}},

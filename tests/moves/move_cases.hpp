@@ -14,6 +14,7 @@ struct MoveCase {
   Scenario scenario;
   /// The mean ages, and the mean birth rate where the calibrations inform it.
   std::vector<KnownMean> known;
+  int effort = 1;  ///< Multiplies the number of chains.
 };
 
 inline std::ostream& operator<<(std::ostream& out, const MoveCase& c) { return out << c.name; }

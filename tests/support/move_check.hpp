@@ -120,9 +120,11 @@ class Trial {
     if (!move) return;
     if (!std::exchange(report_.applies, true)) {
       tuners_ = move->tuners();
+      memory_ = move->memory();
       samples_ = name_samples(model);
     }
     move->tuners() = tuners_;
+    move->memory() = memory_;
     if (!std::ranges::equal(start, model.state.all())) {
       model.state.restore(start);
       step.refresh_all();
@@ -156,6 +158,7 @@ class Trial {
     for (int i = 0; i < runs_; ++i) succeeded_ += step.run(move).acceptances > 0 ? 1 : 0;
     tried_ += runs_;
     tuners_ = move.tuners();
+    memory_ = move.memory();
     // A move may give up proposals that seldom pay. Those must be right too.
     for (Tuner& tuner : tuners_) tuner.acceptance = 1;
   }
@@ -201,6 +204,7 @@ class Trial {
   MoveMaker make_;
   MoveCheckOptions options_;
   std::vector<Tuner> tuners_;
+  std::vector<double> memory_;
   int runs_ = 1;
   double tried_ = 1;  // Runs, in tuning.
   double succeeded_ = 1;

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "stemcrown/analysis/approximation.hpp"
 #include "stemcrown/core/matching.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
@@ -110,6 +111,16 @@ void Analysis::read_mcmc(Config& config) {
   for (const Settings& item : settings["moves"].items())
     moves_.push_back(read_move(item, config.context()));
   if (moves_.empty()) settings["moves"].fail("is empty; remove it for the automatic choice");
+}
+
+bool Analysis::needs_fit() const {
+  return !prior_only_ && std::ranges::any_of(partitions_, [](const PartitionInput& partition) {
+    return partition.approximate && !partition.fit;
+  });
+}
+
+void Analysis::fit(Config& config, int threads) {
+  fit_approximations(partitions_, input_, config.context(), threads);
 }
 
 void Analysis::build(Model& model) const {

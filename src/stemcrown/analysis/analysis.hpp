@@ -26,6 +26,11 @@ class Analysis {
   const std::vector<PartitionInput>& partitions() const { return partitions_; }
   const SamplerOptions& sampler_options() const { return sampler_options_; }
 
+  /// Whether an alignment is still to be approximated.
+  bool needs_fit() const;
+  /// Approximates those alignments, which may take long. It comes before build().
+  void fit(Config& config, int threads);
+
   /// Sets up one chain.
   void build(Model& model) const;
 

@@ -83,6 +83,17 @@ NamedBlocks split_alignment(AlignmentFile file, const std::string& stem, const S
   return blocks;
 }
 
+void check_approximable(const PartitionInput& partition, const Settings& flag) {
+  int tips = 0;
+  for (int tip = 0; tip < partition.patterns->tree().tip_count(); ++tip) {
+    tips += partition.has_data(tip) ? 1 : 0;
+  }
+  if (tips >= 3 && tips <= kMaxHessianTips) return;
+  flag.fail(fmt::format(
+      "needs 3 to {} tips with data, and {} has {}; use the exact likelihood for that partition",
+      kMaxHessianTips, partition.name, tips));
+}
+
 void read_alignment(const Settings& entry, const TreeInput& tree, Context& context,
                     std::vector<PartitionInput>& partitions) {
   const std::filesystem::path path = context.path(entry["alignment"]);
@@ -91,6 +102,7 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
   const bool is_dna = file.blocks[0].alphabet == Alphabet::kDna;
   const auto model =
       context.build<SubstitutionSpec>("model", entry["model"], is_dna ? "gtr" : "lg");
+  Problems problems;
   for (const auto& [name, block] : split_alignment(std::move(file), path.stem(), entry, context)) {
     if (block.alphabet != model.alphabet) {
       entry["model"].fail(fmt::format("{} holds {}, which this model is not for", name,
@@ -101,7 +113,12 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
     partitions.push_back({name, entry.place(), static_cast<int>(block.names.size()),
                           std::accumulate(block.weights.begin(), block.weights.end(), 0.0),
                           std::make_shared<const SitePatterns>(tree.tree(), block, rows), model});
+    partitions.back().approximate = entry["approximate"].flag();
+    if (partitions.back().approximate) {
+      problems.attempt([&] { check_approximable(partitions.back(), entry["approximate"]); });
+    }
   }
+  problems.raise();
 }
 
 void read_hessians(const Settings& entry, const TreeInput& tree, Context& context,
@@ -118,9 +135,7 @@ void read_hessians(const Settings& entry, const TreeInput& tree, Context& contex
     }
     auto surface =
         std::make_shared<const QuadraticSurface>(tree.tree(), blocks[i], tip_of_node, states);
-    context.notes.insert(context.notes.end(), surface->notes().begin(), surface->notes().end());
-    context.warnings.insert(context.warnings.end(), surface->warnings().begin(),
-                            surface->warnings().end());
+    pass_on_remarks(*surface, context);
     partitions.push_back({.name = block_name(path.stem(), i, blocks.size()),
                           .place = entry.place(),
                           .sequences = (surface->size() + 3) / 2,
@@ -143,6 +158,11 @@ void note_bare_tips(const std::vector<PartitionInput>& partitions, const TreeInp
 }
 
 }  // namespace
+
+void pass_on_remarks(const QuadraticSurface& surface, Context& context) {
+  std::ranges::copy(surface.notes(), std::back_inserter(context.notes));
+  std::ranges::copy(surface.warnings(), std::back_inserter(context.warnings));
+}
 
 std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems) {
   std::vector<PartitionInput> partitions;

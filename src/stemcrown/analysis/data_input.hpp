@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stemcrown/analysis/tree_input.hpp"
+#include "stemcrown/likelihoods/hessian/fit.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_surface.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
@@ -20,11 +21,17 @@ struct PartitionInput {
   std::shared_ptr<const SitePatterns> patterns{};
   SubstitutionSpec model{};
   std::shared_ptr<const QuadraticSurface> surface{};
+  /// Whether the patterns are to give way to a surface, and the fit that then made it.
+  bool approximate = false;
+  std::shared_ptr<const PartitionFit> fit{};
 
   bool has_data(int v) const { return surface ? surface->has_data(v) : patterns->has_data(v); }
 };
 
 /// Every partition of the config's `data`. Faulty entries are left out and go to `problems`.
 std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems);
+
+/// Adds what the surface has to tell the user to the context.
+void pass_on_remarks(const QuadraticSurface& surface, Context& context);
 
 }  // namespace stemcrown

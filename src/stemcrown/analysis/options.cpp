@@ -73,6 +73,8 @@ std::vector<Option> data_options() {
       {"model", Type::kObject, "The substitution model.", "{}"},
       {"partitions", Type::kList, "NEXUS charset names or site ranges, one per partition."},
       {"drop_unmatched", Type::kFlag, "Whether to ignore sequences that match no tip.", "false"},
+      {"approximate", Type::kFlag,
+       "Whether to date with a quadratic fitted to the likelihood, which is far faster.", "false"},
   };
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "stemcrown/analysis/approximation.hpp"
 #include "stemcrown/analysis/calibration_report.hpp"
 #include "stemcrown/analysis/chain_files.hpp"
 #include "stemcrown/core/parallel.hpp"
@@ -71,13 +72,19 @@ void tell_verdict(const SamplerResult& result, const SamplerOptions& options, Li
 Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
   const ResultFolder folder(request);
   Config config(request, registry);
-  const Analysis analysis(config, Analysis::Scope::kPosterior);
+  Analysis analysis(config, Analysis::Scope::kPosterior);
+  check_hessian_output(analysis, config, request);
   config.tell(listener);
   listener.note(describe_analysis(analysis, config));
   const CalibrationReport calibrations(
       analysis, AveragedPrior(analysis.tree_prior(), AveragedPrior::kFewPoints, request.threads),
       request.threads);
   calibrations.tell(listener);
+  if (analysis.needs_fit()) {
+    listener.note("fitting branch lengths for the approximate likelihood");
+    analysis.fit(config, request.threads);
+    config.tell(listener);
+  }
 
   SamplerOptions options = analysis.sampler_options();
   options.threads = request.threads;
@@ -95,6 +102,7 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   SummaryFile file("run", config);
   add_chain_results(file, analysis, result, summaries);
   calibrations.add_to(file, ages);
+  write_approximations(analysis, folder, file);
   Outcome outcome{!result.converged && result.ending != Ending::kSamplesDone, {}};
   if (result.traces.sample_count() > 0) {
     write_summary_tree(folder, analysis, ages, files.mean_rates());

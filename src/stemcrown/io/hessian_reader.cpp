@@ -6,12 +6,65 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <cmath>
+#include <numeric>
+#include <tuple>
 
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/tree_reader.hpp"
 
 namespace stemcrown {
 namespace {
+
+bool is_unrooted_binary(const ParsedTree& tree) {
+  std::vector<int> children(tree.node_count());
+  for (int v = 1; v < tree.node_count(); ++v) ++children[tree.parents[v]];
+  return children[0] == 3 &&
+         std::all_of(children.begin() + 1, children.end(), [](int n) { return n == 0 || n == 2; });
+}
+
+// The tree repeats the lengths. Returns the first entry of the list that differs from that of its
+// node by more than rounding, or the size of the list.
+std::size_t first_mismatch(const ParsedTree& tree, const std::vector<int>& order,
+                           const std::vector<double>& lengths, double rounding) {
+  std::size_t i = 0;
+  while (i < lengths.size() && std::abs(tree.lengths[order[i + 1]].value_or(lengths[i]) -
+                                        lengths[i]) <= rounding * (0.01 + lengths[i])) {
+    ++i;
+  }
+  return i;
+}
+
+// IQ-TREE sorts the children when it prints the tree, but not in its lists. Returns the nodes in
+// the preorder that best fits the list, judging a child by its length and by that of its subtree.
+std::vector<int> order_by_lengths(const ParsedTree& tree, const std::vector<double>& lengths) {
+  std::vector<std::vector<int>> children(tree.node_count());
+  std::vector<int> sizes(tree.node_count(), 1);
+  std::vector<double> totals(tree.node_count());
+  for (int v = tree.node_count() - 1; v > 0; --v) {
+    children[tree.parents[v]].push_back(v);
+    sizes[tree.parents[v]] += sizes[v];
+    totals[tree.parents[v]] += totals[v] += tree.lengths[v].value_or(0);
+  }
+  std::vector<double> sums{0};
+  std::partial_sum(lengths.begin(), lengths.end(), std::back_inserter(sums));
+
+  std::vector<int> order{0};
+  for (int parent = 0; order.size() < sums.size(); parent = order.back()) {
+    while (children[parent].empty()) parent = tree.parents[parent];
+    const std::size_t i = order.size() - 1;
+    // Of two children that both fit, as at length 0, the larger is the less likely to by chance.
+    const auto misfit = [&](int v) {
+      const double error = std::abs(tree.lengths[v].value_or(0) - lengths[i]) +
+                           std::abs(totals[v] - (sums[i + sizes[v]] - sums[i]));
+      const bool fits = error <= 1e-6 * (sizes[v] + 1) + 2e-5 * totals[v];
+      return std::tuple(fits ? -sizes[v] : 0, error, v);
+    };
+    const auto best = std::ranges::min_element(children[parent], {}, misfit);
+    order.push_back(*best);
+    children[parent].erase(best);
+  }
+  return order;
+}
 
 class HessianParser {
  public:
@@ -84,21 +137,22 @@ class HessianParser {
       fail(fmt::format("a block must have 3 to {} tips, not {}", kMaxHessianTips, tips));
     }
     const ParsedTree tree = read_tree(place);
-    BranchHessian block{tree.parents, tree.labels, {}, {}, {}, place};
     int found = 0;
-    for (int v = 0; v < tree.node_count(); ++v) {
-      found += tree.is_tip(v) ? 1 : 0;
-      if (!tree.is_tip(v)) block.names[v].clear();
-    }
+    for (int v = 0; v < tree.node_count(); ++v) found += tree.is_tip(v) ? 1 : 0;
     const std::size_t branches = tree.parents.size() - 1;
-    if (found != tips || static_cast<int>(branches) != 2 * found - 3) {
+    if (found != tips || static_cast<int>(branches) != 2 * found - 3 || !is_unrooted_binary(tree)) {
       fail(
           fmt::format("the tree has {} tips and {} branches, where an unrooted binary tree of {} "
                       "tips is needed",
                       found, branches, tips));
     }
-    block.lengths = read_numbers(branches, "a branch length");
-    check_order(tree, block.lengths);
+    BranchHessian block{{}, {}, read_numbers(branches, "a branch length"), {}, {}, place};
+    std::vector<int> index(tree.node_count());
+    for (const int v : find_order(tree, block.lengths)) {
+      index[v] = static_cast<int>(block.parents.size());
+      block.parents.push_back(v == 0 ? tree.parents[0] : index[tree.parents[v]]);
+      block.names.push_back(tree.is_tip(v) ? tree.labels[v] : "");
+    }
     block.gradient = read_numbers(branches, "a first derivative");
     const std::string_view word = peek_word("the word Hessian");
     if (!boost::iequals(word, "hessian"))
@@ -108,18 +162,24 @@ class HessianParser {
     return block;
   }
 
-  // The tree repeats the lengths, which shows whether the lists really are in its preorder.
-  void check_order(const ParsedTree& tree, const std::vector<double>& lengths) const {
+  // The tree's nodes in the order of the lists.
+  std::vector<int> find_order(const ParsedTree& tree, const std::vector<double>& lengths) const {
+    constexpr double kUsualRounding = 6e-5;
+    constexpr double kWorstRounding = 1e-3;
     for (std::size_t i = 0; i < lengths.size(); ++i) {
       if (lengths[i] < 0) fail(fmt::format("branch length {} is negative", i + 1));
-      const double written = tree.lengths[i + 1].value_or(lengths[i]);
-      if (std::abs(written - lengths[i]) > 1e-5 + 1e-3 * lengths[i]) {
-        fail(
-            fmt::format("branch length {} is {} in the list but {} in the tree, so the two are not "
-                        "in the same order; make the file again, and do not edit its tree",
-                        i + 1, lengths[i], written));
-      }
     }
+    std::vector<int> written(tree.node_count());
+    std::iota(written.begin(), written.end(), 0);
+    if (first_mismatch(tree, written, lengths, kUsualRounding) == lengths.size()) return written;
+    std::vector<int> sorted = order_by_lengths(tree, lengths);
+    if (first_mismatch(tree, sorted, lengths, kWorstRounding) == lengths.size()) return sorted;
+    const std::size_t i = first_mismatch(tree, written, lengths, kWorstRounding);
+    if (i == lengths.size()) return written;
+    fail(fmt::format(
+        "branch length {} is {} in the list but {} in the tree, and no order of the tree's "
+        "children makes them agree; make the file again, and do not edit its tree",
+        i + 1, lengths[i], tree.lengths[i + 1].value_or(0)));
   }
 
   std::string_view text_;

@@ -42,7 +42,10 @@ void Chain::run_move(std::size_t index) {
 void Chain::end_window() {
   mix_->revise();
   for (auto& scheduled : model_->moves) {
-    for (Tuner& tuner : scheduled.move->tuners()) tuner.count /= 3;
+    for (Tuner& tuner : scheduled.move->tuners()) {
+      tuner.count /= 3;
+      tuner.reversals /= 2;
+    }
   }
 }
 

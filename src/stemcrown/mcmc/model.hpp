@@ -26,6 +26,13 @@ struct Model {
     bool learned;      ///< Whether warm-up may change the frequency.
   };
 
+  /// A variable that matters only through the columns, and only if its posterior variance is not
+  /// small beside `variance`. The mix of moves spends little on it otherwise.
+  struct Yardstick {
+    Variable variable;
+    std::function<double(const State&)> variance;
+  };
+
   explicit Model(const Rng& stream) : rng(stream) {}
 
   template <typename Kind, typename... Arguments>
@@ -69,6 +76,7 @@ struct Model {
   std::vector<std::unique_ptr<Factor>> factors;
   std::vector<ScheduledMove> moves;
   std::vector<Column> columns;
+  std::vector<Yardstick> yardsticks;
 };
 
 }  // namespace stemcrown

@@ -14,6 +14,10 @@ struct Tuner {
   double scale = 1;       ///< The size of a step.
   double acceptance = 1;  ///< The recent share of proposals accepted.
   double count = 0;
+  /// How often the outcome has differed from the one before. Only then does adaptation slow down,
+  /// so a scale that is far off is put right quickly.
+  double reversals = 0;
+  bool last_accepted = false;
 };
 
 /// A transition that leaves the posterior unchanged: any number of proposals, each written to
@@ -34,6 +38,8 @@ class Move {
   const std::vector<const Factor*>& covered() const { return covered_; }
   std::vector<Tuner>& tuners() { return tuners_; }
   const std::vector<Tuner>& tuners() const { return tuners_; }
+  /// Anything else that the move learns. It may change only while Step::warming_up().
+  std::vector<double>& memory() { return memory_; }
 
  protected:
   /// The move itself accounts for this factor's change. The chain evaluates all other factors.
@@ -45,6 +51,7 @@ class Move {
   double work_;
   std::vector<const Factor*> covered_;
   std::vector<Tuner> tuners_;
+  std::vector<double> memory_;
 };
 
 }  // namespace stemcrown

@@ -5,9 +5,8 @@
 namespace stemcrown {
 namespace {
 
-// Jumps do not show everything that a move is good for, so no frequency strays further than this
-// factor from where it started.
-constexpr double kLeeway = 3;
+// Jumps do not show everything that a move is good for, so each keeps this share of the work.
+constexpr double kLeastShare = 0.025;
 // The slowest variables count the most: their times enter the objective to this power.
 constexpr double kEmphasis = 3;
 constexpr double kFewestRuns = 8;
@@ -15,9 +14,7 @@ constexpr double kFewestRuns = 8;
 }  // namespace
 
 MoveMix::MoveMix(Model& model) : model_(model) {
-  for (const auto& scheduled : model.moves) {
-    initial_.push_back(scheduled.frequency * std::sqrt(scheduled.move->work()));
-  }
+  for (const auto& scheduled : model.moves) initial_.push_back(scheduled.frequency);
   restart();
 }
 
@@ -50,20 +47,34 @@ void MoveMix::observe_round() {
   ++rounds_;
 }
 
-std::vector<double> MoveMix::shares_of_gain() const {
+// The squared distance that each variable must cover for an effective sample of the columns.
+std::vector<double> MoveMix::distances() const {
+  std::vector<double> variances(last_.size());
+  for (std::size_t i = 0; i < last_.size(); ++i) {
+    variances[i] = sum_of_squares_[i] / rounds_ - square(sum_[i] / rounds_);
+  }
+  for (const auto& [variable, variance] : model_.yardsticks) {
+    const double yardstick = variance(model_.state);
+    for (double& own : std::span(variances).subspan(variable.offset, variable.size)) {
+      own *= own / (own + yardstick);
+    }
+  }
+  return variances;
+}
+
+std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances) const {
   const std::size_t moves = runs_.size();
   std::vector<double> shares(moves);
   std::vector<double> speeds(moves);
   double total = 0;
   for (std::size_t i = 0; i < last_.size(); ++i) {
-    const double variance = sum_of_squares_[i] / rounds_ - square(sum_[i] / rounds_);
     double speed = 0;
     for (std::size_t m = 0; m < moves; ++m) {
       speeds[m] = model_.moves[m].frequency * squared_jumps_[m][i] / runs_[m];
       speed += speeds[m];
     }
-    if (!(variance > 0 && speed > 0)) continue;
-    const double weight = std::pow(variance / speed, kEmphasis);
+    if (!(distances[i] > 0 && speed > 0)) continue;
+    const double weight = std::pow(distances[i] / speed, kEmphasis);
     for (std::size_t m = 0; m < moves; ++m) shares[m] += weight * speeds[m] / speed;
     total += weight;
   }
@@ -80,16 +91,18 @@ void MoveMix::revise() {
     restart();
     return;
   }
-  constexpr int kIterations = 6;
+  constexpr int kIterations = 8;
+  constexpr double kDamping = 0.3;
+  const std::vector<double> to_cover = distances();
+  double work = 0;
+  for (std::size_t m = 0; m < moves.size(); ++m) work += initial_[m] * moves[m].move->work();
   for (int iteration = 0; iteration < kIterations; ++iteration) {
-    const std::vector<double> shares = shares_of_gain();
-    double work = 0;
-    for (const auto& scheduled : moves) work += scheduled.frequency * scheduled.move->work();
+    const std::vector<double> shares = shares_of_gain(to_cover);
     for (std::size_t m = 0; m < moves.size(); ++m) {
-      const double own = moves[m].frequency * moves[m].move->work();
-      const double start = initial_[m] / std::sqrt(moves[m].move->work());
-      moves[m].frequency = std::clamp(moves[m].frequency * std::pow(shares[m] * work / own, 0.4),
-                                      start / kLeeway, start * kLeeway);
+      const double whole_round = work / moves[m].move->work();
+      double& frequency = moves[m].frequency;
+      frequency *= std::pow(shares[m] * whole_round / frequency, kDamping);
+      frequency = std::max(frequency, std::min(initial_[m], kLeastShare * whole_round));
     }
   }
   restart();

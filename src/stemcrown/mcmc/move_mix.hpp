@@ -20,10 +20,11 @@ class MoveMix {
 
  private:
   void restart();
-  std::vector<double> shares_of_gain() const;
+  std::vector<double> distances() const;
+  std::vector<double> shares_of_gain(const std::vector<double>& distances) const;
 
   Model& model_;
-  std::vector<double> initial_;  // Each frequency times the square root of the move's work.
+  std::vector<double> initial_;  // Frequencies.
   std::vector<double> last_;     // The rest is by place in State::all().
   std::vector<double> origin_, sum_, sum_of_squares_;
   std::vector<std::vector<double>> squared_jumps_;  // By move.

@@ -174,7 +174,8 @@ void Step::adapt(Tuner& tuner, bool accepted) {
   const double outcome = accepted ? 1 : 0;
   tuner.count += 1;
   tuner.acceptance += (outcome - tuner.acceptance) / (tuner.count + 1);
-  const double gain = std::min(1.0, 4 / (tuner.count + 2));
+  if (std::exchange(tuner.last_accepted, accepted) != accepted) tuner.reversals += 1;
+  const double gain = 3 / (tuner.reversals + 2);
   tuner.scale =
       std::min(kLargestScale, tuner.scale * std::exp(gain * (outcome - kTargetAcceptance)));
 }

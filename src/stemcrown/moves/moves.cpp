@@ -16,6 +16,8 @@ void register_all(Registry& registry) {
       "The same at fixed branch rates, for clades with no data.");
   add("node_age", node_age, "Moves each node between its neighbours, at fixed branch lengths.");
   add("subtree_scale", subtree_scale, "Scales the ages of each clade, at fixed branch lengths.");
+  add("subtree_shift", subtree_shift,
+      "Shifts each node, with its descendants in tow as far as a lognormal clock ties them to it.");
   add("time_scale", time_scale, "Scales all ages against the clock's rate.");
   add("root_rates", root_rates, "Moves the ratio of the rates of the root's two branches.");
   add("clock_parameters", clock_parameters,
@@ -44,8 +46,8 @@ Installer automatic() {
       makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters, rates, time_scale};
       // Under a strict clock each of these proposals would need the whole likelihood.
       if (!parts.has_strict_data()) {
-        makers.insert(makers.end(),
-                      {subtree_redraw, node_age, subtree_scale, root_rates, clock_parameters});
+        makers.insert(makers.end(), {subtree_redraw, node_age, subtree_scale, subtree_shift,
+                                     root_rates, clock_parameters});
       }
     }
     // For moves of equal worth, the best frequencies fall with the square root of the cost. A

@@ -46,6 +46,12 @@ double AutocorrelatedClock::rescale_time(State& state, double log_factor) const 
          (variance().spec().is_free() ? variance().scale(state, -log_factor) : 0);
 }
 
+double AutocorrelatedClock::local_variance(const State& state, int group) const {
+  double internal_time = 0;
+  for (int v = tree().tip_count(); v < tree().root(); ++v) internal_time += duration(state, v);
+  return variance().get(state, group) * internal_time / (2 * tree().tip_count());
+}
+
 void AutocorrelatedClock::list_terms(int v) {
   list(tree().parent(v));
   if (!tree().is_tip(v)) list(v);

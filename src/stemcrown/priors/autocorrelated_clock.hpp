@@ -24,6 +24,7 @@ class AutocorrelatedClock final : public RelaxedClock {
   void list_terms(int v) override;
   double sum_terms(const View& view, std::span<const int> terms) const override;
   double sum_duration_terms(const double* durations, std::span<const int> terms) const override;
+  double local_variance(const State& state, int group) const override;
   void add_statistics(const View& view, Statistics& statistics) const override;
   void draw_log_rates(const View& view, std::span<double> log_rates, Rng& rng) const override;
 };

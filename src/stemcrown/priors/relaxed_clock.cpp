@@ -38,6 +38,8 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
     for (const Variable input : {log_lengths, root_split(g), rate().part(g), variance_.part(g)}) {
       reads(input);
     }
+    model.yardsticks.push_back(
+        {log_lengths, [this, g](const State& state) { return local_variance(state, g); }});
   }
   durations_ = model.state.add_cache(nodes);
   log_durations_ = model.state.add_cache(nodes);

@@ -90,6 +90,10 @@ class RelaxedClock : public Clock {
   /// All but the constant: `count`, and `centre` at the view's mean, are already set.
   virtual void add_statistics(const View& view, Statistics& statistics) const = 0;
   virtual void draw_log_rates(const View& view, std::span<double> log_rates, Rng& rng) const = 0;
+  /// The variance of a typical branch's log rate, given its neighbours'.
+  virtual double local_variance(const State& state, int group) const {
+    return variance_.get(state, group);
+  }
   /// Completes construction, once the virtual functions can be called.
   void start(Model& model);
 

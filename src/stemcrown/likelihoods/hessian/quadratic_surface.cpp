@@ -35,14 +35,53 @@ std::string branch_list(const BranchHessian& block, const std::vector<int>& bran
   return short_list(names, kShown);
 }
 
+bool is_pressed_to_zero(const BranchHessian& block, int branch) {
+  return block.lengths[branch] < kZeroLength && block.gradient[branch] < 0;
+}
+
+// The transform is infinitely steep at length 0, so there it would hide the Hessian. A length that
+// is within a standard error of 0 is therefore padded to that distance from it.
+double padding_of(const BranchHessian& block, std::size_t branch) {
+  constexpr double kLongestPadded = 0.1;
+  const double error = 1 / std::sqrt(std::abs(block.hessian[branch * (block.lengths.size() + 1)]));
+  if (getenv("NOPAD")) return 0;
+  return std::max(0.0, std::min(error, kLongestPadded) - block.lengths[branch]);
+}
+
+std::vector<int> leading_branches(const Eigen::VectorXd& shares) {
+  const double least = shares.maxCoeff() / 10;
+  std::vector<int> branches;
+  for (int i = 0; i < shares.size(); ++i) {
+    if (shares[i] >= least) branches.push_back(i);
+  }
+  return branches;
+}
+
 }  // namespace
 
 QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
                                    std::span<const int> tip_of_node, int states)
     : tree_(tree), saturation_((states - 1.0) / states) {
   match_branches(block, tip_of_node);
-  expand(block);
-  make_concave(block);
+  check_lengths(block);
+  expand(block, block.gradient);
+  std::vector<int> convex = make_concave();
+  if (const std::vector<int> rising = find_rising(block); !rising.empty()) {
+    warnings_.push_back(fmt::format(
+        "{}: by its gradient, the branches above {} are not at their best lengths. They were taken "
+        "to be, so they are less reliable; make the file again, or use \"approximate\": true",
+        block.place, branch_list(block, rising)));
+    std::vector<double> gradient(size());
+    for (int i = 0; i < size(); ++i)
+      gradient[i] = is_pressed_to_zero(block, i) ? block.gradient[i] : 0;
+    expand(block, gradient);
+    convex = make_concave();
+  }
+  if (convex.empty()) return;
+  warnings_.push_back(fmt::format(
+      "{}: the Hessian is not negative definite at the branches above {}. Its upward curvature was "
+      "turned downward, so those lengths are less reliable; the exact likelihood has no such fault",
+      block.place, branch_list(block, convex)));
 }
 
 double QuadraticSurface::transform(double length) const {
@@ -86,33 +125,50 @@ void QuadraticSurface::match_branches(const BranchHessian& block,
       block.place, branch_list(block, missing)));
 }
 
-void QuadraticSurface::expand(const BranchHessian& block) {
-  // Here the transform is flat to within rounding, and its inverse has no derivative.
+void QuadraticSurface::check_lengths(const BranchHessian& block) {
+  // Beyond this the transform has nearly reached its limit, so it distorts the likelihood.
+  constexpr double kLongLength = 2;
+  // Here it is flat to within rounding, and its inverse has no derivative.
   constexpr double kSaturatedLength = 20;
-  const std::size_t count = block.lengths.size();
-  std::vector<double> first(count);  // The derivatives of the length in the transformed length.
-  std::vector<double> second(count);
-  std::vector<int> zero;
-  std::vector<int> saturated;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double length = block.lengths[i];
-    if (length < kZeroLength) zero.push_back(static_cast<int>(i));
-    if (length > kSaturatedLength) saturated.push_back(static_cast<int>(i));
-    centre_.push_back(transform(length));
-    const double stretch = std::exp(length / saturation_) / 2;
-    first[i] = std::sin(centre_[i]) * stretch;
-    second[i] = std::cos(centre_[i]) * stretch + square(first[i]) / saturation_;
-    slope_.push_back(block.gradient[i] * first[i]);
-  }
-  if (!saturated.empty()) {
+  const auto between = [&](double low, double high) {
+    std::vector<int> branches;
+    for (std::size_t i = 0; i < block.lengths.size(); ++i) {
+      if (low <= block.lengths[i] && block.lengths[i] < high)
+        branches.push_back(static_cast<int>(i));
+    }
+    return branches;
+  };
+  if (const auto saturated = between(kSaturatedLength, kInfinity); !saturated.empty()) {
     throw InputError(fmt::format(
         "{}: the branches above {} are over {} substitutions per site, where the approximation "
         "fails; remove those sequences or use the exact likelihood",
         block.place, branch_list(block, saturated), kSaturatedLength));
   }
-  if (!zero.empty()) {
+  if (const auto far = between(kLongLength, kSaturatedLength); !far.empty()) {
+    warnings_.push_back(fmt::format(
+        "{}: the branches above {} are over {} substitutions per site, where the approximation is "
+        "poor; check the dates with the exact likelihood",
+        block.place, branch_list(block, far), kLongLength));
+  }
+  if (const auto zero = between(0, kZeroLength); !zero.empty()) {
     notes_.push_back(fmt::format("{}: the best length is 0 for the branches above {}", block.place,
                                  branch_list(block, zero)));
+  }
+}
+
+void QuadraticSurface::expand(const BranchHessian& block, std::span<const double> gradient) {
+  const std::size_t count = block.lengths.size();
+  std::vector<double> first(count);  // The derivatives of the length in the transformed length.
+  std::vector<double> second(count);
+  for (std::vector<double>* values : {&padding_, &centre_, &slope_}) values->resize(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    padding_[i] = padding_of(block, i);
+    const double length = block.lengths[i] + padding_[i];
+    centre_[i] = transform(length);
+    const double stretch = std::exp(length / saturation_) / 2;
+    first[i] = std::sin(centre_[i]) * stretch;
+    second[i] = std::cos(centre_[i]) * stretch + square(first[i]) / saturation_;
+    slope_[i] = gradient[i] * first[i];
   }
   curvature_.resize(count * count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -120,22 +176,24 @@ void QuadraticSurface::expand(const BranchHessian& block) {
       curvature_[i * count + j] =
           (block.hessian[i * count + j] + block.hessian[j * count + i]) / 2 * first[i] * first[j];
     }
-    curvature_[i * count + i] += block.gradient[i] * second[i];
+    curvature_[i * count + i] += gradient[i] * second[i];
+  }
+  const auto is_real = [](double value) { return std::abs(value) < 1e100; };
+  if (!std::ranges::all_of(curvature_, is_real) || !std::ranges::all_of(slope_, is_real)) {
+    throw InputError(block.place +
+                     ": its derivatives are too large to be real; make the file again");
   }
 }
 
 // Along a direction of positive curvature the quadratic would climb far above the maximum, and
 // the chain would follow. Such a curvature is given the opposite sign; all others stay as they are.
-void QuadraticSurface::make_concave(const BranchHessian& block) {
+// Returns the branches that change most.
+std::vector<int> QuadraticSurface::make_concave() {
   Eigen::Map<Eigen::MatrixXd> curvature(curvature_.data(), size(), size());
-  if (!curvature.allFinite() || !Eigen::VectorXd::Map(slope_.data(), size()).allFinite()) {
-    throw InputError(block.place +
-                     ": its derivatives are too large to be real; make the file again");
-  }
-  const Eigen::VectorXd scale =
-      curvature.diagonal().unaryExpr([](double x) { return x == 0 ? 1 : std::sqrt(std::abs(x)); });
+  // A branch with next to no curvature must not be magnified until it swamps the others.
+  const Eigen::VectorXd scale = curvature.diagonal().cwiseAbs().cwiseMax(1).cwiseSqrt();
   const Eigen::MatrixXd information = -(curvature.array() / (scale * scale.transpose()).array());
-  if (information.llt().info() == Eigen::Success) return;
+  if (information.llt().info() == Eigen::Success) return {};
 
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen(information);
   Eigen::VectorXd change = Eigen::VectorXd::Zero(size());
@@ -145,16 +203,22 @@ void QuadraticSurface::make_concave(const BranchHessian& block) {
     curvature += 2 * eigen.eigenvalues()[k] * scaled * scaled.transpose();
     change -= eigen.eigenvalues()[k] * direction.cwiseAbs2();
   }
+  constexpr double kRounding = 1e-4;  // baseml prints four digits.
+  return change.maxCoeff() < kRounding ? std::vector<int>{} : leading_branches(change);
+}
+
+// A concave surface still climbs where it has a slope and little curvature. Returns the branches
+// most to blame if its top may be far above the stated one. A slope towards length 0 has no room.
+std::vector<int> QuadraticSurface::find_rising(const BranchHessian& block) const {
+  constexpr double kMostRise = 2;
+  constexpr double kLeastCurvature = 1e-3;  // Negligible over the transform's whole range.
   constexpr double kRounding = 1e-12;
-  if (change.maxCoeff() < kRounding) return;
-  std::vector<int> affected;
-  for (int i = 0; i < size(); ++i) {
-    if (change[i] >= change.maxCoeff() / 10) affected.push_back(i);
-  }
-  warnings_.push_back(fmt::format(
-      "{}: the Hessian is not negative definite at the branches above {}. Its upward curvature was "
-      "turned downward, so those lengths are less reliable; the exact likelihood has no such fault",
-      block.place, branch_list(block, affected)));
+  Eigen::VectorXd slope(size());
+  for (int i = 0; i < size(); ++i) slope[i] = is_pressed_to_zero(block, i) ? 0 : slope_[i];
+  Eigen::MatrixXd information = -Eigen::MatrixXd::Map(curvature_.data(), size(), size());
+  information.diagonal().array() += kLeastCurvature + kRounding * information.diagonal().maxCoeff();
+  const Eigen::VectorXd rises = information.llt().solve(slope).cwiseProduct(slope) / 2;
+  return rises.sum() <= kMostRise ? std::vector<int>{} : leading_branches(rises);
 }
 
 }  // namespace stemcrown

@@ -28,27 +28,32 @@ class QuadraticSurface {
   bool has_data(int v) const { return has_data_[v]; }
 
   /// The transformed length of a branch of the block, less that at the maximum.
-  double offset(int branch, double length) const { return transform(length) - centre_[branch]; }
+  double offset(int branch, double length) const {
+    return transform(length + padding_[branch]) - centre_[branch];
+  }
   /// The derivatives in the offsets. The curvature is symmetric and has no positive eigenvalue.
   std::span<const double> slope() const { return slope_; }
   const double* curvature_row(int branch) const {
     return curvature_.data() + static_cast<std::size_t>(branch) * centre_.size();
   }
 
-  /// For the user: branches of length 0, and those whose curvature had to be mended.
+  /// For the user: branches of length 0, and those whose derivatives had to be mended.
   const std::vector<std::string>& notes() const { return notes_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   double transform(double length) const;
   void match_branches(const BranchHessian& block, std::span<const int> tip_of_node);
-  void expand(const BranchHessian& block);
-  void make_concave(const BranchHessian& block);
+  void check_lengths(const BranchHessian& block);
+  void expand(const BranchHessian& block, std::span<const double> gradient);
+  std::vector<int> make_concave();
+  std::vector<int> find_rising(const BranchHessian& block) const;
 
   const Tree& tree_;
   double saturation_;
   std::vector<int> branch_of_;
   std::vector<bool> has_data_;
+  std::vector<double> padding_;  // Added to a length before it is transformed.
   std::vector<double> centre_;
   std::vector<double> slope_;
   std::vector<double> curvature_;

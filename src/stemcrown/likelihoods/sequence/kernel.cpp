@@ -20,6 +20,7 @@
 #include "stemcrown/likelihoods/sequence/lanes_inl.hpp"
 #include "stemcrown/likelihoods/sequence/rows_inl.hpp"
 #include "stemcrown/likelihoods/sequence/scaling_inl.hpp"
+#include "stemcrown/likelihoods/sequence/tile_loops_inl.hpp"
 #include "stemcrown/likelihoods/sequence/transitions_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -150,6 +151,12 @@ std::unique_ptr<Kernel> make_for_target(RowShape shape, int most_sites) {
                            : make_for_states<20>(shape, most_sites);
 }
 
+std::unique_ptr<TileLoops> make_tile_loops_for_target(int states, int categories) {
+  assert(states == 4 || states == 20);
+  if (states == 4) return std::make_unique<SimdTileLoops<4>>(categories);
+  return std::make_unique<SimdTileLoops<20>>(categories);
+}
+
 }  // namespace stemcrown::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -157,9 +164,14 @@ HWY_AFTER_NAMESPACE();
 namespace stemcrown {
 
 HWY_EXPORT(make_for_target);
+HWY_EXPORT(make_tile_loops_for_target);
 
 std::unique_ptr<Kernel> make_kernel(RowShape shape, int most_sites) {
   return HWY_DYNAMIC_DISPATCH(make_for_target)(shape, most_sites);
+}
+
+std::unique_ptr<TileLoops> make_tile_loops(int states, int categories) {
+  return HWY_DYNAMIC_DISPATCH(make_tile_loops_for_target)(states, categories);
 }
 
 }  // namespace stemcrown

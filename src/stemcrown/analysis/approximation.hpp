@@ -1,0 +1,19 @@
+#pragma once
+
+#include "stemcrown/analysis/results.hpp"
+
+namespace stemcrown {
+
+/// Throws InputError if the in.BV that this analysis will write may not replace the one there.
+void check_hessian_output(const Analysis& analysis, Config& config, const Request& request);
+
+/// Gives each partition marked `approximate` its fit and its surface. The results do not depend
+/// on the number of threads. Throws one InputError for all that cannot be approximated.
+void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
+                        Context& context, int threads);
+
+/// Writes in.BV and adds the fitted models to the summary, if any partition was fitted.
+void write_approximations(const Analysis& analysis, const ResultFolder& folder,
+                          SummaryFile& summary);
+
+}  // namespace stemcrown

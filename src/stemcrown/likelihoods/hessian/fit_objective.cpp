@@ -1,0 +1,163 @@
+#include "stemcrown/likelihoods/hessian/fit_objective.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace stemcrown {
+namespace {
+
+struct FitRange {
+  double lower;
+  double start;
+  double upper;
+};
+
+// Lengths start long, since a step shortens one much further than it can lengthen it.
+constexpr FitRange kLengthRange{1e-10, 0.05, 50};
+constexpr FitRange kExchangeRange{1e-5, 1, 1e5};
+constexpr FitRange kShapeRange{0.01, 1, 1000};
+
+// For forward differences in the log of a parameter. The maximum shifts by half of it.
+constexpr double kParameterStep = 1e-6;
+
+// Scores are gathered for this many sites before they are multiplied.
+constexpr int kBatchSites = 8 * kTileSites;
+using ScoreRows = Eigen::Matrix<double, Eigen::Dynamic, kBatchSites, Eigen::RowMajor>;
+
+std::vector<std::vector<int>> free_exchanges(const SubstitutionSpec& spec) {
+  std::vector<std::vector<int>> places;
+  std::size_t covered = 0;
+  for (const SubstitutionSpec::Exchange& exchange : spec.exchanges) {
+    if (!exchange.spec.is_free() && exchange.places.size() == 1) continue;
+    for (const std::vector<int>& part : exchange.places) {
+      places.push_back(part);
+      covered += part.size();
+    }
+  }
+  // Only their ratios matter.
+  if (covered == spec.base.exchangeabilities.size()) places.pop_back();
+  return places;
+}
+
+// Adds to the lower triangle.
+void add_score_products(const TileLoops& loops, const ScoreRows& scores, Eigen::MatrixXd& sum) {
+  constexpr int kRowsAtOnce = 24;
+  const int size = static_cast<int>(scores.rows());
+  for (int i = 0; i < size; i += kRowsAtOnce) {
+    const double* rows = scores.row(i).data();
+    loops.add_products({rows, std::min(kRowsAtOnce, size - i)}, {rows, size - i}, kBatchSites,
+                       &sum(i, i), size);
+  }
+}
+
+}  // namespace
+
+FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
+                           const SubstitutionSpec& spec)
+    : patterns_(patterns),
+      branches_(tree.branch_count()),
+      fixed_(spec.starting_values(patterns)),
+      places_(free_exchanges(spec)),
+      free_shape_(spec.gamma_shape.is_free()),
+      pruning_(patterns, tree, fixed_.gamma_categories) {
+  // The one that the others are relative to must not depend on its prior.
+  if (places_.size() + 1 == fixed_.exchangeabilities.size() && spec.exchanges.back().spec.is_free())
+    fixed_.exchangeabilities.back() = 1;
+  std::vector<FitRange> ranges(branches_, kLengthRange);
+  ranges.insert(ranges.end(), places_.size(), kExchangeRange);
+  if (free_shape_) ranges.push_back(kShapeRange);
+  for (Eigen::VectorXd* ends : {&lower_, &start_, &upper_}) ends->resize(std::ssize(ranges));
+  for (int i = 0; i < size(); ++i) {
+    const auto scaled = [&](double x) { return i < branches_ ? x : std::log(x); };
+    lower_[i] = scaled(ranges[i].lower);
+    start_[i] = scaled(ranges[i].start);
+    upper_[i] = scaled(ranges[i].upper);
+  }
+  thin(0);
+}
+
+SubstitutionParameters FitObjective::parameters(const Eigen::VectorXd& point) const {
+  SubstitutionParameters values = fixed_;
+  int next = branches_;
+  for (const std::vector<int>& places : places_) {
+    for (const int place : places) values.exchangeabilities[place] = std::exp(point[next]);
+    ++next;
+  }
+  if (free_shape_) values.gamma_shape = std::exp(point[next]);
+  return values;
+}
+
+void FitObjective::thin(double least_weight) {
+  sites_.clear();
+  double gathered = 0;
+  for (int k = 0; k < patterns_.pattern_count(); ++k) {
+    const double weight = patterns_.weights()[k];
+    if (weight >= least_weight) {
+      sites_.push_back({k, weight});
+    } else if ((gathered += weight) >= least_weight) {
+      sites_.push_back({k, least_weight});
+      gathered -= least_weight;
+    }
+  }
+}
+
+TilePruning::Process FitObjective::process_at(const Eigen::VectorXd& point) const {
+  return pruning_.make_process(parameters(point), std::span(point.data(), branches_));
+}
+
+void FitObjective::load_tile(std::size_t first) {
+  const auto rest = std::span(sites_).subspan(std::min(first, sites_.size()));
+  pruning_.load(rest.first(std::min<std::size_t>(kTileSites, rest.size())));
+}
+
+double FitObjective::value(const Eigen::VectorXd& point) {
+  const TilePruning::Process process = process_at(point);
+  double total = 0;
+  for (std::size_t first = 0; first < sites_.size(); first += kTileSites) {
+    load_tile(first);
+    const TilePruning::PerSite logs = pruning_.ascend(process);
+    total += std::inner_product(logs.begin(), logs.end(), pruning_.weights().begin(), 0.0);
+  }
+  return total;
+}
+
+FitObjective::Derivatives FitObjective::derivatives(const Eigen::VectorXd& point, Order order) {
+  using Tile = Eigen::Matrix<double, 1, kTileSites>;
+  const TilePruning::Process process = process_at(point);
+  std::vector<TilePruning::Process> nudged;
+  for (int i = branches_; i < size(); ++i) {
+    nudged.push_back(process_at(point + kParameterStep * Eigen::VectorXd::Unit(size(), i)));
+  }
+  Derivatives result{0, Eigen::VectorXd::Zero(size()), {}, {}};
+  if (order >= Order::kScoreProducts) result.score_products.setZero(size(), size());
+  if (order == Order::kHessian) result.hessian.setZero(branches_, branches_);
+  ScoreRows scores(size(), kBatchSites);
+  Eigen::Matrix<double, kBatchSites, 1> weights;
+  for (std::size_t first = 0; first < sites_.size(); first += kBatchSites) {
+    for (int at = 0; at < kBatchSites; at += kTileSites) {
+      load_tile(first + at);
+      weights.segment<kTileSites>(at) = Tile(pruning_.weights().data());
+      const Tile logs(pruning_.ascend(process).data());
+      result.value += logs * weights.segment<kTileSites>(at);
+      pruning_.descend(process, &scores(0, at), kBatchSites);
+      if (order == Order::kHessian) pruning_.add_second_derivatives(process, result.hessian.data());
+      for (int i = branches_; i < size(); ++i) {
+        const Tile moved(pruning_.ascend(nudged[i - branches_]).data());
+        scores.block<1, kTileSites>(i, at) = (moved - logs) / kParameterStep;
+      }
+    }
+    result.gradient += scores.lazyProduct(weights);
+    if (order < Order::kScoreProducts) continue;
+    scores.array().rowwise() *= weights.cwiseSqrt().eval().transpose().array();
+    add_score_products(pruning_.loops(), scores, result.score_products);
+  }
+  for (Eigen::MatrixXd* matrix : {&result.score_products, &result.hessian}) {
+    matrix->triangularView<Eigen::StrictlyUpper>() = matrix->transpose();
+  }
+  if (order == Order::kHessian) {
+    result.hessian -= result.score_products.topLeftCorner(branches_, branches_);
+  }
+  return result;
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,55 @@
+#pragma once
+
+// Internal to the fit, and so free to use Eigen.
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "stemcrown/likelihoods/hessian/tile_pruning.hpp"
+#include "stemcrown/likelihoods/substitution_spec.hpp"
+
+namespace stemcrown {
+
+/// A partition's log-likelihood at a *point*: the block's branch lengths, and then the logs of the
+/// model's free parameters.
+class FitObjective {
+ public:
+  struct Derivatives {
+    double value = 0;
+    Eigen::VectorXd gradient;
+    Eigen::MatrixXd score_products;  ///< The sum over sites of the outer product of the gradient.
+    Eigen::MatrixXd hessian;         ///< In the lengths, if asked for.
+  };
+  enum class Order { kGradient, kScoreProducts, kHessian };
+
+  FitObjective(const SitePatterns& patterns, const BlockTree& tree, const SubstitutionSpec& spec);
+
+  int branch_count() const { return branches_; }
+  int size() const { return static_cast<int>(start_.size()); }
+  const Eigen::VectorXd& start() const { return start_; }
+  const Eigen::VectorXd& lower() const { return lower_; }
+  const Eigen::VectorXd& upper() const { return upper_; }
+  SubstitutionParameters parameters(const Eigen::VectorXd& point) const;
+
+  /// From now on, patterns lighter than this are sampled, and stand for those left out. At 0,
+  /// which is how it starts, every pattern counts.
+  void thin(double least_weight);
+  double value(const Eigen::VectorXd& point);
+  /// Each order includes those before it.
+  Derivatives derivatives(const Eigen::VectorXd& point, Order order);
+
+ private:
+  TilePruning::Process process_at(const Eigen::VectorXd& point) const;
+  void load_tile(std::size_t first);
+
+  const SitePatterns& patterns_;
+  int branches_;
+  SubstitutionParameters fixed_;
+  std::vector<std::vector<int>> places_;  // The exchangeabilities that each free one sets.
+  bool free_shape_;
+  Eigen::VectorXd start_, lower_, upper_;
+  std::vector<WeightedPattern> sites_;
+  TilePruning pruning_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,19 @@
+stemcrown_test(cli stemcrown::analysis)
+add_dependencies(cli_test stemcrown exact_prior_example simulate_example)
+
+# Each class of the Python files is one test, run on the real program.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script ${scripts})
+  cmake_path(GET script STEM module)
+  file(STRINGS ${script} classes REGEX "^class ")
+  list(TRANSFORM classes REPLACE "^class ([A-Za-z0-9]+).*" "\\1")
+  foreach(class ${classes})
+    add_test(NAME ${class} COMMAND Python3::Interpreter -B -m unittest ${module}.${class}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${class} PROPERTIES LABELS cli
+                         ENVIRONMENT STEMCROWN_BUILD=${PROJECT_BINARY_DIR}
+                         SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  endforeach()
+endforeach()

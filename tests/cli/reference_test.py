@@ -1,0 +1,28 @@
+"""Configs with answers from other programs, which are kept beside the public data sets."""
+
+import subprocess
+import sys
+import unittest
+
+from program import PROGRAM, SHARED, ProgramTest
+
+CHECKER = SHARED / "check.py"
+needs_cases = unittest.skipUnless(CHECKER.exists(), "no reference cases")
+
+
+def check(test, *patterns):
+    process = subprocess.run([sys.executable, "-B", CHECKER, PROGRAM, *patterns], check=False,
+                             capture_output=True, text=True)
+    test.assertEqual(process.returncode, 0, process.stdout + process.stderr)
+
+
+@needs_cases
+class ReferenceAnswers(ProgramTest):
+    def test_exact(self):
+        check(self, "likelihood-*", "prior-*", "refuse-*")
+
+
+@needs_cases
+class StatisticalReferenceAnswers(ProgramTest):
+    def test_sampled_or_large(self):
+        check(self, "run-*", "matched-*", "large-*")

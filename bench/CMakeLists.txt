@@ -13,3 +13,4 @@ endfunction()
 stemcrown_bench(likelihood stemcrown::io stemcrown::likelihoods stemcrown::simulation
                 Eigen3::Eigen ${BEAGLE_LIBRARY})
 target_include_directories(likelihood_bench SYSTEM PRIVATE ${BEAGLE_INCLUDE_DIR})
+stemcrown_bench(prior stemcrown::simulation)

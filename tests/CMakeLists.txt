@@ -15,6 +15,6 @@ function(stemcrown_test name)
                        PROPERTIES LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-foreach(folder core density io output likelihoods diagnostics support mcmc moves simulation cli)
+foreach(folder core io likelihoods support mcmc moves cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,1 @@
+stemcrown_test(core stemcrown::simulation)

@@ -59,6 +59,8 @@ class CalibratedTree {
 
   /// The sum of log(internal nodes in the subtree of w), over the internal nodes w below and at v.
   double log_subtree_sizes(int v) const { return log_subtree_sizes_[v]; }
+  /// The origin, or else the greatest age that the root can take.
+  double oldest_age() const { return origin_.value_or(skeleton_.back().upper); }
   /// The origin, or else the median of the root's own calibrations. Defaults scale with it.
   double time_scale() const { return time_scale_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 namespace stemcrown {
@@ -20,6 +21,8 @@ class Diversification {
   virtual double log_single_descendant(double age) const = 0;
   /// The ages at which f is not smooth, in increasing order.
   virtual std::vector<double> breaks() const { return {}; }
+  /// The greatest age that it may be asked about.
+  virtual double oldest() const { return std::numeric_limits<double>::infinity(); }
 };
 
 /// Constant f: the limit of a process with very slow rates. It gives the ages a distribution

@@ -40,11 +40,14 @@ double log_subtree_terms(const CalibratedTree& calibrated, const Diversification
 ExactPrior::ExactPrior(const CalibratedTree& calibrated,
                        std::shared_ptr<const Diversification> model, double tolerance)
     : calibrated_(&calibrated), model_(std::move(model)), tolerance_(tolerance) {
+  if (model_->oldest() < calibrated.oldest_age()) {
+    throw InputError("the rates must be known back to the tree's oldest_age()");
+  }
   const auto& skeleton = calibrated.skeleton();
   const int tips = calibrated.tree().tip_count();
   const std::vector<double> cuts = cuts_between(0, skeleton.back().upper, model_->breaks());
-  // Each enters once per node, so their errors add up.
-  const double per_node = tolerance / tips;
+  // Each enters once per node, so their errors add up. Rounding sets a floor.
+  const double per_node = std::max(tolerance / tips, kRoundingNoise / 4);
   log_density_ =
       fit_log_curve([&](double low, double offset) { return model_->log_density(low + offset); },
                     cuts, 0, std::max(per_node, tolerance / static_cast<double>(skeleton.size())));

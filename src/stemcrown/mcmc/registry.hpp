@@ -23,6 +23,7 @@ using Installer = std::function<void(Model&)>;
 ///
 ///   density     DensityPtr           tree_prior  RateModel          clock  Installer
 ///   model       SubstitutionSpec     factor      Installer          move   MoveMaker
+///   curve       CurveSpec
 struct Component {
   std::string kind;
   std::string name;

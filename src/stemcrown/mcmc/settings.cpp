@@ -81,7 +81,10 @@ void Settings::check(const Option& option) {
       }
       return;
     case Type::kParameter:
-      expect(is_number() || is_object(), "a number (fixed) or a density (estimated)");
+    case Type::kCurve:
+      expect(is_number() || is_object(), option.type == Type::kCurve
+                                             ? "a number or a curve"
+                                             : "a number (fixed) or a density (estimated)");
       if (is_number()) check_range(option.range);
       return;
     case Type::kObject:

@@ -25,6 +25,7 @@ struct Option {
     kFlag,
     kText,
     kParameter,  ///< A number (fixed) or a density (estimated).
+    kCurve,      ///< A number or a rate curve.
     kObject,
     kList,
     kAny,

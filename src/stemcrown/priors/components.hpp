@@ -13,10 +13,13 @@ struct PartitionNames {
 void register_densities(Registry& registry);
 /// These need a CalibratedTree in the Context; the clocks also need PartitionNames.
 void register_tree_priors(Registry& registry);
+void register_rate_curves(Registry& registry);
 void register_clocks(Registry& registry);
 
 /// The options that every tree prior has, which are read before it is built.
 std::vector<Option> common_tree_prior_options();
+/// The keys of an entry of `events`.
+std::vector<Option> event_options();
 
 /// A number or a density, as a parameter that lies between 0 and `upper`.
 ParameterSpec read_parameter(const Settings& settings, Context& context, std::string name,

@@ -5,10 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "stemcrown/core/diversification.hpp"
+#include "stemcrown/core/varying_rates.hpp"
 #include "stemcrown/priors/parameter.hpp"
 
 namespace stemcrown {
+
+/// A rate as a function of age, whose value at age 0 may be estimated.
+struct CurveSpec {
+  ParameterSpec present;
+  std::function<RateCurve(double present)> make;
+};
 
 /// A family of diversification models, with a value or a prior for each parameter.
 struct RateModel {

@@ -158,6 +158,7 @@ void register_tree_priors(Registry& registry) {
   add_birth_death(registry, "birth_death", "Speciation and extinction, with incomplete sampling.",
                   true);
   add_birth_death(registry, "yule", "Speciation alone.", false);
+  register_rate_curves(registry);
   registry.add({"tree_prior", "uniform", "Every age is as likely as any other: MCMCtree's 1 1 0.",
                 common_tree_prior_options(), [](Settings&, Context&) {
                   return RateModel::fixed(std::make_shared<const UniformAges>());

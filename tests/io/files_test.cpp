@@ -5,7 +5,7 @@
 #include <system_error>
 #include <vector>
 
-#include "output/output_test.hpp"
+#include "io/output_test.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/output/fasta.hpp"
 #include "stemcrown/io/output/output_file.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "output/output_test.hpp"
+#include "io/output_test.hpp"
 #include "stemcrown/io/output/newick.hpp"
 #include "stemcrown/io/output/nexus_trees.hpp"
 #include "support/random_tree.hpp"

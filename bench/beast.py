@@ -1,0 +1,140 @@
+"""Runs BEAST 2 on a fixed topology, with the operators that BEAUti would leave for that."""
+
+import pathlib
+import re
+from collections.abc import Sequence
+
+from calibrated import Node, set_feasible_ages
+from measure import Bench, Sampled, Usage, coda_ess, timed
+
+NAMESPACE = ":".join("beast.base." + name for name in (
+    "core", "inference", "inference.parameter", "inference.distribution", "inference.operator",
+    "inference.operator.kernel", "evolution.alignment", "evolution.tree", "evolution.speciation",
+    "evolution.operator", "evolution.operator.kernel", "evolution.likelihood",
+    "evolution.sitemodel", "evolution.substitutionmodel", "evolution.branchratemodel"))
+OWN_TREE_OPERATORS = """
+<operator spec="BactrianScaleOperator" tree="@tree" rootOnly="true" scaleFactor="0.1" weight="3"/>
+<operator spec="BactrianScaleOperator" tree="@tree" scaleFactor="0.1" weight="3"/>
+<operator spec="BactrianNodeOperator" tree="@tree" weight="30"/>"""
+
+
+def read_blocks(path: pathlib.Path) -> list[dict[str, str]]:
+    """The blocks of a sequential PHYLIP file with one line for each sequence."""
+    blocks: list[dict[str, str]] = []
+    for line in path.read_text().split("//")[0].splitlines():
+        if re.fullmatch(r"\s*\d+\s+\d+\s*", line):
+            blocks.append({})
+        elif len(words := line.split()) > 1:
+            blocks[-1][words[0]] = "".join(words[1:])
+    return blocks
+
+
+def alignment(name: str, rows: dict[str, str]) -> str:
+    sequences = "".join(f'<sequence taxon="{tip}" value="{row}"/>' for tip, row in rows.items())
+    return f'<data id="{name}">{sequences}</data>'
+
+
+def gamma_prior(name: str, shape: float, rate: float) -> str:
+    return (f'<distribution spec="Prior" x="@{name}">'
+            f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/></distribution>')
+
+
+class Beast:
+    """A birth-death prior at fixed rates, with hard bounds. Each block of `blocks` has HKY+G4 and
+    a lognormal clock of its own."""
+
+    def __init__(self, bench: Bench, tree: Node, rates: tuple[float, float, float],
+                 blocks: Sequence[dict[str, str]] = ()) -> None:
+        self.bench = bench
+        self.folder = bench.folder()
+        self.tree = tree
+        self.blocks = blocks
+        self.state: list[str] = []
+        self.operators = [OWN_TREE_OPERATORS]
+        self.package: pathlib.Path | None = None
+        birth, death, sampling = rates
+        self.factors = [
+            f'<distribution spec="BirthDeathGernhard08Model" tree="@tree" type="labeled" '
+            f'conditionalOnRoot="true" birthDiffRate="{birth - death}" '
+            f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>']
+        self.loggers: list[str] = []
+        set_feasible_ages(tree)
+        for i, node in enumerate(tree.internal()):
+            self.add_node(i, node)
+        for i in range(len(blocks)):
+            self.add_partition(i)
+
+    def add_node(self, index: int, node: Node) -> None:
+        tips = node.tips() if node.bounds else [child.tips()[0] for child in node.children]
+        taxa = "".join(f'<taxon idref="{tip}"/>' for tip in tips)
+        clade = f'id="node{index}" spec="MRCAPrior" tree="@tree"><taxonset spec="TaxonSet">{taxa}'
+        if not node.bounds:
+            self.loggers.append(f"<log {clade}</taxonset></log>")
+            return
+        self.factors.append(
+            f'<distribution {clade}</taxonset><distr spec="beast.base.inference.distribution.'
+            f'Uniform" lower="{node.bounds[0]}" upper="{node.bounds[1]}"/></distribution>')
+        self.loggers.append(f'<log idref="node{index}"/>')
+
+    def add_partition(self, i: int) -> None:
+        branches = 2 * len(self.tree.tips()) - 2
+        for name, start, shape, rate, weight in (("rate", 0.1, 2, 20, 1.5), ("sd", 0.3, 2, 7, 3),
+                                                 ("kappa", 3, 6, 2, 0.1), ("shape", 1, 1, 1, 0.1)):
+            self.state.append(f'<stateNode id="{name}{i}" spec="RealParameter" value="{start}" '
+                              'lower="0"/>')
+            self.factors.append(gamma_prior(f"{name}{i}", shape, rate))
+            self.operators.append(f'<operator spec="BactrianScaleOperator" parameter="@{name}{i}" '
+                                  f'scaleFactor="0.1" weight="{weight}"/>')
+        self.state.append(f'<stateNode id="classes{i}" spec="IntegerParameter" value="1" '
+                          f'dimension="{branches}"/>')
+        self.factors.append(f"""
+<distribution spec="TreeLikelihood" data="@data{i}" tree="@tree">
+  <siteModel spec="SiteModel" gammaCategoryCount="4" shape="@shape{i}">
+    <substModel spec="HKY" kappa="@kappa{i}"><frequencies spec="Frequencies" data="@data{i}"/>
+    </substModel></siteModel>
+  <branchRateModel spec="UCRelaxedClockModel" clock.rate="@rate{i}" rateCategories="@classes{i}"
+                   tree="@tree" numberOfDiscreteRates="100">
+    <distr spec="LogNormalDistributionModel" M="1" S="@sd{i}" meanInRealSpace="true"/>
+  </branchRateModel>
+</distribution>""")
+        self.operators.append(f"""
+<operator spec="IntRandomWalkOperator" parameter="@classes{i}" windowSize="10" weight="10"/>
+<operator spec="SwapOperator" intparameter="@classes{i}" weight="10"/>
+<operator spec="UniformOperator" parameter="@classes{i}" weight="10"/>""")
+        if i == len(self.blocks) - 1:
+            rates = "".join(f'<up idref="rate{k}"/>' for k in range(i + 1))
+            self.operators.append(f'<operator spec="BactrianUpDownOperator" scaleFactor="0.1" '
+                                  f'weight="3">{rates}<down idref="tree"/></operator>')
+
+    def run(self, steps: int, samples: int = 2000) -> Usage:
+        tips = self.tree.tips()
+        data = [alignment(f"data{i}", rows) for i, rows in enumerate(self.blocks)]
+        taxa = "".join(f'<taxon id="{tip}" spec="Taxon"/>' for tip in tips)
+        (self.folder / "run.xml").write_text(f"""<beast version="2.7" namespace="{NAMESPACE}">
+{"".join(data)}
+<run spec="MCMC" chainLength="{steps}">
+<state>
+  <stateNode id="tree" spec="beast.base.evolution.tree.TreeParser" IsLabelledNewick="true"
+             newick="{self.tree.newick()}"><taxonset spec="TaxonSet">{taxa}</taxonset></stateNode>
+  {"".join(self.state)}
+</state>
+<distribution spec="CompoundDistribution">{"".join(self.factors)}</distribution>
+{"".join(self.operators)}
+<logger fileName="run.log" logEvery="{max(1, steps // samples)}">{"".join(self.loggers)}</logger>
+</run></beast>""")
+        # BEAST keeps its settings in the home folder. These stop it from looking for updates.
+        settings = self.folder / ".beast" / "2.7" / "beauti.properties"
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        settings.write_text("package.update.status=DO_NOT_CHECK\n")
+        return timed(["env", f"JAVA_TOOL_OPTIONS=-Duser.home={self.folder} -XX:+UseSerialGC",
+                      f"BEAST_PACKAGE_PATH={self.package or ''}", "beast2-mcmc", "-overwrite",
+                      "-seed", 1, "run.xml"], self.folder)
+
+    def sample(self) -> Sampled:
+        steps = 100_000
+        start_up = self.run(steps, 10).cpu
+        while (seconds := self.run(100_000 + steps, 10).cpu - start_up) < 3:
+            steps *= 4
+        steps = int(self.bench.seconds * steps / seconds)
+        usage = self.run(steps)
+        return Sampled(usage, *coda_ess([self.folder / "run.log"], "^mrca", 0.1), steps)

@@ -1,0 +1,41 @@
+#!/usr/bin/env python3
+"""Runs Stemcrown and its peers, and prints the tables of docs/benchmarks.md."""
+
+import argparse
+import pathlib
+import tempfile
+
+import dating_suite
+import prior_suite
+from measure import Bench
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+SUITES = {
+    "prior-scale": prior_suite.scale,
+    "prior-draws": prior_suite.draws,
+    "dating": dating_suite.small,
+    "mammals": dating_suite.large,
+    "primates": dating_suite.longest,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE",
+                        help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
+    parser.add_argument("--data", type=pathlib.Path, default=ROOT.parent / "shared" / "data",
+                        help="the folder of the public data sets")
+    parser.add_argument("--mcmctree", default="mcmctree", help="the MCMCtree to run")
+    parser.add_argument("--seconds", type=float, default=60, help="for each run of a peer")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
+    for suite in arguments.suites or SUITES:
+        with tempfile.TemporaryDirectory() as scratch:
+            SUITES[suite](Bench(arguments.program.resolve(), arguments.data.resolve(),
+                                arguments.mcmctree, arguments.seconds, pathlib.Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""Trees with calibrations that hold, of any size."""
+
+import random
+
+from measure import Config
+
+
+def calibrated_tree(tips: int, calibrations: int) -> Config:
+    """The `tree` and `calibrations` of a config, for a pure-birth tree of age 1."""
+    generator = random.Random(tips)
+    lineages = [(f"t{i}", f"t{i}") for i in range(tips)]
+    nodes = []
+    age = 0.0
+    while len(lineages) > 1:
+        age += generator.expovariate(len(lineages))
+        pair = []
+        for _ in range(2):
+            i = generator.randrange(len(lineages))
+            lineages[i], lineages[-1] = lineages[-1], lineages[i]
+            pair.append(lineages.pop())
+        lineages.append((f"({pair[0][0]},{pair[1][0]})", pair[0][1]))
+        nodes.append(([pair[0][1], pair[1][1]], age))
+    chosen = [*generator.sample(nodes[:-1], calibrations - 1), nodes[-1]]
+    return {"tree": lineages[0][0] + ";",
+            "calibrations": [{"taxa": taxa, "min": 0.8 * own / age, "max": 1.2 * own / age}
+                             for taxa, own in chosen],
+            "tree_prior": {"birth": age, "death": 0}}

@@ -1,0 +1,185 @@
+// The engine against answers that do not come from it: an independent implementation by
+// quadrature, closed forms, and the process itself.
+
+#include "core/prior_cases.hpp"
+#include "stemcrown/core/error.hpp"
+#include "stemcrown/core/matching.hpp"
+#include "stemcrown/core/varying_rates.hpp"
+#include "stemcrown/simulation/trees.hpp"
+
+namespace stemcrown::test {
+namespace {
+
+struct KnownCdf {
+  int node;
+  double age;
+  double value;
+};
+
+void expect_values(const CalibratedTree& calibrated, const std::vector<Epoch>& epochs,
+                   double log_probability, const std::vector<KnownCdf>& cdfs) {
+  const ExactPrior prior(calibrated, std::make_shared<BirthDeath>(epochs));
+  EXPECT_NEAR(prior.log_probability(), log_probability, 1e-9);
+  const auto marginals = marginals_of(prior);
+  for (const auto& [node, age, value] : cdfs) EXPECT_NEAR(marginals[node].cdf(age), value, 1e-9);
+}
+
+TEST(EngineValues, BoundsOnBothSides) {
+  expect_values({six_tips(),
+                 {{.node = 8, .min = 4, .max = 7}, {.node = 9, .max = 2}, {.node = 6, .min = 0.5}},
+                 10},
+                {{0, 0.2, 0.02, 0.5}}, -10.843510793518833,
+                {{6, 2.5, 0.45293492773601496},
+                 {7, 4, 0.7848024277645435},
+                 {8, 6, 0.6959320616341267},
+                 {9, 1, 0.5089257562134325},
+                 {10, 9, 0.8165386911810414}});
+}
+
+TEST(EngineValues, AMassExtinction) {
+  expect_values(
+      {six_tips(), {{.node = 7, .min = 3}}, 10}, {{0, 0.2, 0.02, 0.5}, {6, 0.1, 0.02, 0.1}},
+      -13.821995634524262,
+      {{6, 4, 0.8765411077863158}, {8, 6, 0.9842455852881657}, {10, 9, 0.9383723355005426}});
+}
+
+TEST(EngineValues, RatesAtWhichTheProcessStallsOrSaturates) {
+  expect_values({five_tips(), {{.node = 6, .min = 90, .max = 100}}, 105}, {{0, 0.1, 0.5, 1}},
+                -161.36758138587825, {{5, 2, 0.6050437743583787}, {8, 94, 0.512168528988255}});
+  expect_values({five_tips(), {{.node = 6, .min = 50, .max = 60}}, 100}, {{0, 1, 0, 1}},
+                -253.80666248977042, {{6, 50.5, 0.7768698398516456}, {8, 52, 0.6464623147797697}});
+}
+
+TEST(EngineValues, DensitiesFromTheRoot) {
+  const CalibratedTree calibrated(six_tips(),
+                                  {{.node = 6, .density = density::lognormal(1.5, 0.6, 8)},
+                                   {.node = 8, .density = density::soft_uniform(15, 35)},
+                                   {.node = 9, .density = density::exponential(6, 20)},
+                                   {.node = 10, .density = density::gamma(30, 0.6)}});
+  const auto ages = marginals_of({calibrated, std::make_shared<BirthDeath>(0.05, 0.02, 0.6)});
+  const std::array means{12.7561029757, 10.9063450119, 25.0969284515, 24.8222859477, 47.3741289731};
+  for (int i = 0; i < 5; ++i) EXPECT_NEAR(ages[6 + i].mean(), means[i], 1e-5 * means[i]);
+}
+
+// Bounds that exclude nothing put every ancestor of their nodes through the numerical path.
+TEST(EngineValues, IdleBoundsLeaveTheClosedFormOnLargeTrees) {
+  Rng rng = make_rng(1);
+  for (const double ladder : {0.0, 1.0}) {
+    const Tree tree = random_tree(ladder == 0 ? 20'000 : 1000, rng, ladder);
+    std::vector<Calibration> idle;
+    for (int i = 0; i < 20; ++i) idle.push_back({.node = tree.tip_count() + 40 * i, .max = 99});
+    const CalibratedTree calibrated(tree, idle, 50);
+    const auto model = std::make_shared<BirthDeath>(0.3, 0.1, 0.4);
+    double expected = (tree.tip_count() - 1) * model->log_cumulative(50);
+    for (int v = tree.tip_count(); v <= tree.root(); ++v)
+      expected -= std::log(tree.tips_below(v) - 1);
+    EXPECT_NEAR(ExactPrior(calibrated, model).log_integral(), expected, 1e-11 * -expected);
+  }
+}
+
+TEST(StatisticalEngine, TheProbabilityOfATreeIsItsShareOfSimulations) {
+  const std::vector<Epoch> epochs{{0, 0.5, 0.2, 0.7}, {2, 0.9, 0.3, 0.5}};
+  constexpr int kRuns = 400'000;
+  Rng rng = make_rng(1);
+  int hits = 0;
+  for (int run = 0; run < kRuns; ++run) {
+    const Survivors left = simulate_process(epochs, 4, rng);
+    if (left.tips != 4) continue;
+    const auto& [tree, ages] = *left.dated;
+    const bool ladder = tree.tips_below(5) == 3;
+    hits += ladder && ages[4] < 1.5 && ages[5] > 1 && ages[5] < 3 ? 1 : 0;
+  }
+  const CalibratedTree calibrated(Tree(std::vector{4, 4, 5, 6, 5, 6, kNoNode}),
+                                  {{.node = 4, .max = 1.5}, {.node = 5, .min = 1, .max = 3}}, 4);
+  constexpr double kLabellings = 12;
+  const double expected =
+      kRuns * kLabellings *
+      std::exp(ExactPrior(calibrated, std::make_shared<BirthDeath>(epochs)).log_probability());
+  EXPECT_GT(expected, 5000);
+  EXPECT_NEAR(hits, expected, 4.5 * std::sqrt(expected));
+}
+
+TEST(Matching, GivesEachNodeItsWrittenDistribution) {
+  const std::vector<Calibration> written{{.node = 5, .density = density::gamma(20, 1)},
+                                         {.node = 6, .density = density::gamma(30, 1)},
+                                         {.node = 8, .density = density::uniform(90, 110)}};
+  const auto model = std::make_shared<BirthDeath>(0.05, 0.02, 0.6);
+  const CalibratedTree matched = match_calibrations({five_tips(), written}, model);
+  const auto ages = marginals_of({matched, model});
+  for (const Calibration& c : written) {
+    for (const double p : {0.01, 0.3, 0.5, 0.99}) {
+      EXPECT_NEAR(ages[c.node].cdf(c.density->quantile(p)), p, 1e-6);
+    }
+  }
+}
+
+TEST(Matching, NamesAPairThatCannotBothHold) {
+  const CalibratedTree written(five_tips(),
+                               {{.node = 5, .density = density::uniform(10, 30), .name = "inner"},
+                                {.node = 7, .density = density::uniform(15, 25), .name = "outer"}},
+                               50);
+  try {
+    match_calibrations(written, std::make_shared<UniformAges>());
+    FAIL() << "not refused";
+  } catch (const InputError& error) {
+    EXPECT_NE(error.problems().at(0).find("inner"), std::string::npos);
+    EXPECT_NE(error.problems().at(0).find("outer"), std::string::npos);
+  }
+}
+
+void expect_same_process(const Diversification& found, const Diversification& right, double oldest,
+                         double tolerance) {
+  for (const double share : {1e-9, 0.003, 0.11, 0.37, 0.62, 0.999}) {
+    const double age = share * oldest;
+    EXPECT_NEAR(found.log_cumulative(age), right.log_cumulative(age), tolerance) << age;
+    EXPECT_NEAR(found.log_single_descendant(age), right.log_single_descendant(age), tolerance);
+  }
+}
+
+TEST(VaryingRates, StepsAreEpochsEvenIfTheirAgesAreNotGiven) {
+  for (const double scale : {0.01, 1.0, 40.0}) {
+    const VaryingBirthDeath curves({[=](double age) { return scale * (age < 3.3 ? 0.5 : 0.2); }},
+                                   {[=](double age) { return scale * (age < 3.3 ? 0.1 : 0.9); }},
+                                   {{7, 0.1}, {0, 0.4}}, 10);
+    const BirthDeath epochs({{0, scale * 0.5, scale * 0.1, 0.4},
+                             {3.3, scale * 0.2, scale * 0.9, 1},
+                             {7, scale * 0.2, scale * 0.9, 0.1}});
+    expect_same_process(curves, epochs, 10, 1e-10);
+    EXPECT_NEAR(curves.age_at(epochs.log_cumulative(2)), 2, 1e-10);
+    const CalibratedTree calibrated(six_tips(), {{.node = 8, .min = 4, .max = 8}}, 10);
+    EXPECT_NEAR(
+        ExactPrior(calibrated, std::make_shared<VaryingBirthDeath>(curves)).log_probability(),
+        ExactPrior(calibrated, std::make_shared<BirthDeath>(epochs)).log_probability(), 1e-9);
+  }
+}
+
+TEST(VaryingRates, AreTheLimitOfShortEpochs) {
+  const auto birth = [](double age) { return 0.2 * std::exp(0.1 * age); };
+  const auto death = [](double age) { return 0.3 + 0.2 * std::sin(age); };
+  constexpr int kEpochs = 20'000;
+  std::vector<Epoch> steps;
+  for (int i = 0; i < kEpochs; ++i) {
+    const double middle = 10 * (i + 0.5) / kEpochs;
+    steps.push_back({10.0 * i / kEpochs, birth(middle), death(middle), i == 0 ? 0.6 : 1});
+  }
+  const VaryingBirthDeath curves({birth}, {death}, {{0, 0.6}}, 10);
+  for (const double age : {0.5, 4.0, 10.0}) {
+    EXPECT_NEAR(curves.log_cumulative(age), BirthDeath(steps).log_cumulative(age), 1e-7);
+    EXPECT_NEAR(curves.log_single_descendant(age), BirthDeath(steps).log_single_descendant(age),
+                1e-7);
+  }
+}
+
+TEST(VaryingRates, RefuseRatesOutOfRangeAndTooShortARange) {
+  const RateCurve falling{[](double age) { return 1 - age; }};
+  const RateCurve level{[](double) { return 1.0; }};
+  EXPECT_THROW(VaryingBirthDeath(falling, level, {}, 2), InputError);
+  EXPECT_THROW(VaryingBirthDeath(level, falling, {}, 2), InputError);
+  const CalibratedTree calibrated(five_tips(), {}, 3);
+  const auto model =
+      std::make_shared<VaryingBirthDeath>(level, level, std::vector<SamplingEvent>{}, 2);
+  EXPECT_THROW(ExactPrior(calibrated, model), InputError);
+}
+
+}  // namespace
+}  // namespace stemcrown::test

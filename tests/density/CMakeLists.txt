@@ -1,1 +1,0 @@
-stemcrown_test(density stemcrown::core)

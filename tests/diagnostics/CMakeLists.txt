@@ -1,1 +1,0 @@
-stemcrown_test(diagnostics stemcrown::mcmc)

@@ -1,1 +1,0 @@
-stemcrown_test(simulation stemcrown::simulation)

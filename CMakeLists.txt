@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(stemcrown VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS src/stemcrown/core/version.hpp version_line REGEX "define STEMCROWN_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(stemcrown VERSION ${version} LANGUAGES CXX
+        DESCRIPTION "Dates evolutionary trees under an exact calibrated birth-death prior")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -7,6 +10,9 @@ endif()
 
 option(STEMCROWN_TESTS "Build the tests" OFF)
 option(STEMCROWN_BENCH "Build the benchmarks" OFF)
+option(STEMCROWN_MPI "Run on several machines, if Open MPI is found" ON)
+option(STEMCROWN_PYTHON "Build the Python module" OFF)
+option(STEMCROWN_BEAST "Build the BEAST 2 package" OFF)
 option(STEMCROWN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(STEMCROWN_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -19,6 +25,7 @@ else()
 endif()
 option(STEMCROWN_UNITY "Compile each folder as one translation unit" ${unity_default})
 
+include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 find_package(Boost 1.74 REQUIRED)
@@ -30,11 +37,27 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
+# Inside another project, only what that links is built.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
+
 # Each folder depends only on folders listed before it.
-foreach(folder core io mcmc priors likelihoods moves simulation analysis cli)
-  add_subdirectory(src/stemcrown/${folder})
+foreach(folder core io report fitting mcmc priors likelihoods moves simulation shifts traits analysis
+        commands cli)
+  add_subdirectory(src/stemcrown/${folder} ${on_demand})
 endforeach()
-add_subdirectory(examples EXCLUDE_FROM_ALL)
+add_subdirectory(bindings/c ${on_demand})
+if(STEMCROWN_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+if(STEMCROWN_BEAST)
+  add_subdirectory(bindings/beast)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples EXCLUDE_FROM_ALL)
+  include(cmake/install.cmake)
+endif()
 
 if(STEMCROWN_TESTS)
   enable_testing()

@@ -1,14 +1,21 @@
-# Compiler settings shared by every target of this project.
+# Compiler settings shared by every target of this project. COLD is for code that is not hot, and
+# that JSON or the like makes slow to optimise.
 function(stemcrown_settings target)
+  cmake_parse_arguments(ARG "COLD" "" "" ${ARGN})
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition>)
   # g++ 12 reports overlaps that do not exist when strings are joined (its bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
+    POSITION_INDEPENDENT_CODE ON
     OPTIMIZE_DEPENDENCIES ON  # Lets make compile the libraries side by side.
     UNITY_BUILD ${STEMCROWN_UNITY}
     UNITY_BUILD_BATCH_SIZE 0)
+  if(ARG_COLD)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
   if(STEMCROWN_UNITY)  # g++ takes each included source file for a header.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   endif()
@@ -27,7 +34,12 @@ function(stemcrown_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(stemcrown_${name} STATIC ${sources})
   add_library(stemcrown::${name} ALIAS stemcrown_${name})
-  target_include_directories(stemcrown_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  set_target_properties(stemcrown_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(stemcrown_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # Only the headers of the traits need Eigen.
+  list(TRANSFORM ARG_PRIVATE REPLACE "Eigen3::Eigen" "$<BUILD_INTERFACE:Eigen3::Eigen>")
   target_link_libraries(stemcrown_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
-  stemcrown_settings(stemcrown_${name})
+  stemcrown_settings(stemcrown_${name} ${ARG_UNPARSED_ARGUMENTS})
+  set_property(GLOBAL APPEND PROPERTY STEMCROWN_LIBRARIES stemcrown_${name})
 endfunction()

@@ -1,4 +1,3 @@
 add_executable(calibration_study calibration_study.cpp)
 target_link_libraries(calibration_study PRIVATE sampler_checks CLI11::CLI11 fmt::fmt)
-target_compile_options(calibration_study PRIVATE -O1)
-stemcrown_settings(calibration_study)
+stemcrown_settings(calibration_study COLD)

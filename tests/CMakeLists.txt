@@ -8,9 +8,8 @@ function(stemcrown_test name)
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name}_test PRIVATE STEMCROWN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_compile_options(${name}_test PRIVATE -O1)  # Test code compiles much faster than at -O3.
   target_link_libraries(${name}_test PRIVATE GTest::gmock_main rapidcheck fmt::fmt ${ARGN})
-  stemcrown_settings(${name}_test)
+  stemcrown_settings(${name}_test COLD)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST
                        PROPERTIES LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()

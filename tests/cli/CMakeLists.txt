@@ -1,4 +1,4 @@
-stemcrown_test(cli stemcrown::analysis)
+stemcrown_test(cli stemcrown::commands)
 add_dependencies(cli_test stemcrown exact_prior_example simulate_example)
 
 # Each class of the Python files is one test, run on the real program.

@@ -60,25 +60,25 @@ TEST_F(OutputTest, AnAtomicWriteReplacesAllOrNothing) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 1);
 }
 
-TEST_F(OutputTest, TraceLogHasCommentsAHeaderAndExactRows) {
-  TraceLog log(path_, std::vector<std::string>{"seed 1", "two\n\nlines"},
-               std::vector<std::string>{"prior", "age(Homo + Pan)", "rate"});
-  std::string rows;
-  TraceLog::format_row(rows, 0, std::vector{-1234.5, 0.1 + 0.2, 1e-9});
-  TraceLog::format_row(rows, 5'000'000'000, std::vector<double>{-INFINITY, -NAN, INFINITY});
-  log.append(rows);
-  EXPECT_EQ(contents(),
+TEST(TraceLog, HasCommentsAHeaderAndExactRows) {
+  std::string rows = log_header(std::vector<std::string>{"seed 1", "two\n\nlines"},
+                                std::vector<std::string>{"prior", "age(Homo + Pan)", "rate"});
+  append_log_row(rows, 0, std::vector{-1234.5, 0.1 + 0.2, 1e-9});
+  append_log_row(rows, 5'000'000'000, std::vector<double>{-INFINITY, -NAN, INFINITY});
+  EXPECT_THAT(parse_log_row("7\t0.30000000000000004\t-Infinity"),
+              testing::ElementsAre(0.1 + 0.2, -INFINITY));
+  EXPECT_EQ(rows,
             "# seed 1\n# two  lines\n"
             "Sample\tprior\tage(Homo + Pan)\trate\n"
             "0\t-1234.5\t0.30000000000000004\t1e-09\n"
             "5000000000\t-Infinity\tNaN\tInfinity\n");
 }
 
-TEST_F(OutputTest, ColumnNamesStayTextAndDistinct) {
-  const TraceLog log(path_, {},
-                     std::vector<std::string>{"a\tb", "a\nb", "a_b", "\"q\" #1's", "=1+1", "+x",
+TEST(TraceLog, ColumnNamesStayTextAndDistinct) {
+  const std::string header =
+      log_header({}, std::vector<std::string>{"a\tb", "a\nb", "a_b", "\"q\" #1's", "=1+1", "+x",
                                               "-x", "@x", " =x", "", "Sample", "é"});
-  EXPECT_EQ(contents(),
+  EXPECT_EQ(header,
             "Sample\ta_b_2\ta_b_3\ta_b\t_q_ _1_s\t_=1+1\t_+x\t_-x\t_@x\t_ =x\t_\tSample_2\té\n");
 }
 

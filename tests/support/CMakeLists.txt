@@ -2,5 +2,4 @@
 add_library(sampler_checks STATIC rank_calibration.cpp reference_ages.cpp simulated_model.cpp)
 target_include_directories(sampler_checks PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sampler_checks PUBLIC stemcrown::moves stemcrown::simulation)
-target_compile_options(sampler_checks PRIVATE -O1)
-stemcrown_settings(sampler_checks)
+stemcrown_settings(sampler_checks COLD)

@@ -147,7 +147,8 @@ Scenario default_scenario(const std::string& clock, int sites) {
 
 Installer scale_without_jacobian(Scaled scaled) {
   return [scaled](Model& model) {
-    model.add_move(std::make_unique<WrongScale>(model, scaled), 1, true);
+    // At a fixed frequency, or warm-up might learn to leave it out.
+    model.add_move(std::make_unique<WrongScale>(model, scaled));
   };
 }
 

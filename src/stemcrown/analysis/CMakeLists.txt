@@ -1,2 +1,4 @@
-stemcrown_library(analysis PUBLIC stemcrown::moves stemcrown::io PRIVATE fmt::fmt)
-target_compile_definitions(stemcrown_analysis PRIVATE STEMCROWN_VERSION="${PROJECT_VERSION}")
+stemcrown_library(analysis COLD
+                  PUBLIC stemcrown::moves stemcrown::io stemcrown::report stemcrown::traits
+                  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_definitions(stemcrown_analysis PRIVATE BOOST_DLL_USE_STD_FS)

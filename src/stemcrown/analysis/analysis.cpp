@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "stemcrown/analysis/approximation.hpp"
+#include "stemcrown/analysis/shift_input.hpp"
 #include "stemcrown/core/matching.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
@@ -27,18 +28,30 @@ Installer read_move(Settings item, Context& context) {
   };
 }
 
+// A tree with polytomies cannot be dated, but it serves to check the other inputs.
+std::shared_ptr<const TreeInput> read_tree_to_date(Config& config, Problems& problems) {
+  std::shared_ptr<const TreeInput> input;
+  if (problems.attempt([&] { input = std::make_shared<TreeInput>(config, false); })) return input;
+  if (!Problems().attempt([&] { input = std::make_shared<TreeInput>(config, true); }))
+    problems.raise();
+  return input;
+}
+
 }  // namespace
 
-Analysis::Analysis(Config& config, Scope scope) : input_(config, false) {
-  const auto& lengths = input_.named().lengths;
+Analysis::Analysis(Config& config, Scope scope) : Analysis(config, scope, Problems()) {}
+
+Analysis::Analysis(Config& config, Scope scope, Problems&& problems)
+    : input_(read_tree_to_date(config, problems)) {
+  config.context().share(input_);
+  const auto& lengths = input_->named().lengths;
   if (std::any_of(lengths.begin(), lengths.end(), [](double length) { return length > 0; })) {
     config.context().notes.emplace_back(
         "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
   }
-  Problems problems;
   read_tree_prior(config, problems);
   if (scope == Scope::kPosterior) {
-    partitions_ = read_data(config, input_, problems);
+    partitions_ = read_data(config, *input_, problems);
     problems.attempt([&] { read_clock(config); });
     problems.attempt([&] { read_mcmc(config); });
     if (config.settings().has("factors")) {
@@ -57,11 +70,14 @@ void Analysis::read_tree_prior(Config& config, Problems& problems) {
   if (settings.has("origin") && settings["origin"].is_number() && settings["origin"].number() > 0) {
     origin = settings["origin"].number();
   }
-  const std::vector<Calibration> calibrations = input_.read_calibrations(config, problems);
+  const std::vector<Calibration> calibrations = input_->read_calibrations(config, problems);
+  const std::vector<Shift> shifts = read_shifts(settings, *input_, config.context(), problems);
+  std::vector<Calibration> all = shift_bounds(tree(), shifts);
+  all.insert(all.begin(), calibrations.begin(), calibrations.end());
   // A calibration or an origin that could not be read may be the one that limits the root.
   if (!origin && (!problems.found().empty() || settings.has("origin"))) origin = 1e100;
   if (!problems.attempt(
-          [&] { written_ = std::make_shared<CalibratedTree>(tree(), calibrations, origin); })) {
+          [&] { written_ = std::make_shared<CalibratedTree>(tree(), all, origin); })) {
     // A stand-in, so that the remaining sections are checked too.
     written_ = std::make_shared<CalibratedTree>(tree(), std::vector<Calibration>{}, 1.0);
   }
@@ -69,7 +85,11 @@ void Analysis::read_tree_prior(Config& config, Problems& problems) {
   problems.attempt([&] {
     tree_prior_ = std::make_shared<TreePriorSpec>(TreePriorSpec{
         written_, config.context().build<RateModel>("tree_prior", settings, "birth_death"),
-        Construction::kConditioned, input_.node_names(calibrations)});
+        Construction::kConditioned, input_->node_names(calibrations)});
+    if (!shifts.empty() && problems.found().empty()) {
+      tree_prior_->rates =
+          with_shifts(tree_prior_->rates, settings, *written_, shifts, config.context());
+    }
     const std::string construction = settings["construction"].text();
     if (construction == "joint") tree_prior_->construction = Construction::kJoint;
     if (construction != "matched" || !problems.found().empty()) return;
@@ -94,9 +114,7 @@ void Analysis::read_clock(Config& config) {
 }
 
 void Analysis::read_mcmc(Config& config) {
-  config.settings().fill("mcmc", "{}");
-  Settings settings = config.settings()["mcmc"];
-  settings.validate(mcmc_options());
+  const Settings settings = config.section("mcmc", mcmc_options());
   sampler_options_.chains = settings["chains"].integer();
   sampler_options_.target_ess = settings["target_ess"].number();
   sampler_options_.max_seconds = settings.find_number("max_seconds");
@@ -106,11 +124,14 @@ void Analysis::read_mcmc(Config& config) {
   prior_only_ = settings["prior_only"].flag();
   if (!settings.has("moves")) {
     moves_.push_back(moves::automatic());
-    return;
+  } else if (settings["moves"].items().empty()) {
+    settings["moves"].fail("is empty; remove it for the automatic choice");
   }
-  for (const Settings& item : settings["moves"].items())
-    moves_.push_back(read_move(item, config.context()));
-  if (moves_.empty()) settings["moves"].fail("is empty; remove it for the automatic choice");
+  for (const char* key : {"moves", "extra_moves"}) {
+    if (!settings.has(key)) continue;
+    for (const Settings& item : settings[key].items())
+      moves_.push_back(read_move(item, config.context()));
+  }
 }
 
 bool Analysis::needs_fit() const {
@@ -120,7 +141,7 @@ bool Analysis::needs_fit() const {
 }
 
 void Analysis::fit(Config& config, int threads) {
-  fit_approximations(partitions_, input_, config.context(), threads);
+  fit_approximations(partitions_, *input_, config.context(), threads);
 }
 
 void Analysis::build(Model& model) const {

@@ -18,8 +18,8 @@ class Analysis {
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 
-  const TreeInput& input() const { return input_; }
-  const Tree& tree() const { return input_.tree(); }
+  const TreeInput& input() const { return *input_; }
+  const Tree& tree() const { return input_->tree(); }
   const TreePriorSpec& tree_prior() const { return *tree_prior_; }
   /// The calibrations as the user wrote them. Under `matched`, tree_prior() has others.
   const CalibratedTree& written() const { return *written_; }
@@ -35,11 +35,13 @@ class Analysis {
   void build(Model& model) const;
 
  private:
+  Analysis(Config& config, Scope scope, Problems&& problems);
+
   void read_tree_prior(Config& config, Problems& problems);
   void read_clock(Config& config);
   void read_mcmc(Config& config);
 
-  TreeInput input_;
+  std::shared_ptr<const TreeInput> input_;
   std::shared_ptr<const CalibratedTree> written_;
   std::shared_ptr<TreePriorSpec> tree_prior_;
   std::vector<PartitionInput> partitions_;

@@ -4,7 +4,6 @@
 
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/io/output/hessian_writer.hpp"
-#include "stemcrown/io/output/output_file.hpp"
 
 namespace stemcrown {
 namespace {
@@ -45,7 +44,8 @@ Record fit_record(const PartitionInput& partition) {
 
 }  // namespace
 
-void check_hessian_output(const Analysis& analysis, Config& config, const Request& request) {
+void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
+                          const ResultFolder& folder) {
   const std::filesystem::path path = request.out / kHessianFile;
   if (!analysis.needs_fit() || !std::filesystem::exists(path)) return;
   for (const Settings& entry : config.settings()["data"].items()) {
@@ -53,7 +53,7 @@ void check_hessian_output(const Analysis& analysis, Config& config, const Reques
       entry["hessian"].fail("is the file that this run would write; choose another --out");
     }
   }
-  if (request.overwrite) return;
+  if (request.overwrite || folder.resumes()) return;
   throw InputError(
       fmt::format("{} exists; choose another folder with --out, or replace it with --overwrite",
                   path.string()));
@@ -90,7 +90,7 @@ void write_approximations(const Analysis& analysis, const ResultFolder& folder,
     records.push_back(fit_record(partition));
   }
   if (records.empty()) return;
-  write_atomically(folder / kHessianFile, text);
+  folder.write(kHessianFile, text);
   summary.add("fits", records);
 }
 

@@ -5,7 +5,8 @@
 namespace stemcrown {
 
 /// Throws InputError if the in.BV that this analysis will write may not replace the one there.
-void check_hessian_output(const Analysis& analysis, Config& config, const Request& request);
+void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
+                          const ResultFolder& folder);
 
 /// Gives each partition marked `approximate` its fit and its surface. The results do not depend
 /// on the number of threads. Throws one InputError for all that cannot be approximated.

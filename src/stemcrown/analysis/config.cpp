@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "stemcrown/core/error.hpp"
+#include "stemcrown/analysis/plugins.hpp"
 #include "stemcrown/io/text_file.hpp"
 
 namespace stemcrown {
@@ -70,8 +70,9 @@ class ConfigReader : public nlohmann::detail::json_sax_dom_parser<Json> {
   std::vector<Level> levels_;
 };
 
-Json read_json(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
+Json read_json(const Request& request) {
+  const std::filesystem::path& path = request.config;
+  const std::string text = request.text ? *request.text : read_text(path);
   if (const auto first = text.find_first_not_of(" \t\n");
       first == std::string::npos || (text[first] != '{' && text[first] != '/')) {
     throw InputError(fmt::format(
@@ -84,7 +85,10 @@ Json read_json(const std::filesystem::path& path) {
     ConfigReader reader(json, path.string());
     Json::sax_parse(text, &reader, Json::input_format_t::json, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
-    const std::string what = error.what();
+    // It may quote half a character.
+    const auto what =
+        Json::parse(Json(error.what()).dump(-1, ' ', false, Json::error_handler_t::replace))
+            .get<std::string>();
     throw InputError(fmt::format(
         "{}: {}. A config is JSON: keys and text go in straight double quotes, a backslash is "
         "doubled, and a comma goes between items but not after the last",
@@ -96,24 +100,63 @@ Json read_json(const std::filesystem::path& path) {
 
 }  // namespace
 
-Config::Config(const Request& request, const Registry& registry)
-    : json_(std::make_unique<Json>(read_json(request.config))),
-      settings_(*json_, request.config.string()),
-      context_(registry, request.config.parent_path()) {
+Config::Config(const Request& request, Registry registry, const ConfigOptions& options)
+    : path_(request.config),
+      registry_(std::make_shared<Registry>(std::move(registry))),
+      json_(std::make_unique<Json>(read_json(request))),
+      settings_(*json_, path_.string()),
+      context_(*registry_, path_.parent_path()) {
   if (settings_.has("format") && settings_["format"].number() > kFormatVersion) {
     settings_["format"].fail("this config is for a later release of Stemcrown; upgrade");
   }
-  settings_.validate(config_options());
+  const auto validate = [&] { settings_.validate(config_options()); };
+  if (options.faults != nullptr && json_->is_object() && !options.faults->attempt(validate))
+    drop_faulty_keys();
+  validate();
   if (request.seed) {
     (*json_)["seed"] = *request.seed;
   } else if (!settings_.has("seed")) {
-    (*json_)["seed"] = std::random_device()();
+    const auto random = [](int) { return std::to_string(std::random_device()()); };
+    (*json_)["seed"] =
+        options.seed ? *options.seed : std::stoull(request.cluster->map(1, 1, random)[0]);
   }
+  if (!settings_.has("plugins")) return;
+  for (const Settings& plugin : settings_["plugins"].items())
+    load_plugin(context_.path(plugin), *registry_);
+}
+
+Config::Config(const Config& other, const Json& json)
+    : path_(other.path_),
+      registry_(other.registry_),
+      json_(std::make_unique<Json>(json)),
+      settings_(*json_, path_.string()),
+      context_(*registry_, path_.parent_path()) {
+  settings_.validate(config_options());
+}
+
+void Config::drop_faulty_keys() {
+  Json kept = Json::object();
+  for (const Option& option : config_options()) {
+    if (settings_.has(option.name) &&
+        Problems().attempt([&] { settings_[option.name].check(option); })) {
+      kept[option.name] = std::move(settings_[option.name].json());
+    }
+  }
+  *json_ = std::move(kept);
 }
 
 Config::~Config() = default;
 
 std::uint64_t Config::seed() const { return json_->at("seed").get<std::uint64_t>(); }
+
+std::string Config::time_unit() const { return json_->value("time_unit", ""); }
+
+Settings Config::section(const std::string& key, const std::vector<Option>& options) {
+  settings_.fill(key, "{}");
+  Settings own = settings_[key];
+  own.validate(options);
+  return own;
+}
 
 void Config::tell(Listener& listener) {
   for (const std::string& note : std::exchange(context_.notes, {})) listener.note(note);

@@ -3,35 +3,44 @@
 #include <cstdint>
 #include <memory>
 
-#include "stemcrown/analysis/commands.hpp"
+#include "stemcrown/analysis/options.hpp"
+#include "stemcrown/analysis/request.hpp"
+#include "stemcrown/core/error.hpp"
 
 namespace stemcrown {
 
-/// The version of the config and of summary.json.
-inline constexpr int kFormatVersion = 1;
+struct ConfigOptions {
+  /// The seed if neither the request nor the config has one. By default it is random.
+  std::optional<std::uint64_t> seed{};
+  /// If given, faulty keys of the top level go here and are dropped, instead of being thrown.
+  Problems* faults = nullptr;
+};
 
-/// The keys of a config, and of those of its sections that are not components.
-std::vector<Option> config_options();
-std::vector<Option> calibration_options();
-std::vector<Option> data_options();
-std::vector<Option> hessian_options();
-std::vector<Option> mcmc_options();
-std::vector<Option> prior_options();
-
-/// A config file whose top level has been validated.
+/// A config whose top level has been validated, and whose plugins are loaded.
 class Config {
  public:
   /// The file may also be a summary.json, whose `config` is then used.
-  Config(const Request& request, const Registry& registry);
+  Config(const Request& request, Registry registry, const ConfigOptions& options = {});
+  /// Other settings, with the same name, folder and components.
+  Config(const Config& other, const Json& json);
   ~Config();
 
+  const std::filesystem::path& path() const { return path_; }
   Settings& settings() { return settings_; }
   Context& context() { return context_; }
   std::uint64_t seed() const;
+  /// Empty if there is none.
+  std::string time_unit() const;
+  /// The object at `key`, validated. It is added if absent.
+  Settings section(const std::string& key, const std::vector<Option>& options);
   /// Passes on the notes that have gathered in the context.
   void tell(Listener& listener);
 
  private:
+  void drop_faulty_keys();
+
+  std::filesystem::path path_;
+  std::shared_ptr<Registry> registry_;
   std::unique_ptr<Json> json_;
   Settings settings_;
   Context context_;

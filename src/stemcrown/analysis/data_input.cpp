@@ -159,6 +159,28 @@ void note_bare_tips(const std::vector<PartitionInput>& partitions, const TreeInp
 
 }  // namespace
 
+std::vector<PartitionSize> measure_data(Settings& entry, Context& context) {
+  const bool is_hessian = entry.has("hessian");
+  entry.validate(is_hessian ? hessian_options() : data_options());
+  const std::filesystem::path path = context.path(entry[is_hessian ? "hessian" : "alignment"]);
+  std::vector<PartitionSize> sizes;
+  if (is_hessian) {
+    const std::vector<BranchHessian> blocks = parse_hessians(read_text(path), path.string());
+    for (const BranchHessian& block : blocks) {
+      sizes.push_back({block_name(path.stem(), sizes.size(), blocks.size()),
+                       (block.lengths.size() + 3) / 2, 0, "hessian"});
+    }
+    return sizes;
+  }
+  for (const auto& [name, block] : split_alignment(parse_alignments(read_text(path), path.string()),
+                                                   path.stem(), entry, context)) {
+    sizes.push_back({name, block.names.size(),
+                     std::accumulate(block.weights.begin(), block.weights.end(), 0.0),
+                     block.alphabet == Alphabet::kDna ? "DNA" : "protein"});
+  }
+  return sizes;
+}
+
 void pass_on_remarks(const QuadraticSurface& surface, Context& context) {
   std::ranges::copy(surface.notes(), std::back_inserter(context.notes));
   std::ranges::copy(surface.warnings(), std::back_inserter(context.warnings));

@@ -31,6 +31,16 @@ struct PartitionInput {
 /// Every partition of the config's `data`. Faulty entries are left out and go to `problems`.
 std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems);
 
+struct PartitionSize {
+  std::string name;
+  std::size_t sequences;
+  double sites;  ///< 0 for a Hessian.
+  std::string kind;
+};
+
+/// The partitions of one entry of `data`, without regard to any tree.
+std::vector<PartitionSize> measure_data(Settings& entry, Context& context);
+
 /// Adds what the surface has to tell the user to the context.
 void pass_on_remarks(const QuadraticSurface& surface, Context& context);
 

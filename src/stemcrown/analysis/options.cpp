@@ -1,4 +1,7 @@
-#include "stemcrown/analysis/config.hpp"
+#include "stemcrown/analysis/options.hpp"
+
+#include "stemcrown/analysis/request.hpp"
+#include "stemcrown/analysis/trait_factor.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "stemcrown/priors/components.hpp"
@@ -7,8 +10,6 @@ namespace stemcrown {
 
 using Type = Option::Type;
 
-std::string version() { return STEMCROWN_VERSION; }
-
 Registry builtin_registry() {
   Registry registry;
   register_densities(registry);
@@ -16,12 +17,13 @@ Registry builtin_registry() {
   register_clocks(registry);
   register_substitution_models(registry);
   moves::register_all(registry);
+  register_trait_factor(registry);
   return registry;
 }
 
 std::vector<Option> config_options() {
   return {
-      {"tree", Type::kText, "A Newick or NEXUS file, or Newick text.", Option::kRequired},
+      {"tree", Type::kText, "A Newick or NEXUS file, or Newick text."},
       {"tree_index",
        Type::kInteger,
        "Which tree of the file to use, counted from 1.",
@@ -29,13 +31,23 @@ std::vector<Option> config_options() {
        {1, 1e9}},
       {"outgroup", Type::kList, "Taxa on one side of the root, to root the tree."},
       {"time_unit", Type::kText, "The unit of all ages and rates, such as Ma. A label only."},
-      {"calibrations", Type::kList, "What is known of the ages.", "[]"},
-      {"tree_prior", Type::kObject, "The process that made the tree.", "{}"},
-      {"data", Type::kList, "The alignments.", "[]"},
-      {"clock", Type::kObject, "How rates vary among branches."},
-      {"factors", Type::kList, "Further terms of the posterior, from components that you add."},
-      {"mcmc", Type::kObject, "How long `run` samples."},
-      {"prior", Type::kObject, "What `prior` reports."},
+      Option{"calibrations", Type::kAny, "What is known of the ages: a list, or a CSV or TSV file.",
+             "[]"}
+          .holding("calibration"),
+      Option{"tree_prior", Type::kObject, "The process that made the tree.", "{}"}.holding(
+          "tree_prior"),
+      Option{"data", Type::kList, "The alignments.", "[]"}.holding("data"),
+      Option{"clock", Type::kObject, "How rates vary among branches."}.holding("clock"),
+      Option{"factors", Type::kList, "Further terms of the posterior, such as traits."}.holding(
+          "factor"),
+      Option{"mcmc", Type::kObject, "How long `run` samples."}.holding("mcmc"),
+      Option{"prior", Type::kObject, "What `prior` reports."}.holding("prior"),
+      Option{"shifts", Type::kObject, "What `shifts` tests."}.holding("shifts"),
+      Option{"traits", Type::kObject, "What `traits` fits."}.holding("traits"),
+      Option{"simulate", Type::kObject, "What `simulate` makes."}.holding("simulate"),
+      Option{"experiment", Type::kObject, "What `experiment` varies."}.holding("experiment"),
+      {"plugins", Type::kList, "Shared libraries that add components."},
+      {"$schema", Type::kText, "For editors: the file that `stemcrown schema` prints."},
       {"seed",
        Type::kInteger,
        "Fixes every result. Random by default.",
@@ -62,7 +74,7 @@ std::vector<Option> calibration_options() {
       {"min", Type::kNumber, "A hard minimum age."},
       {"max", Type::kNumber, "A hard maximum age."},
       {"age", Type::kNumber, "A fixed age."},
-      {"density", Type::kObject, "A density on the age."},
+      Option{"density", Type::kObject, "A density on the age."}.holding("density"),
   };
 }
 
@@ -70,7 +82,7 @@ std::vector<Option> data_options() {
   return {
       {"alignment", Type::kText, "A FASTA, PHYLIP, PAML or NEXUS file; or else give a hessian.",
        Option::kRequired},
-      {"model", Type::kObject, "The substitution model.", "{}"},
+      Option{"model", Type::kObject, "The substitution model.", "{}"}.holding("model"),
       {"partitions", Type::kList, "NEXUS charset names or site ranges, one per partition."},
       {"drop_unmatched", Type::kFlag, "Whether to ignore sequences that match no tip.", "false"},
       {"approximate", Type::kFlag,
@@ -99,8 +111,11 @@ std::vector<Option> mcmc_options() {
        "",
        {1, 1e9}},
       {"prior_only", Type::kFlag, "Whether to leave out the likelihood of the data.", "false"},
-      {"moves", Type::kList,
-       "Names of moves, or objects with a type: replaces the automatic choice."},
+      Option{"moves", Type::kList,
+             "Names of moves, or objects with a type: replaces the automatic choice."}
+          .holding("move"),
+      Option{"extra_moves", Type::kList, "Moves to run as well, such as a plugin's."}.holding(
+          "move"),
   };
 }
 
@@ -114,6 +129,36 @@ std::vector<Option> prior_options() {
        "",
        {2, 65536}},
   };
+}
+
+std::vector<Option> given_shift_options() {
+  return {
+      {"name", Type::kText, "For messages and for the names of its parameters."},
+      {"taxa", Type::kList, "Tips whose common ancestor is the clade.", Option::kRequired},
+      {"age", Type::kNumber, "When its stem lineage shifts.", Option::kRequired, Option::kPositive},
+      Option{"process", Type::kObject, "What it follows from then on.", "{}"}.holding("tree_prior"),
+  };
+}
+
+std::multimap<std::string, std::vector<Option>> section_options() {
+  return {{"calibration", calibration_options()},
+          {"data", data_options()},
+          {"data", hessian_options()},
+          {"mcmc", mcmc_options()},
+          {"prior", prior_options()},
+          {"epoch", epoch_options()},
+          {"event", event_options()},
+          {"given_shift", given_shift_options()},
+          {"shifts", shift_test_options()},
+          {"tested_clade", tested_clade_options()},
+          {"simulate", simulate_options()},
+          {"simulated_shift", simulated_shift_options()},
+          {"experiment", experiment_options()},
+          {"traits", traits_options()},
+          {"trait_model", trait_model_options()},
+          {"regimes", regime_options()},
+          {"painted_clade", painted_clade_options()},
+          {"trait_shifts", trait_shift_options()}};
 }
 
 }  // namespace stemcrown

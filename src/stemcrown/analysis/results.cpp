@@ -2,56 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <regex>
 #include <set>
 
+#include "stemcrown/core/version.hpp"
 #include "stemcrown/io/output/nexus_trees.hpp"
-#include "stemcrown/io/output/output_file.hpp"
 
 namespace stemcrown {
-namespace {
-
-// A path need not be UTF-8, and must not cost a finished run its summary.
-template <typename Value>
-std::string dump_json(const Value& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Value::error_handler_t::replace);
-}
-
-}  // namespace
-
-ResultFolder::ResultFolder(const Request& request) : path_(request.out) {
-  if (std::filesystem::exists(path_) && !std::filesystem::is_directory(path_)) {
-    throw InputError(fmt::format("{} is a file; --out names a folder", path_.string()));
-  }
-  if (!request.overwrite && !earlier_results().empty()) {
-    throw InputError(
-        fmt::format("{} holds earlier results; choose another folder with --out, or replace them "
-                    "with --overwrite",
-                    path_.string()));
-  }
-}
-
-std::vector<std::filesystem::path> ResultFolder::earlier_results() const {
-  const std::regex ours(R"(summary\.(json|tree)|draws\.trees|chain\d+\.(log|trees))");
-  std::vector<std::filesystem::path> found;
-  if (!std::filesystem::exists(path_)) return found;
-  for (const auto& entry : std::filesystem::directory_iterator(path_)) {
-    if (std::regex_match(entry.path().filename().string(), ours)) found.push_back(entry.path());
-  }
-  return found;
-}
-
-void ResultFolder::open() const {
-  std::error_code error;
-  if (std::filesystem::create_directories(path_, error); error) {
-    throw InputError(fmt::format("cannot create the folder {} ({}); choose another with --out",
-                                 path_.string(), error.message()));
-  }
-  for (const auto& file : earlier_results()) std::filesystem::remove(file);
-}
 
 SummaryFile::SummaryFile(const std::string& command, Config& config) : config_(config) {
-  add("version", version());
+  add("version", STEMCROWN_VERSION);
   add("format", kFormatVersion);
   add("command", command);
   add("seed", config.seed());
@@ -71,7 +30,7 @@ void SummaryFile::add_list(const std::string& key, std::size_t size,
 void SummaryFile::write(const ResultFolder& folder) {
   text_.insert(0, "{\n");
   text_ += fmt::format("\"config\": {}\n}}\n", dump_json(config_.settings().json(), 1));
-  write_atomically(folder / "summary.json", text_);
+  folder.write("summary.json", text_);
 }
 
 void add_statistics(Record& record, const Summary& summary) {
@@ -101,8 +60,28 @@ void write_summary_tree(const ResultFolder& folder, const Analysis& analysis,
     }
     if (!rates.empty() && v != tree.root()) nodes[v].rate = rates[v];
   }
-  write_atomically(folder / "summary.tree",
-                   summary_tree(tree, analysis.input().tip_names(), nodes));
+  folder.write("summary.tree", summary_tree(tree, analysis.input().tip_names(), nodes));
+}
+
+std::string table_number(double value) {
+  return std::isnan(value) ? "-" : fmt::format("{:.4g}", value);
+}
+
+std::string text_table(const std::vector<report::Page::Row>& rows) {
+  constexpr std::size_t kWidestCell = 48;
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const auto& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c)
+      widths[c] = std::max(widths[c], std::min(row[c].size(), kWidestCell));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    text += fmt::format("{:<{}}", report::shorten(row[0], kWidestCell), widths[0]);
+    for (std::size_t c = 1; c < row.size(); ++c)
+      text += fmt::format("  {:>{}}", report::shorten(row[c], kWidestCell), widths[c]);
+    text += '\n';
+  }
+  return text;
 }
 
 std::string age_table(const Analysis& analysis, Config& config, std::span<const Summary> summaries,

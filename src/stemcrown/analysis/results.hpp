@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stemcrown/analysis/analysis.hpp"
+#include "stemcrown/analysis/result_folder.hpp"
 #include "stemcrown/mcmc/diagnostics.hpp"
 
 namespace stemcrown {
@@ -14,21 +15,11 @@ namespace stemcrown {
 /// Keeps its keys in the order in which they were added.
 using Record = nlohmann::ordered_json;
 
-/// Where a command writes.
-class ResultFolder {
- public:
-  /// Throws InputError if the folder holds earlier results that may not be replaced.
-  explicit ResultFolder(const Request& request);
-
-  /// Creates the folder and removes those results. Call it only once the input is known to be good.
-  void open() const;
-  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-
- private:
-  std::vector<std::filesystem::path> earlier_results() const;
-
-  std::filesystem::path path_;
-};
+/// A path need not be UTF-8, and must not cost a finished run its summary.
+template <typename Value>
+std::string dump_json(const Value& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Value::error_handler_t::replace);
+}
 
 /// Builds summary.json with one line per entry of a list, and no document tree for long lists.
 class SummaryFile {
@@ -52,6 +43,11 @@ Record node_record(const Analysis& analysis, int v, const Summary& summary);
 /// `summaries` has one entry per internal node, and `rates` one per node or none.
 void write_summary_tree(const ResultFolder& folder, const Analysis& analysis,
                         std::span<const Summary> summaries, std::span<const double> rates);
+
+/// To four figures, or a dash if it is not a number.
+std::string table_number(double value);
+/// Rows in aligned columns, the first to the left and the others to the right.
+std::string text_table(const std::vector<report::Page::Row>& rows);
 
 /// The ages for people: every node of a small tree, and otherwise the root and calibrated nodes.
 /// `more` adds columns to a node's row, under `more_header`.

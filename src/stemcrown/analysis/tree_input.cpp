@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "stemcrown/analysis/calibration_table.hpp"
+
 namespace stemcrown {
 namespace {
 
@@ -13,13 +15,7 @@ constexpr std::size_t kMaxCalibrations = 100'000;
 
 NamedTree read_tree(Config& config, bool resolve_polytomies) {
   const Settings& settings = config.settings();
-  std::string text = boost::trim_copy(settings["tree"].text());
-  std::string source = settings["tree"].place();
-  if (!text.starts_with('(')) {
-    const std::filesystem::path path = config.context().path(settings["tree"]);
-    text = read_text(path);
-    source = path.string();
-  }
+  const auto [text, source] = tree_text(config);
   const int index = settings.has("tree_index") ? settings["tree_index"].integer() : 1;
   const ChosenTree chosen = parse_one_tree(text, source, index - 1);
   auto& notes = config.context().notes;
@@ -36,9 +32,21 @@ NamedTree read_tree(Config& config, bool resolve_polytomies) {
 
 }  // namespace
 
+TreeText tree_text(Config& config) {
+  const Settings& settings = config.settings();
+  if (!settings.has("tree"))
+    settings.fail("\"tree\" is missing. A Newick or NEXUS file, or Newick text.");
+  std::string text = boost::trim_copy(settings["tree"].text());
+  if (text.starts_with('(')) return {std::move(text), settings["tree"].place()};
+  const std::filesystem::path path = config.context().path(settings["tree"]);
+  return {read_text(path), path.string()};
+}
+
 TreeInput::TreeInput(Config& config, bool resolve_polytomies)
-    : named_(read_tree(config, resolve_polytomies)),
-      tips_({tip_names().begin(), tip_names().end()}) {}
+    : TreeInput(read_tree(config, resolve_polytomies)) {}
+
+TreeInput::TreeInput(NamedTree named)
+    : named_(std::move(named)), tips_({tip_names().begin(), tip_names().end()}) {}
 
 std::array<std::string, 2> TreeInput::taxa(int v) const {
   return {named_.names[tree().first_tip(v)], named_.names[tree().first_tip(tree().right(v))]};
@@ -50,15 +58,11 @@ std::string TreeInput::default_name(int v) const {
   return v == tree().root() ? "root" : fmt::format("{}", fmt::join(taxa(v), "+"));
 }
 
-int TreeInput::find_node(const Settings& calibration, Context& context) const {
-  const std::string kind = calibration["node"].text();
-  if (kind == "root" && !calibration.has("taxa")) return tree().root();
-  if (!calibration.has("taxa") || calibration["taxa"].items().empty()) {
-    calibration.fail(R"(name its node with "taxa": ["A", "B"], or with "node": "root")");
-  }
+int TreeInput::find_clade(const Settings& taxa, Context& context) const {
+  if (taxa.items().empty()) taxa.fail(R"(is empty; list two tips, as in ["A", "B"])");
   Problems unknown;
   std::vector<int> listed;
-  for (const Settings& taxon : calibration["taxa"].items()) {
+  for (const Settings& taxon : taxa.items()) {
     const std::string name = boost::trim_copy(taxon.text());
     if (const auto tip = tips_.find(name)) {
       listed.push_back(*tip);
@@ -84,9 +88,19 @@ int TreeInput::find_node(const Settings& calibration, Context& context) const {
         names.push_back(named_.names[tip]);
     }
     context.notes.push_back(fmt::format(
-        "{}: the node of these taxa also holds {}{}", calibration.place(), short_list(names),
+        "{}: the node of these taxa also holds {}{}", taxa.place(), short_list(names),
         others > names.size() ? fmt::format(" and {} more", others - names.size()) : ""));
   }
+  return crown;
+}
+
+int TreeInput::find_node(const Settings& calibration, Context& context) const {
+  const std::string kind = calibration["node"].text();
+  if (kind == "root" && !calibration.has("taxa")) return tree().root();
+  if (!calibration.has("taxa") || calibration["taxa"].items().empty()) {
+    calibration.fail(R"(name its node with "taxa": ["A", "B"], or with "node": "root")");
+  }
+  const int crown = find_clade(calibration["taxa"], context);
   if (kind == "root" && crown != tree().root()) {
     calibration.fail("its taxa's common ancestor is not the root; remove \"taxa\" or \"node\"");
   }
@@ -107,9 +121,14 @@ std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& 
                             .name = default_name(label.node),
                             .place = label.place});
   }
-  std::vector<Settings> items = config.settings()["calibrations"].items();
+  const Settings given = config.settings()["calibrations"];
+  std::vector<Settings> items;
+  problems.attempt([&] {
+    items = given.is_text() ? read_calibration_table(given, tips_, config.context(), problems)
+                            : given.items();
+  });
   if (items.size() + calibrations.size() > kMaxCalibrations) {
-    config.settings()["calibrations"].fail(fmt::format("there are more than {}", kMaxCalibrations));
+    given.fail(fmt::format("there are more than {}", kMaxCalibrations));
   }
   for (Settings& item : items) {
     if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;

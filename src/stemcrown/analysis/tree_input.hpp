@@ -12,10 +12,19 @@
 
 namespace stemcrown {
 
+struct TreeText {
+  std::string text;
+  std::string source;
+};
+
+/// The config's `tree`, from its file if it names one.
+TreeText tree_text(Config& config);
+
 /// The tree of a config, with a distinct name for every internal node.
 class TreeInput {
  public:
   TreeInput(Config& config, bool resolve_polytomies);
+  explicit TreeInput(NamedTree named);
 
   const Tree& tree() const { return named_.tree; }
   const NamedTree& named() const { return named_; }
@@ -25,6 +34,10 @@ class TreeInput {
   const NameIndex& tips() const { return tips_; }
   /// Two tips whose common ancestor is the internal node v.
   std::array<std::string, 2> taxa(int v) const;
+  /// The common ancestor of a list of tips.
+  int find_clade(const Settings& taxa, Context& context) const;
+  /// A tip's name; or a node's label, "root", or its two taxa.
+  std::string default_name(int v) const;
 
   /// Those of the tree's labels and of the config. Faulty ones are left out and go to `problems`.
   std::vector<Calibration> read_calibrations(Config& config, Problems& problems) const;
@@ -32,7 +45,6 @@ class TreeInput {
   std::vector<std::string> node_names(const std::vector<Calibration>& calibrations) const;
 
  private:
-  std::string default_name(int v) const;
   int find_node(const Settings& calibration, Context& context) const;
 
   NamedTree named_;

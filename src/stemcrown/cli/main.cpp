@@ -1,49 +1,82 @@
+#include <sched.h>
+
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <iostream>
-#include <thread>
 
-#include "stemcrown/analysis/commands.hpp"
+#include "stemcrown/analysis/config.hpp"
+#include "stemcrown/cli/launch.hpp"
 #include "stemcrown/cli/terminal.hpp"
-#include "stemcrown/core/error.hpp"
+#include "stemcrown/commands/commands.hpp"
+#include "stemcrown/core/version.hpp"
 
 namespace stemcrown {
 namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kStoppedEarly = 3 };
 
-struct Command {
-  const char* name;
-  const char* description;
-  Outcome (*run)(const Request&, const Registry&, Listener&);
+struct Arguments {
+  Request request;
+  bool quiet = false;
+  std::filesystem::path tree;
+  std::vector<std::filesystem::path> alignments;
 };
 
-constexpr std::array kCommands{
-    Command{"run", "Date the tree by MCMC. Without data, sample the prior.", run_command},
-    Command{"prior", "Compute the exact prior of every node's age, with no MCMC.", prior_command},
-    Command{"likelihood", "Compute the log-likelihood of the data on the tree as given.",
-            likelihood_command},
-};
+// mpirun and Slurm may give a process fewer cores than the machine has.
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
 
-int execute(const Command& command, Request request, bool quiet) {
+int run_with_config(const Command& command, Request request, Terminal& terminal) {
   if (request.out.empty()) {
     request.out = "results/" + request.config.stem().string() + "-" + command.name;
+    // One checks again after each correction.
+    request.overwrite |= command.run == check_command;
   }
-  Terminal terminal(quiet);
+  if (request.cluster->size() > 1 && !command.uses_cluster) {
+    throw InputError(std::string(command.name) + " runs in one process; start it without mpirun");
+  }
+  const Outcome outcome = command.run(request, builtin_registry(), terminal);
+  for (const std::string& problem : outcome.problems) terminal.error(problem);
+  terminal.note("results are in " + request.out.string());
+  if (request.cluster->is_first()) std::cout << outcome.table << std::flush;
+  return !outcome.problems.empty() ? kBadInput : outcome.stopped_early ? kStoppedEarly : kDone;
+}
+
+int dispatch(const std::string& name, const Arguments& arguments, Terminal& terminal) {
+  const Request& request = arguments.request;
+  const auto command = std::ranges::find(all_commands(), name, &Command::name);
+  if (command != all_commands().end()) return run_with_config(*command, request, terminal);
+  if (name == "init") {
+    init_config(arguments.tree, arguments.alignments,
+                request.out.empty() ? "stemcrown.json" : request.out, builtin_registry(), terminal);
+    return kDone;
+  }
+  const Registry registry = request.config.empty()
+                                ? builtin_registry()
+                                : Config(request, builtin_registry()).context().registry();
+  std::cout << (name == "schema" ? config_schema(registry) : describe_components(registry));
+  return kDone;
+}
+
+int execute(const std::string& name, Arguments arguments) {
+  using enum Terminal::Volume;
+  const auto cluster = arguments.request.cluster = join_cluster();
+  Terminal terminal(!cluster->is_first() ? kErrors : arguments.quiet ? kWarnings : kAll);
+  int status = kFailed;
   try {
-    const Outcome outcome = command.run(request, builtin_registry(), terminal);
-    terminal.note("results are in " + request.out.string());
-    std::cout << outcome.table;
-    return outcome.stopped_early ? kStoppedEarly : kDone;
+    return dispatch(name, arguments, terminal);
   } catch (const InputError& error) {
     for (const std::string& problem : error.problems()) terminal.error(problem);
-    return kBadInput;
+    status = kBadInput;
   } catch (const std::bad_alloc&) {
     terminal.error("out of memory; try fewer chains or threads");
   } catch (const std::exception& error) {
     terminal.error(error.what());
   }
-  return kFailed;
+  cluster->abandon(status);
+  return status;
 }
 
 // CLI11 would wrap a negative seed round, cap a huge one, and read 010 as octal.
@@ -68,16 +101,16 @@ std::string usage_error(const CLI::App* app, const CLI::Error& error) {
 int run_program(int argc, char** argv) {
   CLI::App app("Stemcrown dates evolutionary trees under an exact calibrated birth-death prior.",
                "stemcrown");
-  app.set_version_flag("--version", version());
+  app.set_version_flag("--version", STEMCROWN_VERSION);
   app.require_subcommand(1);
   app.failure_message(usage_error);
   app.footer(
       "Exit status: 0 done, 2 bad input, 3 stopped before converging, 1 anything else.\n"
       "configs/ has examples, and docs/configuration.md lists every key.");
-  Request request;
-  request.threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-  bool quiet = false;
-  for (const Command& command : kCommands) {
+  Arguments arguments;
+  Request& request = arguments.request;
+  request.threads = usable_cores();
+  for (const Command& command : all_commands()) {
     CLI::App& sub = *app.add_subcommand(command.name, command.description);
     sub.add_option("config", request.config, "The analysis, as a JSON file")->required();
     sub.add_option("--out", request.out,
@@ -86,21 +119,32 @@ int run_program(int argc, char** argv) {
         ->transform(CLI::Validator(check_seed, ""));
     sub.add_option("--threads", request.threads, "The most threads to use (default: all cores)")
         ->check(CLI::Range(1, 4096).description(""));
-    sub.add_flag("--overwrite", request.overwrite, "Replace earlier results in the folder");
-    sub.add_flag("--quiet", quiet, "Show only warnings and errors");
+    CLI::Option* overwrite =
+        sub.add_flag("--overwrite", request.overwrite, "Replace earlier results in the folder");
+    sub.add_flag("--resume", request.resume, "Go on from the folder's checkpoint, if it has one")
+        ->excludes(overwrite);
+    sub.add_flag("--quiet", arguments.quiet, "Show only warnings and errors");
     if (command.run == run_command) {
       sub.add_flag("--verify", request.verify, "Recompute every cache after every step (slow)");
     }
+  }
+  CLI::App& init =
+      *app.add_subcommand("init", "Write a commented config for a tree and its alignments.");
+  init.add_option("tree", arguments.tree, "A Newick or NEXUS file")->required();
+  init.add_option("alignments", arguments.alignments, "FASTA, PHYLIP or NEXUS files");
+  init.add_option("--out", request.out, "The config to write (default: stemcrown.json)");
+  for (CLI::App* sub :
+       {app.add_subcommand("components",
+                           "List every density, prior, model and move, with its keys."),
+        app.add_subcommand("schema", "Print a JSON Schema of configs, for editors.")}) {
+    sub->add_option("config", request.config, "A config whose plugins are to be included");
   }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
-  const auto* chosen =
-      std::find_if(kCommands.begin(), kCommands.end(),
-                   [&](const Command& command) { return app.got_subcommand(command.name); });
-  return execute(*chosen, std::move(request), quiet);
+  return execute(app.get_subcommands()[0]->get_name(), std::move(arguments));
 }
 
 }  // namespace
@@ -111,6 +155,7 @@ int main(int argc, char** argv) {
     return stemcrown::run_program(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
-    return stemcrown::kFailed;
+    return dynamic_cast<const stemcrown::InputError*>(&error) != nullptr ? stemcrown::kBadInput
+                                                                         : stemcrown::kFailed;
   }
 }

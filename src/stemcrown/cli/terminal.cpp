@@ -39,12 +39,14 @@ std::string progress_text(const Progress& progress) {
 
 }  // namespace
 
-Terminal::Terminal(bool quiet)
+Terminal::Terminal(Volume volume)
     : log_(spdlog::stderr_color_st("stemcrown")),
-      quiet_(quiet),
+      quiet_(volume != Volume::kAll),
       interactive_(isatty(STDERR_FILENO) != 0) {
   log_->set_pattern("%^%l%$: %v");
-  log_->set_level(quiet ? spdlog::level::warn : spdlog::level::info);
+  log_->set_level(volume == Volume::kErrors ? spdlog::level::err
+                  : quiet_                  ? spdlog::level::warn
+                                            : spdlog::level::info);
 }
 
 Terminal::~Terminal() { clear_line(); }
@@ -68,19 +70,42 @@ void Terminal::error(const std::string& text) {
   log_->error("{}", text);
 }
 
+double Terminal::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
 void Terminal::progress(const Progress& progress) {
+  if (wants_progress()) show_progress(progress_text(progress));
+}
+
+void Terminal::count(const std::string& what, std::int64_t done, std::int64_t all) {
+  if (std::exchange(counted_, what) != what) {
+    count_start_ = seconds();
+    first_count_ = done;
+  }
+  if (done == first_count_ || !wants_progress()) return;
+  const double pace = (seconds() - count_start_) / static_cast<double>(done - first_count_);
+  show_progress(fmt::format("{}: {} of {} {}, about {} left", duration_text(seconds()), done, all,
+                            what, duration_text(pace * static_cast<double>(all - done))));
+}
+
+bool Terminal::wants_progress() {
   // A log file gains a line ever less often, so that a long job leaves a short log.
   const double pause = interactive_ ? 0.2 : std::max(5.0, last_shown_ / 10);
-  if (quiet_ || progress.seconds < last_shown_ + pause) return;
-  last_shown_ = progress.seconds;
+  if (quiet_ || seconds() < last_shown_ + pause) return false;
+  last_shown_ = seconds();
+  return true;
+}
+
+void Terminal::show_progress(const std::string& text) {
   if (!interactive_) {
-    note(progress_text(progress));
+    note(text);
     return;
   }
   winsize size{};
   const int width =
       ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
-  fmt::print(stderr, "\r\033[K{:.{}}", progress_text(progress), width - 1);
+  fmt::print(stderr, "\r\033[K{:.{}}", text, width - 1);
   line_shown_ = true;
 }
 

@@ -20,6 +20,8 @@ struct Calibration {
   DensityPtr density{};
   std::string name{};   ///< For messages.
   std::string place{};  ///< Where the user wrote it, for messages.
+  /// Whether it is part of the model, as the bounds of a shift are, and so may never be left out.
+  bool structural = false;
 
   /// The ages that it allows, all parts considered.
   double lower() const;

@@ -5,6 +5,8 @@
 
 namespace stemcrown {
 
+class ExactPrior;
+
 /// A model of diversification, reduced to one increasing function F of age with F(0) = 0: given
 /// the topology, node ages have a density proportional to the product of f = F' over the nodes.
 class Diversification {
@@ -23,6 +25,14 @@ class Diversification {
   virtual std::vector<double> breaks() const { return {}; }
   /// The greatest age that it may be asked about.
   virtual double oldest() const { return std::numeric_limits<double>::infinity(); }
+
+  /// Only a process with shifts (shifted.hpp) overrides these three. The one that node v follows:
+  virtual const Diversification& at_node(int /*v*/) const { return *this; }
+  /// What the shifts add to the log probability of the tree.
+  virtual double log_shift_factor() const { return 0; }
+  /// The prior without calibrations, whose integrals stand in for the powers of F that normalise
+  /// a process without shifts.
+  virtual const ExactPrior* uncalibrated() const { return nullptr; }
 };
 
 /// Constant f: the limit of a process with very slow rates. It gives the ages a distribution

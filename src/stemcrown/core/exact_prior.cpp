@@ -15,6 +15,35 @@ double strictly_between(double age, double low, double high) {
   return age <= low ? std::min(std::nextafter(low, kInfinity), high) : std::nextafter(high, 0.0);
 }
 
+double next_exponential(Rng& rng) { return draw_exponential(rng); }
+
+double next_exponential(const UniformSource& uniform) {
+  const double u = uniform();
+  if (!(u >= 0 && u <= 1)) throw InputError("the generator must give numbers from 0 to 1");
+  return -std::log(std::clamp(u, kEpsilon / 4, 1 - kEpsilon / 2));
+}
+
+// On the scale of F, a node is the oldest of the uniform points in its subtree. Nodes are visited
+// right child first, so the values of log F that are still needed form a stack.
+template <typename Source>
+void redraw_free(const Tree& tree, const Diversification& process, int v, std::span<double> ages,
+                 Source& source) {
+  boost::container::small_vector<double, 32> above{process.log_cumulative(ages[tree.parent(v)])};
+  for (int w = v; w >= tree.first_internal(v); --w) {
+    const double level = above.back() - next_exponential(source) / (tree.tips_below(w) - 1);
+    above.pop_back();
+    for (const int child : tree.children(w)) {
+      if (!tree.is_tip(child)) above.push_back(level);
+    }
+    ages[w] = strictly_between(process.age_at(level), 0, ages[tree.parent(w)]);
+  }
+}
+
+void divide_by_root_subtrees(Product& product, const ExactPrior& prior) {
+  const Tree& tree = prior.calibrated().tree();
+  for (const int child : tree.children(tree.root())) prior.multiply_by_subtree(product, child, -1);
+}
+
 }  // namespace
 
 double log_node_term(const CalibratedTree& calibrated, const Diversification& model, int v,
@@ -22,8 +51,20 @@ double log_node_term(const CalibratedTree& calibrated, const Diversification& mo
   const double weight = calibrated.log_weight(v, age);
   if (weight == -kInfinity) return weight;
   const Tree& tree = calibrated.tree();
-  if (v != tree.root() || calibrated.origin()) return weight + model.log_density(age);
-  return weight - (tree.tip_count() - 2) * model.log_cumulative(age);
+  if (v != tree.root() || calibrated.origin()) return weight + model.at_node(v).log_density(age);
+  if (model.uncalibrated() == nullptr) {
+    return weight - (tree.tip_count() - 2) * model.log_cumulative(age);
+  }
+  Product inverse;
+  divide_by_root_subtrees(inverse, *model.uncalibrated());
+  return weight + inverse.log_at(age);
+}
+
+double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model) {
+  const std::optional<double> origin = calibrated.origin();
+  if (!origin) return 0;
+  if (model.uncalibrated() != nullptr) return -model.uncalibrated()->log_integral();
+  return -(calibrated.tree().tip_count() - 1) * model.log_cumulative(*origin);
 }
 
 double log_subtree_terms(const CalibratedTree& calibrated, const Diversification& model, int v,
@@ -44,17 +85,7 @@ ExactPrior::ExactPrior(const CalibratedTree& calibrated,
     throw InputError("the rates must be known back to the tree's oldest_age()");
   }
   const auto& skeleton = calibrated.skeleton();
-  const int tips = calibrated.tree().tip_count();
-  const std::vector<double> cuts = cuts_between(0, skeleton.back().upper, model_->breaks());
-  // Each enters once per node, so their errors add up. Rounding sets a floor.
-  const double per_node = std::max(tolerance / tips, kRoundingNoise / 4);
-  log_density_ =
-      fit_log_curve([&](double low, double offset) { return model_->log_density(low + offset); },
-                    cuts, 0, std::max(per_node, tolerance / static_cast<double>(skeleton.size())));
-  log_cumulative_ =
-      fit_log_curve([&](double low, double offset) { return model_->log_cumulative(low + offset); },
-                    cuts, 1, per_node);
-
+  for (const auto& joint : skeleton) add_regime(model_->at_node(joint.node));
   log_below_.reserve(skeleton.size());
   while (log_below_.size() < skeleton.size()) {
     log_below_.push_back(integrate(log_below_.size()));
@@ -64,6 +95,28 @@ ExactPrior::ExactPrior(const CalibratedTree& calibrated,
           "node to be; widen it");
     }
   }
+}
+
+void ExactPrior::add_regime(const Diversification& process) {
+  if (std::ranges::find(regimes_, &process, &Regime::process) != regimes_.end()) return;
+  const auto& skeleton = calibrated_->skeleton();
+  const std::vector<double> cuts = cuts_between(0, skeleton.back().upper, process.breaks());
+  // Each enters once per node, so their errors add up. Rounding sets a floor.
+  const double per_node =
+      std::max(tolerance_ / calibrated_->tree().tip_count(), kRoundingNoise / 4);
+  const double per_joint = std::max(per_node, tolerance_ / static_cast<double>(skeleton.size()));
+  const auto log_f = [&](double low, double offset) { return process.log_density(low + offset); };
+  const auto log_cdf = [&](double low, double offset) {
+    return process.log_cumulative(low + offset);
+  };
+  regimes_.push_back({&process, fit_log_curve(log_f, cuts, 0, per_joint),
+                      fit_log_curve(log_cdf, cuts, 1, per_node)});
+}
+
+const ExactPrior::Regime& ExactPrior::regime_of(int v) const {
+  const auto found = std::ranges::find(regimes_, &model_->at_node(v), &Regime::process);
+  if (found == regimes_.end()) throw InputError("the calibrations lack the bounds of a shift");
+  return *found;
 }
 
 LogCurve ExactPrior::integrate(std::size_t place) const {
@@ -91,9 +144,11 @@ Product ExactPrior::integrand(int v) const {
   const Tree& tree = calibrated_->tree();
   Product product;
   if (v != tree.root() || calibrated_->origin()) {
-    product.multiply(log_density_);
+    product.multiply(density_curve(v));
+  } else if (model_->uncalibrated() != nullptr) {
+    divide_by_root_subtrees(product, *model_->uncalibrated());
   } else {
-    product.multiply(log_cumulative_, -(tree.tip_count() - 2));
+    product.multiply(cumulative_curve(v), -(tree.tip_count() - 2));
   }
   const auto& weight = calibrated_->skeleton()[calibrated_->joint_of(v)].weight;
   if (weight) product.multiply(*weight);
@@ -106,19 +161,23 @@ void ExactPrior::multiply_by_subtree(Product& product, int v, double exponent) c
     product.multiply(log_below_[joint], exponent);
     return;
   }
-  product.multiply(log_cumulative_, exponent * (calibrated_->tree().tips_below(v) - 1));
+  if (calibrated_->tree().is_tip(v)) return;
+  product.multiply(cumulative_curve(v), exponent * (calibrated_->tree().tips_below(v) - 1));
   product.scale(-exponent * calibrated_->log_subtree_sizes(v));
 }
 
 std::size_t ExactPrior::piece_count() const {
-  std::size_t count = log_density_.pieces.size() + log_cumulative_.pieces.size();
+  std::size_t count = 0;
+  for (const Regime& regime : regimes_) {
+    count += regime.log_density.pieces.size() + regime.log_cumulative.pieces.size();
+  }
   for (const LogCurve& curve : log_below_) count += curve.pieces.size();
   return count;
 }
 
 double ExactPrior::log_probability() const {
   const double tips = calibrated_->tree().tip_count();
-  return model_->log_single_descendant(calibrated_->origin().value()) +
+  return model_->log_single_descendant(calibrated_->origin().value()) + model_->log_shift_factor() +
          (tips - 1) * std::numbers::ln2 - boost::math::lgamma(tips + 1) + log_integral();
 }
 
@@ -133,12 +192,13 @@ std::vector<double> ExactPrior::draw(Rng& rng) const {
   return ages;
 }
 
-void ExactPrior::redraw(int v, std::span<double> ages, Rng& rng) const {
+template <typename Source>
+void ExactPrior::redraw_from(int v, std::span<double> ages, Source& source) const {
   const Tree& tree = calibrated_->tree();
   for (int w = v; w >= tree.first_internal(v); --w) {
     const int place = calibrated_->joint_of(w);
     if (place < 0) {
-      redraw_uncalibrated(tree, *model_, w, ages, rng);
+      redraw_free(tree, model_->at_node(w), w, ages, source);
       w = tree.first_internal(w);
       continue;
     }
@@ -149,24 +209,27 @@ void ExactPrior::redraw(int v, std::span<double> ages, Rng& rng) const {
     }
     const double top = w == tree.root() ? joint.upper : std::min(joint.upper, ages[tree.parent(w)]);
     const LogCurve& below = log_below_[place];
-    const double age = below.invert(below.at(top) - draw_exponential(rng));
+    const double age = below.invert(below.at(top) - next_exponential(source));
     ages[w] = strictly_between(age, below.pieces.front().low, top);
   }
 }
 
+void ExactPrior::redraw(int v, std::span<double> ages, Rng& rng) const {
+  redraw_from(v, ages, rng);
+}
+
+void ExactPrior::redraw(int v, std::span<double> ages, const UniformSource& uniform) const {
+  redraw_from(v, ages, uniform);
+}
+
 void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
                          std::span<double> ages, Rng& rng) {
-  // On the scale of F, a node is the oldest of the uniform points in its subtree. Nodes are
-  // visited right child first, so the values of log F that are still needed form a stack.
-  boost::container::small_vector<double, 32> above{model.log_cumulative(ages[tree.parent(v)])};
-  for (int w = v; w >= tree.first_internal(v); --w) {
-    const double level = above.back() - draw_exponential(rng) / (tree.tips_below(w) - 1);
-    above.pop_back();
-    for (const int child : tree.children(w)) {
-      if (!tree.is_tip(child)) above.push_back(level);
-    }
-    ages[w] = strictly_between(model.age_at(level), 0, ages[tree.parent(w)]);
-  }
+  redraw_free(tree, model.at_node(v), v, ages, rng);
+}
+
+void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
+                         std::span<double> ages, const UniformSource& uniform) {
+  redraw_free(tree, model.at_node(v), v, ages, uniform);
 }
 
 }  // namespace stemcrown

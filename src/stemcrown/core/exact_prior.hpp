@@ -20,6 +20,9 @@ double log_node_term(const CalibratedTree& calibrated, const Diversification& mo
 double log_subtree_terms(const CalibratedTree& calibrated, const Diversification& model, int v,
                          std::span<const double> ages);
 
+/// What the joint construction adds to those terms: a function of the rates alone.
+double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model);
+
 /// The distribution of the node ages of a calibrated tree under given rates of diversification.
 /// It is immutable, so threads may share it. Arrays of ages have one entry per node, 0 at tips.
 class ExactPrior {
@@ -44,33 +47,45 @@ class ExactPrior {
   std::vector<double> draw(Rng& rng) const;
   /// Draws the ages in the subtree of the internal node v, given the age of its parent.
   void redraw(int v, std::span<double> ages, Rng& rng) const;
+  void redraw(int v, std::span<double> ages, const UniformSource& uniform) const;
 
   /// The integrand of a node on the skeleton whose age is not fixed: its own term times the
   /// integrals over the subtrees of its children.
   Product integrand(int v) const;
   /// Multiplies by a power of M_v(age), the integral over the subtree of v below that age.
   void multiply_by_subtree(Product& product, int v, double exponent) const;
-  /// f(age) and F(age), as curves.
-  const LogCurve& density_curve() const { return log_density_; }
-  const LogCurve& cumulative_curve() const { return log_cumulative_; }
+  /// f(age) and F(age) of the process that the internal node v follows, as curves.
+  const LogCurve& density_curve(int v) const { return regime_of(v).log_density; }
+  const LogCurve& cumulative_curve(int v) const { return regime_of(v).log_cumulative; }
   /// The size of the tables, and so a measure of what they cost to build.
   std::size_t piece_count() const;
 
  private:
   friend class Matcher;
 
+  struct Regime {
+    const Diversification* process;
+    LogCurve log_density;
+    LogCurve log_cumulative;
+  };
+
+  void add_regime(const Diversification& process);
+  const Regime& regime_of(int v) const;
   LogCurve integrate(std::size_t place) const;
+  template <typename Source>
+  void redraw_from(int v, std::span<double> ages, Source& source) const;
 
   const CalibratedTree* calibrated_;
   std::shared_ptr<const Diversification> model_;
   double tolerance_;
-  LogCurve log_density_;
-  LogCurve log_cumulative_;
+  std::vector<Regime> regimes_;
   std::vector<LogCurve> log_below_;  // log M, by place in the skeleton.
 };
 
 /// ExactPrior::redraw() for a subtree with no calibration, which needs no tables.
 void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
                          std::span<double> ages, Rng& rng);
+void redraw_uncalibrated(const Tree& tree, const Diversification& model, int v,
+                         std::span<double> ages, const UniformSource& uniform);
 
 }  // namespace stemcrown

@@ -15,8 +15,8 @@ Product hazard_of(const ExactPrior& prior, int v) {
     hazard = prior.integrand(v);
     prior.multiply_by_subtree(hazard, v, -1);
   } else {
-    hazard.multiply(prior.density_curve());
-    hazard.multiply(prior.cumulative_curve(), -1);
+    hazard.multiply(prior.density_curve(v));
+    hazard.multiply(prior.cumulative_curve(v), -1);
     hazard.scale(std::log(prior.calibrated().tree().tips_below(v) - 1));
   }
   return hazard;

@@ -6,11 +6,15 @@
 #include <boost/random/seed_seq.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <cstdint>
+#include <functional>
 
 namespace stemcrown {
 
 /// Boost's generators and distributions give the same numbers with every standard library.
 using Rng = boost::random::mt19937_64;
+
+/// Someone else's generator: each call gives a uniform number from 0 to 1.
+using UniformSource = std::function<double()>;
 
 /// Stream number `stream` of `seed`. Each chain, or batch of draws, has a stream of its own.
 inline Rng make_rng(std::uint64_t seed, std::uint64_t stream = 0) {

@@ -24,7 +24,7 @@ struct NamedTree {
 struct RootingOptions {
   /// If not empty, the root goes in the middle of the branch between these taxa and the rest,
   /// unless it is on that branch already.
-  std::vector<std::string> outgroup;
+  std::vector<std::string> outgroup{};
   /// Splits polytomies and an unrooted top with branches of length 0. The result is arbitrary
   /// as a topology, but has the same likelihood.
   bool resolve_polytomies = false;

@@ -18,6 +18,8 @@ class BranchLikelihood {
   virtual double evaluate(std::span<const double> lengths) = 0;
   /// The same number from scratch, with no cache read or disturbed. May be called at any time.
   virtual double recompute(std::span<const double> lengths) const = 0;
+  /// Drops whatever rounding has made depend on earlier lengths.
+  virtual void forget() {}
 
   /// A sweep starts from the held lengths, calls focus() on every node of Tree::preorder() but
   /// the root, in that order, and ends with finish_sweep(). Any number of trials may be made at

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <numeric>
 
+#include "stemcrown/likelihoods/protein_models.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 #include "stemcrown/priors/components.hpp"
 
@@ -33,12 +34,13 @@ std::vector<double> read_frequencies(const Settings& settings, std::size_t state
   return values;
 }
 
-SubstitutionSpec read_dna_model(Settings& settings, Context& context) {
-  SubstitutionSpec spec;
-  spec.base.exchangeabilities.assign(kBasePairs, 1);
-  spec.base.frequencies = settings.has("frequencies")
-                              ? read_frequencies(settings["frequencies"], kBases)
-                              : std::vector<double>(kBases, 1.0 / kBases);
+SubstitutionSpec read_gamma_model(Settings& settings, Context& context, Alphabet alphabet,
+                                  SubstitutionParameters base) {
+  SubstitutionSpec spec{alphabet, std::move(base)};
+  if (settings.has("frequencies") &&
+      !(alphabet == Alphabet::kProtein && is_word(settings["frequencies"], "model"))) {
+    spec.base.frequencies = read_frequencies(settings["frequencies"], spec.base.frequencies.size());
+  }
   spec.base.gamma_categories = settings["gamma_categories"].integer();
   if (spec.base.gamma_categories > 1) {
     settings.fill("gamma_shape", R"({"type": "exponential", "mean": 1})");
@@ -47,6 +49,12 @@ SubstitutionSpec read_dna_model(Settings& settings, Context& context) {
     settings["gamma_shape"].fail("has no effect with one gamma category; remove either");
   }
   return spec;
+}
+
+SubstitutionSpec read_dna_model(Settings& settings, Context& context) {
+  return read_gamma_model(
+      settings, context, Alphabet::kDna,
+      {std::vector<double>(kBasePairs, 1), std::vector<double>(kBases, 1.0 / kBases)});
 }
 
 SubstitutionSpec read_hky(Settings& settings, Context& context) {
@@ -109,6 +117,21 @@ void register_substitution_models(Registry& registry) {
                  categories,
                  shape},
                 read_gtr});
+  const Option protein_frequencies{
+      "frequencies", Type::kAny,
+      R"("model", "empirical", or 20 numbers in the order ARNDCQEGHILKMFPSTWYV.)", R"("model")"};
+  const auto add_protein = [&](const char* name, const char* text, auto parameters) {
+    registry.add({"model",
+                  name,
+                  text,
+                  {protein_frequencies, categories, shape},
+                  [parameters](Settings& settings, Context& context) {
+                    return read_gamma_model(settings, context, Alphabet::kProtein, parameters());
+                  }});
+  };
+  add_protein("lg", "Le-Gascuel, for protein.", lg_parameters);
+  add_protein("wag", "Whelan-Goldman, for protein.", wag_parameters);
+  add_protein("jtt", "Jones-Taylor-Thornton, for protein.", jtt_parameters);
 }
 
 }  // namespace stemcrown

@@ -2,12 +2,11 @@
 
 namespace stemcrown {
 
-PartitionLikelihood::PartitionLikelihood(Model& model, const std::string& name, int index,
-                                         std::unique_ptr<BranchLikelihood> likelihood)
+PartitionLikelihood::PartitionLikelihood(Model& model, const std::string& name, int index)
     : Factor("the likelihood of " + name, Role::kLikelihood),
       clock_(*model.find<Clock>()),
       index_(index),
-      likelihood_(std::move(likelihood)),
+      team_(*model.team),
       lengths_(clock_.tree().node_count()) {
   for (const Variable& input : clock_.length_inputs(index)) reads(input);
 }
@@ -19,10 +18,27 @@ std::span<const double> PartitionLikelihood::load(const State& state) const {
 }
 
 double PartitionLikelihood::log_density(const State& state) const {
-  return likelihood_->recompute(load(state));
+  const std::span<const double> lengths = load(state);
+  double sum = 0;
+  for (const auto& piece : pieces_) sum += piece->recompute(lengths);
+  return sum;
 }
 
-double PartitionLikelihood::refresh(State& state) { return likelihood_->evaluate(load(state)); }
+double PartitionLikelihood::refresh(State& state) {
+  const std::span<const double> lengths = load(state);
+  return team_.sum(static_cast<int>(pieces_.size()), work_.evaluation,
+                   [&](int i) { return pieces_[i]->evaluate(lengths); });
+}
+
+void PartitionLikelihood::forget() {
+  for (const auto& piece : pieces_) piece->forget();
+}
+
+void PartitionLikelihood::add_piece(std::unique_ptr<BranchLikelihood> piece) {
+  const BranchLikelihood::Work own = piece->work();
+  work_ = {work_.evaluation + own.evaluation, work_.sweep + own.sweep};
+  pieces_.push_back(std::move(piece));
+}
 
 void scale_clock_to_data(Model& model) {
   const auto partitions = model.find_all<PartitionLikelihood>();

@@ -12,20 +12,24 @@ namespace stemcrown {
 class PartitionLikelihood : public Factor {
  public:
   /// The clock must be in the model already.
-  PartitionLikelihood(Model& model, const std::string& name, int index,
-                      std::unique_ptr<BranchLikelihood> likelihood);
+  PartitionLikelihood(Model& model, const std::string& name, int index);
 
   int index() const { return index_; }
-  /// After refresh(), it holds the lengths of the state, and a sweep may begin.
-  BranchLikelihood& branches() const { return *likelihood_; }
+  /// Its terms, which threads may work on side by side. After refresh(), they hold the lengths of
+  /// the state, and a sweep may begin.
+  const std::vector<std::unique_ptr<BranchLikelihood>>& pieces() const { return pieces_; }
+  /// Of all pieces.
+  BranchLikelihood::Work work() const { return work_; }
   /// Whether the likelihood depends on the branches in the subtree of v.
   virtual bool has_data(int /*v*/) const { return true; }
 
   double log_density(const State& state) const final;
   double refresh(State& state) final;
+  void forget() final;
 
  protected:
-  /// Hands any parameters besides the lengths to branches().
+  void add_piece(std::unique_ptr<BranchLikelihood> piece);
+  /// Hands any parameters besides the lengths to the pieces.
   virtual void load_parameters(const State& /*state*/) const {}
 
  private:
@@ -33,7 +37,9 @@ class PartitionLikelihood : public Factor {
 
   const Clock& clock_;
   int index_;
-  std::unique_ptr<BranchLikelihood> likelihood_;
+  Team& team_;
+  std::vector<std::unique_ptr<BranchLikelihood>> pieces_;
+  BranchLikelihood::Work work_{};
   mutable std::vector<double> lengths_;
 };
 

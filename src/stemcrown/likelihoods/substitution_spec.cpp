@@ -11,10 +11,11 @@ class SequencePartition final : public PartitionLikelihood {
   SequencePartition(Model& model, const std::string& name, const std::string& suffix, int index,
                     const std::shared_ptr<const SitePatterns>& patterns,
                     const SubstitutionSpec& spec, const SubstitutionParameters& start)
-      : PartitionLikelihood(model, name, index,
-                            std::make_unique<SequenceLikelihood>(patterns, start)),
-        patterns_(patterns),
-        values_(start) {
+      : PartitionLikelihood(model, name, index), patterns_(patterns), values_(start) {
+    for (const auto& piece : patterns->pieces()) {
+      add_piece(std::make_unique<SequenceLikelihood>(piece, start));
+    }
+    if (pieces().empty()) add_piece(std::make_unique<SequenceLikelihood>(patterns, start));
     const auto add = [&](ParameterSpec own, const std::vector<std::string>& parts) -> const auto& {
       own.name += suffix;
       const auto& added = model.add_factor<Parameter>(model, own, Parameter::Owner::kOther, parts);
@@ -37,7 +38,8 @@ class SequencePartition final : public PartitionLikelihood {
   void load_parameters(const State& state) const override {
     for (const auto& [place, part] : exchanges_) values_.exchangeabilities[place] = state.get(part);
     values_.gamma_shape = state.get(shape_);
-    static_cast<SequenceLikelihood&>(branches()).set_parameters(values_);
+    for (const auto& piece : pieces())
+      static_cast<SequenceLikelihood&>(*piece).set_parameters(values_);
   }
 
   std::shared_ptr<const SitePatterns> patterns_;

@@ -1,16 +1,39 @@
 #include "stemcrown/mcmc/chain.hpp"
 
 #include <chrono>
+#include <sstream>
+
+#include "stemcrown/mcmc/stored.hpp"
 
 namespace stemcrown {
+namespace {
+
+std::vector<double> flatten_tuners(const std::vector<Tuner>& tuners) {
+  std::vector<double> numbers;
+  for (const Tuner& t : tuners) {
+    numbers.insert(numbers.end(),
+                   {t.scale, t.acceptance, t.count, t.reversals, t.last_accepted ? 1.0 : 0.0});
+  }
+  return numbers;
+}
+
+void load_tuners(const Json& stored, std::vector<Tuner>& tuners) {
+  std::vector<double> numbers = flatten_tuners(tuners);
+  load_numbers(stored, numbers);
+  for (const double* at = numbers.data(); Tuner & tuner : tuners) {
+    tuner = {at[0], at[1], at[2], at[3], at[4] != 0};
+    at += 5;
+  }
+}
+
+}  // namespace
 
 Chain::Chain(std::unique_ptr<Model> model, bool verify)
     : model_(std::move(model)),
       step_(*model_, verify),
       mix_(std::make_unique<MoveMix>(*model_)),
       credit_(model_->moves.size(), 0.5),
-      records_(model_->moves.size()),
-      runs_(model_->moves.size()) {}
+      counts_(model_->moves.size()) {}
 
 void Chain::run_round() {
   for (std::size_t m = 0; m < credit_.size(); ++m) {
@@ -27,16 +50,17 @@ void Chain::run_move(std::size_t index) {
   constexpr double kQuickWork = 1e4;
   constexpr int kQuickInterval = 17;
   Move& move = *model_->moves[index].move;
-  const int interval = move.work() < kQuickWork ? kQuickInterval : 1;
-  const bool timed = ++runs_[index] % interval == 0;
+  Count& count = counts_[index];
+  const bool timed = ++count.runs % kQuickInterval == 1 || move.work() > kQuickWork;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
   const Step::Tally tally = step_.run(move);
-  MoveRecord& record = records_[index];
-  if (timed)
-    record.seconds += interval * std::chrono::duration<double>(Clock::now() - start).count();
-  record.proposals += tally.proposals;
-  record.acceptances += tally.acceptances;
+  if (timed) {
+    count.timed_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    ++count.timed_runs;
+  }
+  count.tally.proposals += tally.proposals;
+  count.tally.acceptances += tally.acceptances;
 }
 
 void Chain::end_window() {
@@ -53,7 +77,7 @@ void Chain::end_warm_up() {
   mix_.reset();
   step_.end_warm_up();
   step_.refresh_all();
-  records_.assign(records_.size(), {});
+  counts_.assign(counts_.size(), {});
 }
 
 double Chain::round_work() const {
@@ -63,12 +87,61 @@ double Chain::round_work() const {
 }
 
 std::vector<MoveRecord> Chain::records() const {
-  std::vector<MoveRecord> result = records_;
-  for (std::size_t m = 0; m < result.size(); ++m) {
-    result[m].name = model_->moves[m].move->name();
-    result[m].frequency = model_->moves[m].frequency;
+  std::vector<MoveRecord> result;
+  for (std::size_t m = 0; m < counts_.size(); ++m) {
+    const Count& count = counts_[m];
+    result.push_back({model_->moves[m].move->name(), model_->moves[m].frequency,
+                      count.tally.proposals, count.tally.acceptances,
+                      count.runs * count.timed_seconds / std::max(1.0, count.timed_runs)});
   }
   return result;
+}
+
+Json Chain::save() const {
+  std::ostringstream rng;
+  rng << model_->rng;
+  Json moves = Json::array();
+  for (std::size_t m = 0; m < counts_.size(); ++m) {
+    Move& move = *model_->moves[m].move;
+    moves.push_back({{"name", move.name()},
+                     {"frequency", model_->moves[m].frequency},
+                     {"credit", credit_[m]},
+                     {"tuners", store_numbers(flatten_tuners(move.tuners()))},
+                     {"memory", store_numbers(move.memory())},
+                     {"runs", counts_[m].runs},
+                     {"proposals", counts_[m].tally.proposals},
+                     {"acceptances", counts_[m].tally.acceptances}});
+  }
+  return {{"rng", rng.str()},
+          {"variables", store_numbers(state().all())},
+          {"moves", moves},
+          {"mix", mix_ ? mix_->save() : nullptr}};
+}
+
+void Chain::restore(const Json& saved) {
+  std::istringstream(saved.at("rng").get<std::string>() + " ") >> model_->rng;
+  std::vector<double> variables(state().all().size());
+  load_numbers(saved.at("variables"), variables);
+  model_->state.restore(variables);
+  if (saved.at("mix").is_null()) {
+    end_warm_up();
+  } else {
+    mix_->restore(saved.at("mix"));
+  }
+  expect_same_model(saved.at("moves").size() == counts_.size());
+  for (std::size_t m = 0; m < counts_.size(); ++m) {
+    const Json& own = saved.at("moves")[m];
+    Move& move = *model_->moves[m].move;
+    expect_same_model(own.at("name") == move.name());
+    own.at("frequency").get_to(model_->moves[m].frequency);
+    own.at("credit").get_to(credit_[m]);
+    load_tuners(own.at("tuners"), move.tuners());
+    move.memory() = load_numbers(own.at("memory"));
+    own.at("runs").get_to(counts_[m].runs);
+    own.at("proposals").get_to(counts_[m].tally.proposals);
+    own.at("acceptances").get_to(counts_[m].tally.acceptances);
+  }
+  settle();
 }
 
 }  // namespace stemcrown

@@ -29,6 +29,12 @@ class Chain {
   /// From here on nothing adapts. The records start again.
   void end_warm_up();
 
+  /// Recomputes every cache, so that what follows depends only on what save() gives.
+  void settle() { step_.refresh_all(); }
+  Json save() const;
+  /// Throws InputError if it is of another model.
+  void restore(const Json& saved);
+
   const Model& model() const { return *model_; }
   const State& state() const { return model_->state; }
   double log_prior() { return step_.total(Factor::Role::kPrior); }
@@ -38,14 +44,21 @@ class Chain {
   std::vector<MoveRecord> records() const;
 
  private:
+  struct Count {
+    std::int64_t runs = 0;
+    Step::Tally tally{};
+    // These two are not saved, so that checkpoints do not depend on the clock.
+    double timed_runs = 0;
+    double timed_seconds = 0;
+  };
+
   void run_move(std::size_t index);
 
   std::unique_ptr<Model> model_;
   Step step_;
   std::unique_ptr<MoveMix> mix_;  // Only in warm-up.
   std::vector<double> credit_;
-  std::vector<MoveRecord> records_;
-  std::vector<std::int64_t> runs_;
+  std::vector<Count> counts_;
 };
 
 }  // namespace stemcrown

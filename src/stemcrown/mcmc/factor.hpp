@@ -30,6 +30,9 @@ class Factor {
   virtual double refresh(State& state) { return log_density(state); }
   /// The change due to state.changes(), updating the caches; or nothing, to ask for refresh().
   virtual std::optional<double> update(State& /*state*/) { return std::nullopt; }
+  /// Drops any numbers that are kept outside the state and that rounding may have made depend on
+  /// the past. Otherwise a resumed run could differ from an unbroken one.
+  virtual void forget() {}
 
  protected:
   /// The chain evaluates this factor whenever such a variable changes, and at no other time.

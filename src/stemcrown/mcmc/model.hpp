@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stemcrown/core/random.hpp"
+#include "stemcrown/core/team.hpp"
 #include "stemcrown/mcmc/factor.hpp"
 #include "stemcrown/mcmc/move.hpp"
 
@@ -33,7 +34,8 @@ struct Model {
     std::function<double(const State&)> variance;
   };
 
-  explicit Model(const Rng& stream) : rng(stream) {}
+  explicit Model(const Rng& stream, int threads = 1)
+      : rng(stream), team(std::make_unique<Team>(threads)) {}
 
   template <typename Kind, typename... Arguments>
   Kind& add_factor(Arguments&&... arguments) {
@@ -72,6 +74,7 @@ struct Model {
   }
 
   Rng rng;
+  std::unique_ptr<Team> team;  ///< This chain's threads.
   State state;
   std::vector<std::unique_ptr<Factor>> factors;
   std::vector<ScheduledMove> moves;

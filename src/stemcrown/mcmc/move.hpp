@@ -38,8 +38,10 @@ class Move {
   const std::vector<const Factor*>& covered() const { return covered_; }
   std::vector<Tuner>& tuners() { return tuners_; }
   const std::vector<Tuner>& tuners() const { return tuners_; }
-  /// Anything else that the move learns. It may change only while Step::warming_up().
+  /// Anything else that the move learns. It may change only while Step::warming_up(). Checkpoints
+  /// keep this and the tuners, so no other member may carry anything from one run() to the next.
   std::vector<double>& memory() { return memory_; }
+  const std::vector<double>& memory() const { return memory_; }
 
  protected:
   /// The move itself accounts for this factor's change. The chain evaluates all other factors.

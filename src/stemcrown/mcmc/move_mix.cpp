@@ -1,6 +1,7 @@
 #include "stemcrown/mcmc/move_mix.hpp"
 
 #include "stemcrown/core/numeric.hpp"
+#include "stemcrown/mcmc/stored.hpp"
 
 namespace stemcrown {
 namespace {
@@ -10,6 +11,8 @@ constexpr double kLeastShare = 0.025;
 // The slowest variables count the most: their times enter the objective to this power.
 constexpr double kEmphasis = 3;
 constexpr double kFewestRuns = 8;
+// A move that happened to achieve nothing in one window must still be seen in the next.
+constexpr double kDeepestCut = 0.3;
 
 }  // namespace
 
@@ -70,7 +73,7 @@ std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances
   for (std::size_t i = 0; i < last_.size(); ++i) {
     double speed = 0;
     for (std::size_t m = 0; m < moves; ++m) {
-      speeds[m] = model_.moves[m].frequency * squared_jumps_[m][i] / runs_[m];
+      speeds[m] = model_.moves[m].frequency * squared_jumps_[m][i] / std::max(runs_[m], 1.0);
       speed += speeds[m];
     }
     if (!(distances[i] > 0 && speed > 0)) continue;
@@ -85,27 +88,54 @@ std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances
 // At the optimum, each move's share of the work equals its share of the gain.
 void MoveMix::revise() {
   auto& moves = model_.moves;
-  const auto is_learned = [](const Model::ScheduledMove& scheduled) { return scheduled.learned; };
-  if (!std::all_of(moves.begin(), moves.end(), is_learned) ||
-      *std::min_element(runs_.begin(), runs_.end()) < kFewestRuns) {
-    restart();
-    return;
+  for (std::size_t m = 0; m < moves.size(); ++m) {
+    if (moves[m].learned && runs_[m] < kFewestRuns) return restart();
   }
   constexpr int kIterations = 8;
   constexpr double kDamping = 0.3;
   const std::vector<double> to_cover = distances();
   double work = 0;
   for (std::size_t m = 0; m < moves.size(); ++m) work += initial_[m] * moves[m].move->work();
+  std::vector<double> floors(moves.size());
+  for (std::size_t m = 0; m < moves.size(); ++m) {
+    floors[m] = std::max(kDeepestCut * moves[m].frequency,
+                         std::min(initial_[m], kLeastShare * work / moves[m].move->work()));
+  }
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     const std::vector<double> shares = shares_of_gain(to_cover);
     for (std::size_t m = 0; m < moves.size(); ++m) {
+      if (!moves[m].learned) continue;
       const double whole_round = work / moves[m].move->work();
       double& frequency = moves[m].frequency;
       frequency *= std::pow(shares[m] * whole_round / frequency, kDamping);
-      frequency = std::max(frequency, std::min(initial_[m], kLeastShare * whole_round));
+      frequency = std::max(frequency, floors[m]);
     }
   }
   restart();
+}
+
+Json MoveMix::save() const {
+  Json jumps = Json::array();
+  for (const auto& own : squared_jumps_) jumps.push_back(store_numbers(own));
+  return {{"last", store_numbers(last_)},
+          {"origin", store_numbers(origin_)},
+          {"sum", store_numbers(sum_)},
+          {"sum_of_squares", store_numbers(sum_of_squares_)},
+          {"runs", store_numbers(runs_)},
+          {"squared_jumps", jumps},
+          {"rounds", rounds_}};
+}
+
+void MoveMix::restore(const Json& saved) {
+  load_numbers(saved.at("last"), last_);
+  load_numbers(saved.at("origin"), origin_);
+  load_numbers(saved.at("sum"), sum_);
+  load_numbers(saved.at("sum_of_squares"), sum_of_squares_);
+  load_numbers(saved.at("runs"), runs_);
+  for (std::size_t m = 0; m < runs_.size(); ++m) {
+    load_numbers(saved.at("squared_jumps").at(m), squared_jumps_[m]);
+  }
+  saved.at("rounds").get_to(rounds_);
 }
 
 }  // namespace stemcrown

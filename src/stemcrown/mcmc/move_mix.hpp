@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "stemcrown/mcmc/model.hpp"
+#include "stemcrown/mcmc/settings.hpp"
 
 namespace stemcrown {
 
@@ -17,6 +18,9 @@ class MoveMix {
   void observe_round();
   /// Sets the frequencies from what was seen since the last call.
   void revise();
+
+  Json save() const;
+  void restore(const Json& saved);
 
  private:
   void restart();

@@ -36,7 +36,7 @@ std::any Context::build_any(const std::string& kind, Settings& settings,
   return component.build(settings, *this);
 }
 
-std::filesystem::path Context::path(Settings text) const {
+std::filesystem::path Context::path(Settings text) {
   if (text.text().empty()) text.fail("is empty; give the path of a file");
   std::filesystem::path file = std::filesystem::absolute(folder_ / text.text());
   std::error_code error;  // The reader explains any other than a missing file.
@@ -46,6 +46,7 @@ std::filesystem::path Context::path(Settings text) const {
   }
   if (auto real = std::filesystem::canonical(file, error); !error) file = std::move(real);
   text.replace(file.string());
+  files_.insert(file);
   return file;
 }
 

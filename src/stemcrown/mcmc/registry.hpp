@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <typeindex>
 #include <vector>
@@ -61,7 +62,10 @@ class Context {
 
   /// The file that this text names. The config then holds its absolute path, and so reruns from
   /// any folder.
-  std::filesystem::path path(Settings text) const;
+  std::filesystem::path path(Settings text);
+  /// All that path() has given.
+  const std::set<std::filesystem::path>& files() const { return files_; }
+  const Registry& registry() const { return registry_; }
 
   /// Things that later components need, such as the tree, are kept by type.
   template <typename Part>
@@ -83,6 +87,7 @@ class Context {
 
   const Registry& registry_;
   std::filesystem::path folder_;
+  std::set<std::filesystem::path> files_;
   std::map<std::type_index, std::shared_ptr<const void>> parts_;
 };
 

@@ -4,9 +4,9 @@
 
 #include <chrono>
 
-#include "stemcrown/core/error.hpp"
 #include "stemcrown/core/numeric.hpp"
-#include "stemcrown/core/parallel.hpp"
+#include "stemcrown/mcmc/chain_set.hpp"
+#include "stemcrown/mcmc/stored.hpp"
 
 namespace stemcrown {
 namespace {
@@ -25,28 +25,39 @@ constexpr double kSamplesPerEffectiveSample = 3;
 constexpr std::int64_t kFirstDiagnosis = 100;
 // The numbers held in memory for diagnosis: 8 GB.
 constexpr double kMostValues = 1e9;
-// The work of one chain between pauses for output, progress and limits.
+// The work of one chain between pauses for output, progress, limits and checkpoints.
 constexpr double kWorkBetweenPauses = 1e8;
+
+// Where a run stands. With the chains, it is all that a checkpoint needs.
+struct Position {
+  bool warming_up = true;
+  std::int64_t window = kFirstWindow;
+  std::int64_t warm_up_rounds = 0;  // Before this window.
+  std::int64_t rounds = 0;          // In this window, or since warm-up.
+  std::int64_t stride = 0;          // Rounds between pauses.
+  int thinning = 1;
+  double wanted = 0;           // Samples at the next diagnosis.
+  std::int64_t published = 0;  // Samples with which the run once finished.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, warming_up, window, warm_up_rounds, rounds, stride,
+                                   thinning, wanted, published)
 
 class Sampler {
  public:
   Sampler(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink)
-      : options_(options), sink_(sink), chains_(options.chains) {
-    parallel_for(options.chains, options.threads, [&](int index) {
-      auto model = std::make_unique<Model>(make_rng(options.seed, index));
-      build(*model);
-      chains_[index] = std::make_unique<Chain>(std::move(model), options.verify);
-    });
-    result_.traces = TraceTable(chains_[0]->model().columns, options.chains);
-  }
+      : options_(options), sink_(sink), chains_(build, options, sink) {}
 
-  SamplerResult run() {
-    sink_.start(chains_[0]->model().columns);
-    warm_up();
-    sample();
+  SamplerResult run(const Json* checkpoint) {
+    if (checkpoint != nullptr) resume(*checkpoint);
+    sink_.start(chains_.columns());
+    if (at_.warming_up) warm_up();
+    if (result_.ending != Ending::kCancelled) sample();
+    result_.traces = std::move(chains_.traces());
     if (result_.mixing.empty()) result_.mixing = diagnose_all(result_.traces, options_.threads);
     result_.converged = passes(judge(result_.traces, result_.mixing));
-    collect_moves();
+    result_.moves = chains_.moves();
+    result_.warm_up_rounds = at_.warm_up_rounds;
+    result_.thinning = at_.thinning;
     return std::move(result_);
   }
 
@@ -54,42 +65,59 @@ class Sampler {
   double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
+  std::int64_t samples() const { return at_.warming_up ? 0 : at_.rounds / at_.thinning; }
 
   bool passes(const Verdict& verdict) const {
     return verdict.ess >= options_.target_ess && verdict.rhat <= options_.max_rhat;
   }
 
   void note(const Verdict& verdict) {
-    progress_.worst_column = result_.traces.name(verdict.column);
+    progress_.worst_column = chains_.traces().name(verdict.column);
     progress_.worst_ess = verdict.ess;
     progress_.worst_rhat = verdict.rhat;
   }
 
-  void run_rounds(int index, std::int64_t from, std::int64_t to, std::int64_t interval) {
-    Chain& chain = *chains_[index];
-    const auto& columns = chain.model().columns;
-    std::vector<double> row(columns.size());
-    for (std::int64_t round = from + 1; round <= to; ++round) {
-      chain.run_round();
-      if (round % interval != 0) continue;
-      for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c].value(chain.state());
-      result_.traces.add(index, row);
-      if (!progress_.warming_up) sink_.sample(index, chain, round - interval, row);
+  void resume(const Json& checkpoint) {
+    at_ = checkpoint.at("position").get<Position>();
+    const std::int64_t held = std::max(samples(), at_.published);
+    if (options_.samples.value_or(held) < held) {
+      throw InputError(fmt::format(
+          "the run has {} samples a chain already; mcmc.samples must be at least that", held));
     }
-    if (!progress_.warming_up) sink_.flush(index);
+    chains_.restore(checkpoint.at("chains"), !at_.warming_up);
+    expected_samples_ = at_.wanted;
+  }
+
+  // Pauses come at fixed rounds, whatever the clock or the targets say. Every chain recomputes its
+  // caches there, so one that starts from a checkpoint has the very same numbers.
+  bool pause(std::int64_t end, double deadline) {
+    chains_.each([](Chain& chain) { chain.settle(); });
+    const Cluster& cluster = *options_.cluster;
+    const bool cancelled = cluster.any(sink_.cancelled());
+    const bool stops =
+        (cancelled || cluster.any(seconds() > deadline)) && samples() >= at_.published;
+    if (stops && cancelled) result_.ending = Ending::kCancelled;
+    if (!sink_.keeps_checkpoints()) return !stops;
+    const bool writes = stops || cluster.any(sink_.checkpoint_is_due());
+    const bool may_be_last = !at_.warming_up && end - at_.rounds <= at_.stride;
+    if (writes || may_be_last) {
+      latest_ = {{"position", at_}, {"chains", chains_.save(!at_.warming_up)}};
+    }
+    if (writes) sink_.checkpoint(latest_);
+    return !stops;
   }
 
   // Runs every chain up to round `end` of this phase. False if a limit stopped it.
   bool advance(std::int64_t end, std::int64_t interval, double deadline) {
-    const auto stride =
-        static_cast<std::int64_t>(std::max(1.0, kWorkBetweenPauses / chains_[0]->round_work()));
-    while (progress_.rounds < end) {
-      if (sink_.cancelled() || seconds() > deadline) return false;
-      const std::int64_t from = progress_.rounds;
-      const std::int64_t to = std::min(end, from + stride);
-      parallel_for(options_.chains, options_.threads,
-                   [&](int index) { run_rounds(index, from, to, interval); });
-      progress_.rounds = to;
+    if (at_.rounds == 0) {
+      at_.stride = static_cast<std::int64_t>(
+          std::clamp(kWorkBetweenPauses / chains_.round_work(), 1.0, 1e6));
+    }
+    while (at_.rounds < end) {
+      if (at_.rounds % at_.stride == 0 && !pause(end, deadline)) return false;
+      const std::int64_t to = std::min(end, (at_.rounds / at_.stride + 1) * at_.stride);
+      chains_.run(at_.rounds, to, interval, !at_.warming_up);
+      at_.rounds = to;
       report();
     }
     return true;
@@ -97,92 +125,102 @@ class Sampler {
 
   void report() {
     progress_.seconds = seconds();
-    if (!progress_.warming_up) {
-      progress_.samples = static_cast<std::int64_t>(result_.traces.sample_count());
-      const double done = static_cast<double>(progress_.rounds);
-      const double left = std::max(0.0, expected_samples_ * result_.thinning - done);
+    progress_.warming_up = at_.warming_up;
+    progress_.rounds = at_.rounds + (at_.warming_up ? at_.warm_up_rounds : 0);
+    progress_.samples = samples();
+    if (!at_.warming_up) {
+      const double expected = options_.samples.value_or(expected_samples_) * at_.thinning;
+      const double pace = (progress_.seconds - sampling_start_) / (at_.rounds - first_round_);
       progress_.seconds_left =
-          std::min((progress_.seconds - sampling_start_) * left / done,
-                   std::max(0.0, options_.max_seconds.value_or(kInfinity) - progress_.seconds));
+          std::max(0.0, std::min(pace * (expected - at_.rounds),
+                                 options_.max_seconds.value_or(kInfinity) - progress_.seconds));
     }
     sink_.progress(progress_);
   }
 
-  void warm_up() {
+  // The autocorrelation time of the slowest column, in rounds.
+  double run_windows() {
     // Half of a time limit is kept for sampling, so that a limited run still shows something.
     const double deadline = options_.max_seconds.value_or(kInfinity) / 2;
-    double autocorrelation_time = 1;
-    for (std::int64_t window = kFirstWindow; window <= kLongestWindow; window *= 2) {
-      const std::int64_t interval = std::max<std::int64_t>(1, window / kWindowSamples);
-      result_.traces.clear();
-      if (!advance(progress_.rounds + window, interval, deadline)) break;
-      for (auto& chain : chains_) chain->end_window();
-      const Verdict verdict = screen(result_.traces, options_.threads);
+    for (; at_.window <= kLongestWindow; at_.window *= 2) {
+      const bool whole =
+          advance(at_.window, std::max<std::int64_t>(1, at_.window / kWindowSamples), deadline);
+      at_.warm_up_rounds += std::exchange(at_.rounds, 0);
+      if (!whole) break;
+      chains_.each([](Chain& chain) { chain.end_window(); });
+      const Verdict verdict = screen(chains_.traces(), options_.threads);
       note(verdict);
-      if (verdict.ess == 0 && window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
-      if (window == kFirstWindow || verdict.ess < kWarmEssPerChain * options_.chains) continue;
-      autocorrelation_time = static_cast<double>(window) * options_.chains / verdict.ess;
-      break;
+      if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
+      chains_.traces().clear();
+      if (at_.window > kFirstWindow && verdict.ess >= kWarmEssPerChain * options_.chains) {
+        return static_cast<double>(at_.window) * options_.chains / verdict.ess;
+      }
     }
-    result_.warm_up_rounds = progress_.rounds;
-    result_.thinning = options_.thinning.value_or(
+    return 1;
+  }
+
+  void warm_up() {
+    const double autocorrelation_time = run_windows();
+    at_.warming_up = false;
+    at_.thinning = options_.thinning.value_or(
         std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
-    expected_samples_ = options_.samples.value_or(options_.target_ess * autocorrelation_time /
-                                                  result_.thinning / options_.chains);
-    for (auto& chain : chains_) chain->end_warm_up();
+    expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
+    at_.wanted =
+        std::max<double>(kFirstDiagnosis, options_.samples.value_or(expected_samples_) / 2);
+    chains_.traces().clear();
+    chains_.each([](Chain& chain) { chain.end_warm_up(); });
+    progress_ = {};
   }
 
   void refuse_if_stuck(int column) const {
-    for (const auto& trace : result_.traces.traces(column)) {
+    for (const auto& trace : chains_.traces().traces(column)) {
       if (std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) != trace.end())
         return;
     }
     throw InputError(fmt::format(
         "{} is free but never changed: no move reaches it. Remove mcmc.moves, or fix its value",
-        result_.traces.name(column)));
+        chains_.traces().name(column)));
   }
 
   void sample() {
-    result_.traces.clear();
-    progress_ = {};
-    progress_.warming_up = false;
     sampling_start_ = seconds();
+    first_round_ = at_.rounds;
+    result_.ending = sample_until_done();
+    if (latest_.is_null() || result_.ending == Ending::kCancelled ||
+        result_.ending == Ending::kOutOfTime) {
+      return;
+    }
+    // An extension starts from the last pause, and so repeats the end of this run exactly.
+    latest_["position"]["published"] = samples();
+    sink_.checkpoint(latest_);
+  }
+
+  Ending sample_until_done() {
     const auto room = static_cast<std::int64_t>(std::max<double>(
-        kFirstDiagnosis, kMostValues / options_.chains / (1 + result_.traces.column_count())));
+        kFirstDiagnosis, kMostValues / options_.chains / (1 + chains_.traces().column_count())));
     const std::int64_t most = std::min<std::int64_t>(room, options_.samples.value_or(room));
-    double wanted = std::max<double>(kFirstDiagnosis, expected_samples_ / 2);
     for (;;) {
-      const std::int64_t samples = std::min(most, static_cast<std::int64_t>(wanted));
-      if (!advance(samples * result_.thinning, result_.thinning,
-                   options_.max_seconds.value_or(kInfinity))) {
-        result_.ending = sink_.cancelled() ? Ending::kCancelled : Ending::kOutOfTime;
-        return;
+      const std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
+      if (!advance(goal * at_.thinning, at_.thinning, options_.max_seconds.value_or(kInfinity))) {
+        return result_.ending == Ending::kCancelled ? Ending::kCancelled : Ending::kOutOfTime;
       }
-      if (options_.samples == samples) {
-        result_.ending = Ending::kSamplesDone;
-        return;
-      }
+      if (options_.samples == goal) return Ending::kSamplesDone;
       const double shortfall = diagnose_shortfall();
-      if (!result_.mixing.empty()) return;
-      if (samples == most) {
-        result_.ending = Ending::kOutOfRoom;
-        return;
-      }
+      if (!result_.mixing.empty()) return Ending::kConverged;
+      if (goal == most) return Ending::kOutOfRoom;
       const double growth = options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, 2.0);
-      wanted = static_cast<double>(samples) * growth;
-      if (!options_.samples) {
-        expected_samples_ = std::max(wanted, static_cast<double>(samples) * shortfall);
-      }
+      at_.wanted = static_cast<double>(goal) * growth;
+      expected_samples_ = std::max(at_.wanted, static_cast<double>(goal) * shortfall);
     }
   }
 
   // The factor by which the run must still grow. Keeps the diagnostics if it has converged.
   double diagnose_shortfall() {
-    Verdict verdict = screen(result_.traces, options_.threads);
+    Verdict verdict = screen(chains_.traces(), options_.threads);
     if (passes(verdict) && !options_.samples) {
-      std::vector<Mixing> mixing = diagnose_all(result_.traces, options_.threads);
-      verdict = judge(result_.traces, mixing);
-      if (passes(verdict)) result_.mixing = std::move(mixing);
+      std::vector<Mixing> mixing = diagnose_all(chains_.traces(), options_.threads);
+      verdict = judge(chains_.traces(), mixing);
+      if (passes(verdict) && samples() >= at_.published) result_.mixing = std::move(mixing);
     }
     note(verdict);
     // Both 1 / ESS and R-hat - 1 fall in inverse proportion to the length of the run.
@@ -190,36 +228,26 @@ class Sampler {
                     std::min(verdict.rhat - 1, 1.0) / (options_.max_rhat - 1));
   }
 
-  void collect_moves() {
-    for (const auto& chain : chains_) {
-      const std::vector<MoveRecord> records = chain->records();
-      result_.moves.resize(records.size());
-      for (std::size_t m = 0; m < records.size(); ++m) {
-        MoveRecord& total = result_.moves[m];
-        total.name = records[m].name;
-        total.frequency += records[m].frequency / options_.chains;
-        total.proposals += records[m].proposals;
-        total.acceptances += records[m].acceptances;
-        total.seconds += records[m].seconds;
-      }
-    }
-  }
-
   const SamplerOptions& options_;
   SampleSink& sink_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::vector<std::unique_ptr<Chain>> chains_;
+  ChainSet chains_;
+  Position at_;
+  Json latest_;
   SamplerResult result_;
   Progress progress_;
   double sampling_start_ = 0;
+  std::int64_t first_round_ = 0;
   double expected_samples_ = 0;
 };
 
 }  // namespace
 
+Json SampleSink::mark(int /*index*/) { return nullptr; }
+
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
-                          SampleSink& sink) {
-  return Sampler(build, options, sink).run();
+                          SampleSink& sink, const Json* checkpoint) {
+  return Sampler(build, options, sink).run(checkpoint);
 }
 
 }  // namespace stemcrown

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -8,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "stemcrown/core/cluster.hpp"
 #include "stemcrown/mcmc/chain.hpp"
 #include "stemcrown/mcmc/trace_table.hpp"
 
@@ -25,6 +25,7 @@ struct SamplerOptions {
   std::uint64_t seed = 1;
   int threads = 1;
   bool verify = false;
+  std::shared_ptr<const Cluster> cluster = std::make_shared<Cluster>();
 };
 
 struct Progress {
@@ -42,7 +43,7 @@ struct Progress {
 class SampleSink {
  public:
   virtual ~SampleSink() = default;
-  /// Every chain has a valid start.
+  /// Every chain has a valid start. The columns have their names, but no functions.
   virtual void start(const std::vector<Column>& /*columns*/) {}
   virtual void sample(int /*index*/, Chain& /*chain*/, std::int64_t /*round*/,
                       std::span<const double> /*columns*/) {}
@@ -51,6 +52,18 @@ class SampleSink {
   virtual void progress(const Progress& /*progress*/) {}
   /// Asked a few times a second.
   virtual bool cancelled() { return false; }
+
+  /// The rest is for runs that can be resumed.
+  virtual bool keeps_checkpoints() const { return false; }
+  virtual bool checkpoint_is_due() { return false; }
+  /// Keeps what run_sampler() needs to go on from here.
+  virtual void checkpoint(const Json& /*state*/) {}
+  /// How far the chain's output has come.
+  virtual Json mark(int index);
+  /// The chain's samples up to a mark, row after row. It must change nothing.
+  virtual std::vector<double> read_back(int /*index*/, const Json& /*mark*/) { return {}; }
+  /// Cuts the chain's output back to a mark, before start().
+  virtual void rewind(int /*index*/, const Json& /*mark*/) {}
 };
 
 struct SamplerResult {
@@ -70,7 +83,8 @@ using ModelBuilder = std::function<void(Model&)>;
 
 /// Warms up the chains, freezes their tuning and samples until the options say to stop. The
 /// result depends on the seed, but not on the threads or, unless time runs out, on the clock.
+/// From a checkpoint of the same model and seed, it gives the result of an unbroken run.
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
-                          SampleSink& sink);
+                          SampleSink& sink, const Json* checkpoint = nullptr);
 
 }  // namespace stemcrown

@@ -42,6 +42,13 @@ struct Option {
   std::string fallback{};
   Range range{};
   std::vector<std::string> choices{};  ///< For text, in lower case.
+  /// For the schema: the kind of component, or the section, that an object or a list holds.
+  std::string holds{};
+
+  Option holding(std::string kind) && {
+    holds = std::move(kind);
+    return std::move(*this);
+  }
 };
 
 /// A view of one value in a config, which knows its place there. Defaults are written into the

@@ -49,7 +49,10 @@ void Step::refresh(const Factor& factor) {
 }
 
 void Step::refresh_all() {
-  for (Entry& entry : entries_) refresh(entry);
+  for (Entry& entry : entries_) {
+    entry.factor->forget();
+    refresh(entry);
+  }
 }
 
 double Step::total(Factor::Role role) {

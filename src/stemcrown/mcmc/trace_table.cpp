@@ -13,10 +13,18 @@ TraceTable::TraceTable(const std::vector<Column>& columns, int chains)
   }
 }
 
-void TraceTable::add(int chain, std::span<const double> row) {
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    values_[chain][column].push_back(row[column]);
+void TraceTable::add(int chain, std::span<const double> rows) {
+  for (auto value = rows.begin(); value != rows.end();) {
+    for (auto& column : values_[chain]) column.push_back(*value++);
   }
+}
+
+std::vector<double> TraceTable::rows(int chain) const {
+  std::vector<double> all;
+  for (std::size_t sample = 0; sample < values_[chain][0].size(); ++sample) {
+    for (const auto& column : values_[chain]) all.push_back(column[sample]);
+  }
+  return all;
 }
 
 void TraceTable::clear() {

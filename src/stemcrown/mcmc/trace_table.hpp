@@ -21,8 +21,9 @@ class TraceTable {
   /// Per chain.
   std::size_t sample_count() const { return values_.empty() ? 0 : values_[0][0].size(); }
 
-  /// Different threads may add to different chains.
-  void add(int chain, std::span<const double> row);
+  /// Whole rows, end to end. Different threads may add to different chains.
+  void add(int chain, std::span<const double> rows);
+  std::vector<double> rows(int chain) const;
   void clear();
   /// One span per chain.
   std::vector<std::span<const double>> traces(int column) const;

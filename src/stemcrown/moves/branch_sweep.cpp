@@ -8,24 +8,59 @@ double sweep_work(const Parts& parts) {
   const int groups = parts.relaxed == nullptr ? 0 : parts.relaxed->group_count();
   const Tree& tree = parts.tree();
   double work = (2.0 * groups * tree.node_count() + 3.0 * tree.tip_count()) * kProposalWork;
-  for (const auto* partition : parts.partitions) work += partition->branches().work().sweep;
+  for (const auto* partition : parts.partitions) work += partition->work().sweep;
   return work;
 }
+
+// The pieces of some partitions, which the chain's threads work on side by side.
+class Pieces {
+ public:
+  explicit Pieces(Team& team) : team_(&team) {}
+
+  void add(const PartitionLikelihood& partition, int nodes) {
+    constexpr double kCallsPerNode = 3;
+    for (const auto& piece : partition.pieces())
+      pieces_.emplace_back(piece.get(), partition.index());
+    call_work_ += partition.work().sweep / (kCallsPerNode * nodes);
+  }
+
+  // `job` takes a piece and the index of its partition.
+  template <typename Job>
+  double sum(const Job& job) const {
+    return team_->sum(static_cast<int>(pieces_.size()), call_work_,
+                      [&](int i) { return job(*pieces_[i].first, pieces_[i].second); });
+  }
+  template <typename Job>
+  void each(const Job& job) const {
+    sum([&](BranchLikelihood& piece, int) {
+      job(piece);
+      return 0.0;
+    });
+  }
+
+ private:
+  Team* team_;
+  std::vector<std::pair<BranchLikelihood*, int>> pieces_;
+  double call_work_ = 0;
+};
 
 // Visits every branch once while each likelihood keeps its partial results from above and below,
 // so that all these proposals together cost a few evaluations. At each branch it moves the length
 // and then the age of the node below, at fixed rates: short branches mix badly without that.
 class BranchSweep final : public Move {
  public:
-  explicit BranchSweep(const Parts& parts)
+  BranchSweep(const Parts& parts, Team& team)
       : Move("branch_sweep", sweep_work(parts)),
         parts_(parts),
         order_(parts.tree().preorder()),
-        groups_(parts.relaxed == nullptr ? 0 : parts.relaxed->group_count()) {
+        all_(team),
+        groups_(parts.relaxed == nullptr ? 0 : parts.relaxed->group_count(), all_) {
+    const int nodes = parts.tree().node_count();
     for (PartitionLikelihood* partition : parts.partitions) {
       covers(*partition);
+      all_.add(*partition, nodes);
       if (!groups_.empty())
-        groups_[parts.relaxed->group_of(partition->index())].push_back(partition);
+        groups_[parts.relaxed->group_of(partition->index())].add(*partition, nodes);
     }
     tuners().assign((groups_.size() + 1) * order_.size(), {.scale = 0.3});
   }
@@ -36,7 +71,7 @@ class BranchSweep final : public Move {
     step.state().commit();
     for (std::size_t i = 1; i < order_.size(); ++i) {
       const int v = order_[i];
-      for (const auto* partition : parts_.partitions) partition->branches().focus(v);
+      all_.each([v](BranchLikelihood& piece) { piece.focus(v); });
       // The root's two branches are one, which comes into focus twice. Its age changes only that.
       if (i == 1) move_age(step, tree.root(), v);
       if (i == 1 || tree.parent(v) != tree.root()) {
@@ -44,36 +79,28 @@ class BranchSweep final : public Move {
       }
       if (!tree.is_tip(v)) move_age(step, v, v);
     }
-    for (const auto* partition : parts_.partitions) partition->branches().finish_sweep();
+    all_.each([](BranchLikelihood& piece) { piece.finish_sweep(); });
   }
 
  private:
-  using Partitions = std::vector<PartitionLikelihood*>;
-
-  double length(const State& state, const PartitionLikelihood& partition, int v) const {
-    return parts_.clock->length(state, partition.index(), v);
-  }
-
-  double try_branch(const State& state, const Partitions& partitions, int v) const {
-    double change = 0;
-    for (const auto* p : partitions) change += p->branches().try_branch(length(state, *p, v));
-    return change;
+  double try_branch(const State& state, const Pieces& pieces, int v) const {
+    return pieces.sum([&](BranchLikelihood& piece, int partition) {
+      return piece.try_branch(parts_.clock->length(state, partition, v));
+    });
   }
 
   double try_node(const State& state, int v) const {
-    const auto [left, right] = parts_.tree().children(v);
-    double change = 0;
-    for (const auto* p : parts_.partitions) {
-      change += p->branches().try_node(length(state, *p, v), length(state, *p, left),
-                                       length(state, *p, right));
-    }
-    return change;
+    return all_.sum([&](BranchLikelihood& piece, int partition) {
+      const auto length = [&](int w) { return parts_.clock->length(state, partition, w); };
+      return piece.try_node(length(v), length(parts_.tree().left(v)),
+                            length(parts_.tree().right(v)));
+    });
   }
 
-  static void settle(Step& step, Tuner& tuner, const Partitions& partitions, double log_hastings,
+  static void settle(Step& step, Tuner& tuner, const Pieces& pieces, double log_hastings,
                      double change) {
     if (!step.learn(tuner, step.decide(log_hastings, change))) return;
-    for (const auto* partition : partitions) partition->branches().accept_trial();
+    pieces.each([](BranchLikelihood& piece) { piece.accept_trial(); });
   }
 
   void move_length(Step& step, int group, int v) {
@@ -96,20 +123,21 @@ class BranchSweep final : public Move {
     Tuner& tuner = tuners()[v];
     const AgeProposal proposal = propose_age(*parts_.prior, state, v, step.jump(tuner));
     parts_.clock->set_age_at_fixed_rates(state, v, proposal.age);
-    settle(step, tuner, parts_.partitions, proposal.log_hastings,
-           v == in_focus ? try_node(state, v) : try_branch(state, parts_.partitions, in_focus));
+    settle(step, tuner, all_, proposal.log_hastings,
+           v == in_focus ? try_node(state, v) : try_branch(state, all_, in_focus));
   }
 
   Parts parts_;
   std::vector<int> order_;
-  std::vector<Partitions> groups_;
+  Pieces all_;
+  std::vector<Pieces> groups_;
 };
 
 }  // namespace
 
 std::unique_ptr<Move> branch_sweep(Model& model) {
   const Parts parts(model);
-  return parts.clock == nullptr ? nullptr : std::make_unique<BranchSweep>(parts);
+  return parts.clock == nullptr ? nullptr : std::make_unique<BranchSweep>(parts, *model.team);
 }
 
 }  // namespace stemcrown::moves

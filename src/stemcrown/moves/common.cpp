@@ -15,7 +15,7 @@ Parts::Parts(const Model& model)
 double Parts::likelihood_work() const {
   double work = 0;
   for (const PartitionLikelihood* partition : partitions) {
-    work += partition->branches().work().evaluation + 10.0 * tree().node_count();
+    work += partition->work().evaluation + 10.0 * tree().node_count();
   }
   return work;
 }

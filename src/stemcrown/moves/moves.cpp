@@ -52,15 +52,16 @@ Installer automatic() {
     }
     // For moves of equal worth, the best frequencies fall with the square root of the cost. A
     // round should hold a move that reaches every age.
+    const std::size_t first = model.moves.size();
     double reference = kInfinity;
     for (const MoveMaker& make : makers) {
       std::unique_ptr<Move> move = make(model);
       if (!move) continue;
       const std::string& name = move->name();
-      if (model.moves.empty() || name == "node_age") reference = move->work();
+      if (model.moves.size() == first || name == "node_age") reference = move->work();
       model.add_move(std::move(move), 1, true);
     }
-    for (auto& scheduled : model.moves) {
+    for (auto& scheduled : std::span(model.moves).subspan(first)) {
       scheduled.frequency = std::min(1.0, std::sqrt(reference / scheduled.move->work()));
     }
   };

@@ -58,7 +58,7 @@ class SubtreeRedraw final : public Move {
     if (step.warming_up()) update_work();
   }
 
-  double work() const override { return work_; }
+  double work() const override { return memory()[0]; }
 
  private:
   static constexpr double kWorthwhile = 0.2;
@@ -79,17 +79,17 @@ class SubtreeRedraw final : public Move {
 
   void update_work() {
     const Tree& tree = parts_.tree();
-    work_ = kDrawWork * tree.tip_count();
+    double work = kDrawWork * tree.tip_count();
     for (int v = tree.tip_count(); v <= tree.root() && !parts_.ages_follow_prior; ++v) {
       const int nodes = tree.tips_below(v) - 1;
-      work_ += chance_of(v, false) * (kDrawWork * nodes + parts_.age_work(nodes));
+      work += chance_of(v, false) * (kDrawWork * nodes + parts_.age_work(nodes));
     }
+    memory() = {work};
   }
 
   Parts parts_;
   Redrawer redrawer_;
   bool has_tables_ = true;
-  double work_ = 0;
 };
 
 // Where no tip has data, lengths are free to follow the ages, and the draw is close to exact.

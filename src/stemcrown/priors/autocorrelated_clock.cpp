@@ -1,6 +1,6 @@
 #include "stemcrown/priors/autocorrelated_clock.hpp"
 
-#include "stemcrown/priors/log_product.hpp"
+#include "stemcrown/core/log_product.hpp"
 
 namespace stemcrown {
 

@@ -39,7 +39,7 @@ void visit_with(const CalibratedTree& written, const std::shared_ptr<const Diver
                 const std::function<bool(int)>& keep,
                 const std::function<void(int, const AgeDistribution&)>& visit) {
   std::vector<Calibration> kept = written.calibrations();
-  std::erase_if(kept, [&](const Calibration& c) { return !keep(c.node); });
+  std::erase_if(kept, [&](const Calibration& c) { return !keep(c.node) && !c.structural; });
   const CalibratedTree reduced(written.tree(), std::move(kept), written.origin());
   for_each_marginal(ExactPrior(reduced, model, kRoughTolerance), Nodes::kSkeleton, visit);
 }

@@ -18,7 +18,8 @@ void register_clocks(Registry& registry);
 
 /// The options that every tree prior has, which are read before it is built.
 std::vector<Option> common_tree_prior_options();
-/// The keys of an entry of `events`.
+/// The keys of an entry of `epochs`, and of `events`.
+std::vector<Option> epoch_options(bool with_death = true);
 std::vector<Option> event_options();
 
 /// A number or a density, as a parameter that lies between 0 and `upper`.

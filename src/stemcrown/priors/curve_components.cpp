@@ -148,7 +148,8 @@ void register_rate_curves(Registry& registry) {
       {"death", kCurve, "Deaths per lineage and unit of time.", "0", Option::kNotNegative},
       {"sampling", kParameter, "The fraction of living species in the tree.", "1",
        Option::kFraction},
-      {"events", kList, "Mass extinctions, each with an age and a survival.", "[]"}};
+      Option{"events", kList, "Mass extinctions, each with an age and a survival.", "[]"}.holding(
+          "event")};
   for (Option& option : common_tree_prior_options()) options.push_back(std::move(option));
   registry.add({"tree_prior", "varying", "Birth and death rates that are curves over age.", options,
                 varying_rates});

@@ -2,11 +2,6 @@
 
 namespace stemcrown {
 
-double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model) {
-  const std::optional<double> origin = calibrated.origin();
-  return origin ? -(calibrated.tree().tip_count() - 1) * model.log_cumulative(*origin) : 0;
-}
-
 class TreePrior::Normaliser final : public Factor {
  public:
   explicit Normaliser(const TreePrior& prior)

@@ -20,9 +20,6 @@ enum class Construction {
 /// far below anything that a chain can resolve.
 inline constexpr double kChainTolerance = 1e-7;
 
-/// What the joint construction adds to the log density: a function of the rates alone.
-double joint_normaliser(const CalibratedTree& calibrated, const Diversification& model);
-
 /// The calibrated prior on the ages, as all chains share it.
 struct TreePriorSpec {
   std::shared_ptr<const CalibratedTree> calibrated;

@@ -77,13 +77,7 @@ class BirthDeathReader {
   }
 
   std::vector<Settings> sorted(std::vector<Settings> epochs) const {
-    std::vector<Option> options = rate_options(with_death_);
-    options.push_back({"from_age", Type::kNumber, "The age from which the epoch holds, going back.",
-                       Option::kRequired, Option::kPositive});
-    options.push_back({"survival", Type::kParameter,
-                       "The fraction that survives a mass extinction at from_age.", "1",
-                       Option::kFraction});
-    for (Settings& epoch : epochs) epoch.validate(options);
+    for (Settings& epoch : epochs) epoch.validate(epoch_options(with_death_));
     std::stable_sort(epochs.begin(), epochs.end(), [](const Settings& a, const Settings& b) {
       return a["from_age"].number() < b["from_age"].number();
     });
@@ -130,8 +124,9 @@ void add_birth_death(Registry& registry, const char* name, const char* descripti
   options.push_back({"sampling", Type::kParameter, "The fraction of living species in the tree.",
                      "1", Option::kFraction});
   options.push_back(
-      {"epochs", Type::kList,
-       "Older rates and mass extinctions, each with from_age, its rates and survival.", "[]"});
+      Option{"epochs", Type::kList,
+             "Older rates and mass extinctions, each with from_age, its rates and survival.", "[]"}
+          .holding("epoch"));
   for (Option& option : common_tree_prior_options()) options.push_back(std::move(option));
   registry.add(
       {"tree_prior", name, description, options, [=](Settings& settings, Context& context) {
@@ -140,6 +135,16 @@ void add_birth_death(Registry& registry, const char* name, const char* descripti
 }
 
 }  // namespace
+
+std::vector<Option> epoch_options(bool with_death) {
+  std::vector<Option> options = rate_options(with_death);
+  options.push_back({"from_age", Type::kNumber, "The age from which the epoch holds, going back.",
+                     Option::kRequired, Option::kPositive});
+  options.push_back({"survival", Type::kParameter,
+                     "The fraction that survives a mass extinction at from_age.", "1",
+                     Option::kFraction});
+  return options;
+}
 
 std::vector<Option> common_tree_prior_options() {
   return {
@@ -151,7 +156,9 @@ std::vector<Option> common_tree_prior_options() {
        "How the calibrations and the process combine.",
        R"("conditioned")",
        {},
-       {"conditioned", "joint", "matched"}}};
+       {"conditioned", "joint", "matched"}},
+      Option{"shifts", Type::kList, "Clades that follow another process from a given age."}.holding(
+          "given_shift")};
 }
 
 void register_tree_priors(Registry& registry) {

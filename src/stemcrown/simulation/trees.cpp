@@ -21,10 +21,12 @@ void check_tip_count(int tips) {
   throw InputError(fmt::format("A tree cannot have {} tips. Ask for 2 to {}.", tips, kMaxTips));
 }
 
-DatedTree make_dated_tree(std::span<const int> parents, std::span<const double> ages) {
+DatedTree make_dated_tree(std::span<const int> parents, std::span<const double> ages,
+                          std::vector<int>* wanted = nullptr) {
   std::vector<int> numbering;
   DatedTree dated{Tree(parents, &numbering), std::vector<double>(ages.size())};
   for (std::size_t v = 0; v < ages.size(); ++v) dated.ages[numbering[v]] = ages[v];
+  if (wanted != nullptr) *wanted = std::move(numbering);
   return dated;
 }
 
@@ -108,7 +110,9 @@ std::vector<double> draw_neighbour_ages(const Diversification& model, int tips, 
   return ages;
 }
 
-DatedTree join_neighbours(std::span<const double> neighbour_ages) {
+}  // namespace
+
+DatedTree join_neighbours(std::span<const double> neighbour_ages, std::vector<int>* numbering) {
   const int tips = static_cast<int>(neighbour_ages.size()) + 1;
   std::vector<double> ages(tips, 0);
   ages.insert(ages.end(), neighbour_ages.begin(), neighbour_ages.end());
@@ -122,10 +126,8 @@ DatedTree join_neighbours(std::span<const double> neighbour_ages) {
     edge.back() = node;
     edge.push_back(tip);
   }
-  return make_dated_tree(parents, ages);
+  return make_dated_tree(parents, ages, numbering);
 }
-
-}  // namespace
 
 Survivors simulate_process(const std::vector<Epoch>& epochs, double origin, Rng& rng,
                            int max_splits) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "stemcrown/core/diversification.hpp"
@@ -15,6 +16,11 @@ struct DatedTree {
   Tree tree;
   std::vector<double> ages;  ///< By node; 0 at tips.
 };
+
+/// The tree in which tips i and i + 1 of a row have their common ancestor at the age i.
+/// `numbering`, if given, receives the node of each of those tips, and then that of each age.
+DatedTree join_neighbours(std::span<const double> neighbour_ages,
+                          std::vector<int>* numbering = nullptr);
 
 /// What one run of the process leaves.
 struct Survivors {

@@ -16,7 +16,6 @@ namespace {
 /// Paths from the root then agree to 1e-11 of its age, however many branches they have.
 constexpr int kAgeDigits = 12;
 constexpr int kRateDigits = 8;
-constexpr std::string_view kEndOfTrees = "End;\n";
 
 /// ape and treeio search every line for this keyword, and would leave the tips as numbers.
 std::string without_translate(std::string text) {

@@ -12,6 +12,8 @@
 
 namespace stemcrown {
 
+inline constexpr std::string_view kEndOfTrees = "End;\n";
+
 /// Formats dated trees of one topology in BEAST's dialect of NEXUS. Threads may share one.
 ///
 /// Common readers mangle some names even in quotes. So in tip names a space, comma, semicolon,

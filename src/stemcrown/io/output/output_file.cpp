@@ -9,11 +9,14 @@
 
 namespace stemcrown {
 
-OutputFile::OutputFile(std::filesystem::path path, std::string trailer)
+OutputFile::OutputFile(std::filesystem::path path, std::string trailer, std::int64_t kept)
     : path_(std::move(path)),
       trailer_(std::move(trailer)),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+      descriptor_(
+          ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (kept == 0 ? O_TRUNC : 0), 0666)),
+      size_(kept) {
   if (descriptor_ < 0) fail(errno);
+  if (kept > 0) std::filesystem::resize_file(path_, kept);
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
@@ -37,6 +40,10 @@ void OutputFile::append(std::string_view text) {
   size_ += std::ssize(text);
 }
 
+void OutputFile::sync() const {
+  if (::fdatasync(descriptor_) != 0) fail(errno);
+}
+
 void OutputFile::close() {
   if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail(errno);
 }
@@ -56,12 +63,13 @@ void OutputFile::fail(int error) const {
   throw std::system_error(error, std::generic_category(), "cannot write " + path_.string());
 }
 
-void write_atomically(const std::filesystem::path& path, std::string_view text) {
+void write_atomically(const std::filesystem::path& path, std::string_view text, bool sync) {
   std::filesystem::path partial = path;
   partial += ".partial";
   try {
     OutputFile file(partial);
     file.append(text);
+    if (sync) file.sync();
     file.close();
     std::filesystem::rename(partial, path);
   } catch (const std::system_error& failure) {

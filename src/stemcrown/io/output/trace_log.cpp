@@ -1,6 +1,6 @@
 #include "stemcrown/io/output/trace_log.hpp"
 
-#include <vector>
+#include <charconv>
 
 #include "stemcrown/io/output/fields.hpp"
 
@@ -16,9 +16,8 @@ std::string safe_column_name(std::string_view name) {
 
 }  // namespace
 
-TraceLog::TraceLog(const std::filesystem::path& path, std::span<const std::string> comments,
-                   std::span<const std::string> column_names)
-    : file_(path) {
+std::string log_header(std::span<const std::string> comments,
+                       std::span<const std::string> column_names) {
   std::string head;
   for (const std::string& comment : comments) {
     head += "# " + fields::replace_unsafe(comment, "", ' ') + '\n';
@@ -29,16 +28,26 @@ TraceLog::TraceLog(const std::filesystem::path& path, std::span<const std::strin
     head += name + '\t';
   }
   head.back() = '\n';
-  file_.append(head);
+  return head;
 }
 
-void TraceLog::format_row(std::string& out, std::int64_t sample, std::span<const double> values) {
+void append_log_row(std::string& out, std::int64_t sample, std::span<const double> values) {
   out += std::to_string(sample);
   for (const double value : values) {
     out += '\t';
     fields::append_exact(out, value);
   }
   out += '\n';
+}
+
+std::vector<double> parse_log_row(std::string_view line) {
+  std::vector<double> values;
+  if (line.starts_with('#') || line.starts_with("Sample")) return values;
+  for (std::size_t tab = line.find('\t'); tab != std::string_view::npos;
+       tab = line.find('\t', tab + 1)) {
+    std::from_chars(line.data() + tab + 1, line.data() + line.size(), values.emplace_back());
+  }
+  return values;
 }
 
 }  // namespace stemcrown

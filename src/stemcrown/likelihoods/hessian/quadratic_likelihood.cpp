@@ -11,8 +11,9 @@ class QuadraticPartition final : public PartitionLikelihood {
  public:
   QuadraticPartition(Model& model, const std::string& name, int index,
                      const std::shared_ptr<const QuadraticSurface>& surface)
-      : PartitionLikelihood(model, name, index, std::make_unique<QuadraticLikelihood>(surface)),
-        surface_(*surface) {}
+      : PartitionLikelihood(model, name, index), surface_(*surface) {
+    add_piece(std::make_unique<QuadraticLikelihood>(surface));
+  }
 
   bool has_data(int v) const override { return surface_.has_data(v); }
 

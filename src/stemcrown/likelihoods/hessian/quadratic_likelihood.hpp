@@ -19,6 +19,10 @@ class QuadraticLikelihood final : public BranchLikelihood {
 
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
+  void forget() override {
+    held_.lengths.clear();
+    earlier_.lengths.clear();
+  }
   void focus(int v) override { focus_ = v; }
   double try_branch(double length) override;
   double try_node(double length, double left, double right) override;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cassert>
 #include <cmath>
 #include <numeric>
@@ -126,6 +127,30 @@ SitePatterns::SitePatterns(const Tree& tree, const Alignment& alignment,
     for (int tip = 0; tip < tree.tip_count(); ++tip) codes_[tip][k] = columns[k].codes[tip];
   }
   repeats_ = SiteRepeats(tree, codes_, weights_);
+}
+
+SitePatterns::SitePatterns(const SitePatterns& whole, std::size_t first, std::size_t end)
+    : tree_(whole.tree_),
+      state_count_(whole.state_count_),
+      state_sets_(whole.state_sets_),
+      weights_(whole.weights_.begin() + first, whole.weights_.begin() + end) {
+  for (const auto& codes : whole.codes_)
+    codes_.emplace_back(codes.begin() + first, codes.begin() + end);
+  repeats_ = SiteRepeats(tree_, codes_, weights_);
+}
+
+const std::vector<std::shared_ptr<const SitePatterns>>& SitePatterns::pieces() const {
+  // Smaller pieces would lose many of the sites that repeat within a clade.
+  constexpr std::size_t kLeastPatterns = 4000;
+  constexpr std::size_t kMostPieces = 32;
+  std::call_once(cut_, [&] {
+    const std::size_t size = weights_.size();
+    const std::size_t count = std::min(kMostPieces, std::bit_floor(size / kLeastPatterns));
+    for (std::size_t i = 0; i < count && count > 1; ++i) {
+      pieces_.emplace_back(new SitePatterns(*this, i * size / count, (i + 1) * size / count));
+    }
+  });
+  return pieces_;
 }
 
 std::vector<double> SitePatterns::empirical_frequencies() const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -37,13 +39,21 @@ class SitePatterns {
 
   const SiteRepeats& repeats() const { return repeats_; }
 
+  /// Many patterns, cut into runs for threads to share; nothing if they are few. The cut does not
+  /// depend on the number of threads, since it changes the rounding.
+  const std::vector<std::shared_ptr<const SitePatterns>>& pieces() const;
+
  private:
+  SitePatterns(const SitePatterns& whole, std::size_t first, std::size_t end);
+
   const Tree& tree_;
   int state_count_;
   std::vector<std::uint32_t> state_sets_;
   std::vector<double> weights_;
   std::vector<std::vector<std::uint8_t>> codes_;
   SiteRepeats repeats_;
+  mutable std::once_flag cut_;
+  mutable std::vector<std::shared_ptr<const SitePatterns>> pieces_;
 };
 
 }  // namespace stemcrown

@@ -1,0 +1,179 @@
+#include <cstdio>
+#include <map>
+
+#include "stemcrown/core/dating_prior.hpp"
+#include "stemcrown/stemcrown.h"
+
+struct stemcrown_prior {
+  stemcrown::DatingPrior prior;
+};
+
+namespace stemcrown {
+namespace {
+
+template <typename Action>
+stemcrown_status guarded(stemcrown_error* error, const Action& action) noexcept {
+  const auto fail = [&](stemcrown_status status, const char* message) {
+    if (error != nullptr) std::snprintf(error->message, sizeof error->message, "%s", message);
+    return status;
+  };
+  try {
+    action();
+    return STEMCROWN_OK;
+  } catch (const InputError& failure) {
+    return fail(STEMCROWN_BAD_INPUT, failure.what());
+  } catch (const std::exception& failure) {
+    return fail(STEMCROWN_FAILED, failure.what());
+  } catch (...) {
+    return fail(STEMCROWN_FAILED, "the generator threw an exception");
+  }
+}
+
+template <typename Value>
+Value& given(Value* pointer) {
+  if (pointer == nullptr) throw InputError("a required pointer is NULL");
+  return *pointer;
+}
+
+template <typename Value>
+std::span<Value> array_of(Value* first, int count) {
+  if (count < 0) throw InputError("a count is negative");
+  return count == 0 ? std::span<Value>() : std::span(&given(first), count);
+}
+
+template <typename Value>
+std::span<Value> by_node(const stemcrown_prior* prior, Value* first) {
+  return array_of(first, given(prior).prior.node_count());
+}
+
+DensityPtr named_density(const std::string& type, std::span<const double> given) {
+  using Values = std::vector<double>;
+  struct Kind {
+    std::size_t required;
+    Values defaults;
+    DensityPtr (*make)(const Values&);
+  };
+  using namespace density;
+  const std::map<std::string, Kind> kinds{
+      {"uniform", {2, {}, [](const Values& v) { return uniform(v[0], v[1]); }}},
+      {"log_uniform", {2, {}, [](const Values& v) { return log_uniform(v[0], v[1]); }}},
+      {"soft_uniform",
+       {2, {0.025, 0.025}, [](const Values& v) { return soft_uniform(v[0], v[1], v[2], v[3]); }}},
+      {"soft_min",
+       {1, {0.025, 0.1, 1}, [](const Values& v) { return soft_min(v[0], v[1], v[2], v[3]); }}},
+      {"soft_max", {1, {0.025}, [](const Values& v) { return soft_max(v[0], v[1]); }}},
+      {"normal", {2, {}, [](const Values& v) { return normal(v[0], v[1]); }}},
+      {"lognormal", {2, {0}, [](const Values& v) { return lognormal(v[0], v[1], v[2]); }}},
+      {"gamma", {2, {0}, [](const Values& v) { return density::gamma(v[0], v[1], v[2]); }}},
+      {"exponential", {1, {0}, [](const Values& v) { return exponential(v[0], v[1]); }}},
+      {"beta", {2, {0, 1}, [](const Values& v) { return beta(v[0], v[1], v[2], v[3]); }}},
+      {"skew_normal", {3, {}, [](const Values& v) { return skew_normal(v[0], v[1], v[2]); }}},
+      {"skew_t", {4, {}, [](const Values& v) { return skew_t(v[0], v[1], v[2], v[3]); }}}};
+  const auto found = kinds.find(type);
+  if (found == kinds.end()) throw InputError("there is no density \"" + type + "\"");
+  const auto& [required, defaults, make] = found->second;
+  if (given.size() < required || given.size() > required + defaults.size()) {
+    throw InputError(type + " takes " + std::to_string(required) + " parameters, and " +
+                     std::to_string(defaults.size()) + " optional ones");
+  }
+  Values values(given.begin(), given.end());
+  values.insert(values.end(), defaults.begin() + (given.size() - required), defaults.end());
+  return make(values);
+}
+
+std::shared_ptr<const Diversification> process_of(const stemcrown_epoch* epochs, int count) {
+  std::vector<Epoch> own;
+  for (const stemcrown_epoch& e : array_of(epochs, count))
+    own.push_back({e.from_age, e.birth, e.death, e.survival});
+  if (own.empty()) return std::make_shared<UniformAges>();
+  return std::make_shared<BirthDeath>(own);
+}
+
+UniformSource source_of(stemcrown_uniform uniform, void* generator) {
+  if (uniform == nullptr) throw InputError("the generator's function is NULL");
+  return [=] { return uniform(generator); };
+}
+
+}  // namespace
+}  // namespace stemcrown
+
+using namespace stemcrown;
+
+int stemcrown_api_version() { return STEMCROWN_API_VERSION; }
+
+stemcrown_status stemcrown_prior_create(const int* parents, int node_count,
+                                        const stemcrown_calibration* calibrations,
+                                        int calibration_count, const stemcrown_epoch* epochs,
+                                        int epoch_count, double origin, stemcrown_prior** prior,
+                                        stemcrown_error* error) {
+  return guarded(error, [&] {
+    given(prior) = nullptr;
+    std::vector<Calibration> own;
+    for (const stemcrown_calibration& c : array_of(calibrations, calibration_count)) {
+      own.push_back({.node = c.node, .min = c.min, .max = c.max});
+      if (c.density != nullptr)
+        own.back().density = named_density(c.density, array_of(c.parameters, c.parameter_count));
+    }
+    *prior = new stemcrown_prior{{array_of(parents, node_count), std::move(own),
+                                  process_of(epochs, epoch_count),
+                                  origin == 0 ? std::nullopt : std::optional(origin)}};
+  });
+}
+
+stemcrown_status stemcrown_prior_with_rates(const stemcrown_prior* prior,
+                                            const stemcrown_epoch* epochs, int epoch_count,
+                                            stemcrown_prior** changed, stemcrown_error* error) {
+  return guarded(error, [&] {
+    given(changed) = nullptr;
+    *changed =
+        new stemcrown_prior{given(prior).prior.with_process(process_of(epochs, epoch_count))};
+  });
+}
+
+void stemcrown_prior_destroy(stemcrown_prior* prior) { delete prior; }
+
+stemcrown_status stemcrown_log_density(const stemcrown_prior* prior, const double* ages,
+                                       double* log_density, stemcrown_error* error) {
+  return guarded(
+      error, [&] { given(log_density) = given(prior).prior.log_density(by_node(prior, ages)); });
+}
+
+stemcrown_status stemcrown_log_joint_density(const stemcrown_prior* prior, const double* ages,
+                                             double* log_density, stemcrown_error* error) {
+  return guarded(error, [&] {
+    given(log_density) = given(prior).prior.log_joint_density(by_node(prior, ages));
+  });
+}
+
+stemcrown_status stemcrown_marginals(const stemcrown_prior* prior, double* means,
+                                     const double* probabilities, int probability_count,
+                                     double* quantiles, stemcrown_error* error) {
+  return guarded(error, [&] {
+    const auto wanted = array_of(probabilities, quantiles == nullptr ? 0 : probability_count);
+    if (!std::ranges::all_of(wanted, [](double p) { return p >= 0 && p <= 1; })) {
+      throw InputError("a probability must lie from 0 to 1");
+    }
+    for (const AgeDistribution& own : given(prior).prior.marginals()) {
+      if (means != nullptr) *means++ = own.mean();
+      for (const double p : wanted) *quantiles++ = own.quantile(p);
+    }
+  });
+}
+
+stemcrown_status stemcrown_draw(const stemcrown_prior* prior, double* ages,
+                                stemcrown_uniform uniform, void* generator,
+                                stemcrown_error* error) {
+  return guarded(error, [&] {
+    std::ranges::copy(given(prior).prior.draw(source_of(uniform, generator)),
+                      by_node(prior, ages).begin());
+  });
+}
+
+stemcrown_status stemcrown_propose(const stemcrown_prior* prior, int node, double* ages,
+                                   stemcrown_uniform uniform, void* generator, double* log_hastings,
+                                   stemcrown_error* error) {
+  return guarded(error, [&] {
+    double& ratio = given(log_hastings);
+    ratio = given(prior).prior.propose(node, by_node(prior, ages), source_of(uniform, generator));
+  });
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "stemcrown/analysis/analysis.hpp"
+
+namespace stemcrown {
+
+/// One line on the size of the analysis and its prior.
+std::string describe_analysis(const Analysis& analysis, Config& config);
+
+/// A paragraph for a paper. `result` is null for the exact prior.
+std::string describe_methods(const Analysis& analysis, Config& config, const SamplerResult* result);
+
+}  // namespace stemcrown

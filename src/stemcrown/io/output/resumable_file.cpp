@@ -1,0 +1,57 @@
+#include "stemcrown/io/output/resumable_file.hpp"
+
+#include <array>
+#include <fstream>
+
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+namespace {
+
+// Boost takes the remainder before the final inversion, with its bits in the opposite order.
+std::uint32_t remainder_of(std::uint32_t checksum) {
+  std::uint32_t reflected = 0;
+  for (unsigned bit = 0; bit < 32; ++bit) reflected |= (~checksum >> bit & 1U) << (31 - bit);
+  return reflected;
+}
+
+}  // namespace
+
+FileMark mark_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  boost::crc_32_type checksum;
+  std::int64_t size = 0;
+  for (std::array<char, 1 << 16> buffer{}; file.read(buffer.data(), buffer.size()).gcount() > 0;) {
+    checksum.process_bytes(buffer.data(), file.gcount());
+    size += file.gcount();
+  }
+  return {size, checksum.checksum()};
+}
+
+void read_marked(const std::filesystem::path& path, FileMark mark,
+                 const std::function<void(std::string_view)>& visit) {
+  std::ifstream file(path, std::ios::binary);
+  boost::crc_32_type checksum;
+  std::int64_t size = 0;
+  for (std::string line; size < mark.size && std::getline(file, line) && !file.eof();) {
+    if (visit) visit(line);
+    line += '\n';
+    checksum.process_bytes(line.data(), line.size());
+    size += std::ssize(line);
+  }
+  if (FileMark{size, checksum.checksum()} == mark) return;
+  throw InputError(path.string() +
+                   " is missing, or has changed since the checkpoint; put it back as it was, or "
+                   "start anew in another folder");
+}
+
+ResumableFile::ResumableFile(std::filesystem::path path, std::string trailer, FileMark mark)
+    : file_(std::move(path), std::move(trailer), mark.size),
+      checksum_(remainder_of(mark.checksum)) {}
+
+void ResumableFile::append(std::string_view text) {
+  file_.append(text);
+  checksum_.process_bytes(text.data(), text.size());
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,110 @@
+#include "stemcrown/mcmc/chain_set.hpp"
+
+#include "stemcrown/mcmc/stored.hpp"
+
+namespace stemcrown {
+
+ChainSet::ChainSet(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink)
+    : options_(options), cluster_(*options.cluster), sink_(sink), chains_(options.chains) {
+  const int own_chains = (options.chains + cluster_.size() - 1) / cluster_.size();
+  const auto layouts = cluster_.map(options.chains, options.threads, [&](int index) {
+    auto model =
+        std::make_unique<Model>(make_rng(options.seed, index), options.threads / own_chains);
+    build(*model);
+    Json layout = Json::array();
+    for (std::size_t c = 0; c < model->columns.size() && index == 0; ++c) {
+      layout.push_back({model->columns[c].name, model->columns[c].fixed});
+    }
+    chains_[index] = std::make_unique<Chain>(std::move(model), options.verify);
+    return to_cbor(layout);
+  });
+  for (const Json& column : Json::from_cbor(layouts[0])) {
+    columns_.push_back({column[0].get<std::string>(), nullptr, column[1].get<bool>()});
+  }
+  traces_ = TraceTable(columns_, options.chains);
+}
+
+void ChainSet::each(const std::function<void(Chain&)>& action) {
+  cluster_.each(options_.chains, options_.threads, [&](int index) { action(*chains_[index]); });
+}
+
+void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept) {
+  const auto rows = cluster_.map(options_.chains, options_.threads, [&](int index) {
+    Chain& chain = *chains_[index];
+    const auto& columns = chain.model().columns;
+    std::vector<double> row(columns.size());
+    std::string for_others;
+    for (std::int64_t round = from + 1; round <= to; ++round) {
+      chain.run_round();
+      if (round % interval != 0) continue;
+      for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c].value(chain.state());
+      traces_.add(index, row);
+      if (cluster_.size() > 1) for_others += to_bytes(row);
+      if (kept) sink_.sample(index, chain, round - interval, row);
+    }
+    if (kept) sink_.flush(index);
+    return for_others;
+  });
+  for (int index = 0; index < options_.chains; ++index) {
+    if (!cluster_.owns(index)) traces_.add(index, from_bytes(rows[index]));
+  }
+}
+
+double ChainSet::round_work() const {
+  const auto ask = [&](int) { return to_bytes(std::array{chains_[0]->round_work()}); };
+  return from_bytes(cluster_.map(1, 1, ask)[0])[0];
+}
+
+std::vector<MoveRecord> ChainSet::moves() const {
+  const auto lists = cluster_.map(options_.chains, 1, [&](int index) {
+    Json list = Json::array();
+    for (const MoveRecord& move : chains_[index]->records()) {
+      list.push_back({move.name, move.frequency, move.proposals, move.acceptances, move.seconds});
+    }
+    return to_cbor(list);
+  });
+  std::vector<MoveRecord> totals;
+  for (const std::string& bytes : lists) {
+    const Json list = Json::from_cbor(bytes);
+    totals.resize(list.size());
+    for (std::size_t m = 0; m < list.size(); ++m) {
+      totals[m].name = list[m][0].get<std::string>();
+      totals[m].frequency += list[m][1].get<double>() / options_.chains;
+      totals[m].proposals += list[m][2].get<std::int64_t>();
+      totals[m].acceptances += list[m][3].get<std::int64_t>();
+      totals[m].seconds += list[m][4].get<double>();
+    }
+  }
+  return totals;
+}
+
+Json ChainSet::save(bool kept) const {
+  const auto save_one = [&](int index) {
+    Json saved = chains_[index]->save();
+    saved["samples"] = kept ? sink_.mark(index) : store_numbers(traces_.rows(index));
+    return to_cbor(saved);
+  };
+  Json all = Json::array();
+  for (const std::string& bytes : cluster_.map(options_.chains, 1, save_one)) {
+    all.push_back(Json::from_cbor(bytes));
+  }
+  return all;
+}
+
+void ChainSet::restore(const Json& saved, bool kept) {
+  expect_same_model(std::ssize(saved) == options_.chains);
+  cluster_.each(options_.chains, options_.threads,
+                [&](int index) { chains_[index]->restore(saved[index]); });
+  cluster_.each(cluster_.size(), 1, [&](int) {
+    for (int index = 0; index < options_.chains; ++index) {
+      const Json& samples = saved[index].at("samples");
+      traces_.add(index, kept ? sink_.read_back(index, samples) : load_numbers(samples));
+    }
+  });
+  if (!kept) return;
+  // Only now that every file is known to be sound may any be cut.
+  cluster_.each(options_.chains, 1,
+                [&](int index) { sink_.rewind(index, saved[index].at("samples")); });
+}
+
+}  // namespace stemcrown

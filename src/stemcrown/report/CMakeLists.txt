@@ -1,0 +1,1 @@
+stemcrown_library(report COLD PUBLIC stemcrown::core PRIVATE fmt::fmt)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stemcrown/report/tree_figure.hpp"
+
+namespace stemcrown::report {
+
+/// One HTML file that needs no other, and has no scripts. All text is escaped here.
+class Page {
+ public:
+  using Row = std::vector<std::string>;
+  struct Figure {
+    std::string name;
+    std::string svg;
+  };
+
+  explicit Page(const std::string& title);
+
+  void heading(const std::string& text);
+  void paragraph(const std::string& text);
+  void verdict(bool good, const std::string& text);
+  /// The first row is the header.
+  void table(const std::vector<Row>& rows);
+  /// `name` is that of the figure's own file. Small figures stand side by side.
+  void figure(const std::string& name, std::string svg);
+  /// The tree as viewed and, if that folds some clades, its outline too.
+  void tree(const std::string& name, const TreeView& view, const TreeArt& art);
+
+  std::string html() const { return html_ + "</body></html>\n"; }
+  const std::vector<Figure>& figures() const { return figures_; }
+
+ private:
+  std::string html_;
+  std::vector<Figure> figures_;
+};
+
+}  // namespace stemcrown::report

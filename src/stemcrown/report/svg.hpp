@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stemcrown::report {
+
+/// Text that means only itself in HTML or SVG, between tags or in a quoted attribute.
+std::string escape(std::string_view text);
+/// At most this many characters, the last of them an ellipsis if some were cut.
+std::string shorten(std::string_view text, std::size_t most);
+
+/// Colours that stay distinct under the common kinds of colour blindness. They repeat after eight.
+std::string colour(int index);
+/// From grey at 0 to dark red at 1.
+std::string heat(double level);
+inline constexpr const char* kInk = "#222222";
+inline constexpr const char* kFaint = "#8a8a8a";
+
+/// Round numbers from `low` to `high`, about `count` of them.
+std::vector<double> ticks(double low, double high, int count);
+
+struct Point {
+  double x;
+  double y;
+};
+
+/// A drawing, in pixels from its top left corner. All text is escaped here; colours are our own.
+class Svg {
+ public:
+  enum class Anchor { kStart, kMiddle, kEnd };
+
+  Svg(double width, double height, std::string_view title);
+
+  void line(std::span<const Point> points, std::string_view stroke, double width = 1,
+            bool dashed = false);
+  void line(Point from, Point to, std::string_view stroke, double width = 1);
+  /// A `tip` appears under the pointer.
+  void area(std::span<const Point> points, std::string_view fill, double opacity,
+            std::string_view tip = {});
+  void box(Point from, Point to, std::string_view fill, double opacity, std::string_view tip = {});
+  void dot(Point centre, double radius, std::string_view fill, std::string_view tip = {});
+  /// `at` is level with the middle of the letters.
+  void text(Point at, std::string_view words, Anchor anchor = Anchor::kStart, double size = 11,
+            std::string_view fill = kInk, int degrees = 0);
+  /// Rows of swatches with their labels, which take legend_height().
+  void legend(Point at, double width, std::span<const std::pair<std::string, std::string>> keys);
+  static double legend_height(double width,
+                              std::span<const std::pair<std::string, std::string>> keys);
+
+  std::string finish() const { return text_ + "</svg>\n"; }
+
+ private:
+  void end_shape(std::string_view tag, std::string_view tip);
+
+  std::string text_;
+};
+
+}  // namespace stemcrown::report

@@ -1,0 +1,1 @@
+stemcrown_library(shifts PUBLIC stemcrown::simulation stemcrown::fitting)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "stemcrown/core/tree.hpp"
+#include "stemcrown/shifts/rate_family.hpp"
+
+namespace stemcrown {
+
+/// The likelihood ratio for a shift at a known age, from the topology alone (Didier 2019,
+/// section 9).
+class DatedShiftTest {
+ public:
+  /// The tree must outlive this object.
+  DatedShiftTest(const Tree& tree, double origin, RateFamily family);
+
+  /// For a shift on the branch above v. Not a number unless the age lies between 0 and the origin.
+  double log_ratio(int v, double age) const;
+
+ private:
+  const Tree& tree_;
+  double origin_;
+  RateFamily family_;
+  std::vector<double> log_factorials_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "stemcrown/core/diversification.hpp"
+#include "stemcrown/fitting/maximise.hpp"
+
+namespace stemcrown {
+
+/// The processes among which a test fits. Sampling is fixed, since a tree cannot tell it from the
+/// rates.
+struct RateFamily {
+  bool with_death = false;
+  double sampling = 1;
+};
+
+/// Coordinates on a family in which a likelihood is nearly separable. The first fixes how many tips
+/// one lineage leaves after `span`, as the log of the Yule rate that does so, times the span. The
+/// second, with death, is how far (birth - death) times the span falls short of that.
+class RateChart {
+ public:
+  /// The rates reach far enough to make `tips` tips within `shortest`.
+  RateChart(RateFamily family, double span, double shortest, int tips);
+
+  const Box& box() const { return box_; }
+  Epoch rates(std::span<const double> point) const;
+  BirthDeath process(std::span<const double> point) const { return BirthDeath({rates(point)}); }
+  Maximum fit(const Objective& objective, double tolerance) const;
+
+ private:
+  RateFamily family_;
+  double span_;
+  Box box_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "stemcrown/shifts/dated_test.hpp"
+#include "stemcrown/shifts/undated_test.hpp"
+#include "stemcrown/simulation/trees.hpp"
+
+namespace stemcrown {
+
+struct TestedClade {
+  int node;
+  /// By default, the middle of the stem of a dated tree; in another, all ages.
+  std::optional<double> age{};
+};
+
+/// Tests of some clades of one tree, each for a single shift. Threads may share it.
+class ShiftScan {
+ public:
+  /// With no `clades`, every clade of two tips or more is tested.
+  ShiftScan(DatedTree dated, double origin, RateFamily family,
+            std::vector<TestedClade> clades = {});
+  ShiftScan(CalibratedTree calibrated, RateFamily family, std::vector<TestedClade> clades = {});
+  ShiftScan(const ShiftScan&) = delete;
+  ShiftScan& operator=(const ShiftScan&) = delete;
+
+  const std::vector<TestedClade>& clades() const { return clades_; }
+  double log_ratio(const TestedClade& clade) const;
+  /// Of all clades().
+  double largest() const;
+  /// The same for a random tree without shifts. It has this tree's node ages or, for an undated
+  /// one, a draw of them, each with its calibrations.
+  double simulate_largest(Rng& rng) const;
+
+  bool is_dated() const { return dated_.has_value(); }
+  /// The exact prior of an undated tree, at its best rates without a shift.
+  const ExactPrior& null_prior() const;
+
+ private:
+  const Tree& tree() const { return dated_ ? dated_->tree : calibrated_->tree(); }
+  void list_clades();
+  std::vector<TestedClade> counterparts(const DatedTree& random, Rng& rng) const;
+
+  RateFamily family_;
+  std::vector<TestedClade> clades_;
+  bool tests_all_;
+  std::optional<DatedTree> dated_;
+  double origin_ = 0;
+  std::optional<DatedShiftTest> dated_test_;
+  std::optional<CalibratedTree> calibrated_;
+  std::optional<UndatedShiftTest> undated_test_;
+  std::optional<ExactPrior> null_prior_;
+};
+
+/// The chance, without any shift, that some tested clade has a ratio this large, from the values of
+/// simulate_largest() in increasing order.
+double scan_p_value(double log_ratio, std::span<const double> simulated);
+
+}  // namespace stemcrown

@@ -1,0 +1,1 @@
+stemcrown_library(traits PUBLIC stemcrown::fitting Eigen3::Eigen PRIVATE fmt::fmt)

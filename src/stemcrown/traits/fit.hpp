@@ -1,0 +1,37 @@
+#pragma once
+
+#include "stemcrown/traits/profile.hpp"
+
+namespace stemcrown::traits {
+
+struct Estimate {
+  std::string name;
+  double value;
+  double error;  ///< The standard error. NaN if the value is fixed, at a bound or not identifiable.
+  double p_value = std::nan("");  ///< For a predictor's coefficient, against 0.
+};
+
+/// What names the estimates.
+struct Labels {
+  std::vector<std::string> traits;
+  std::vector<std::string> predictors{};
+};
+
+struct Fit {
+  Solution best;
+  int parameters = 0;
+  int observations = 0;  ///< Rows of data.
+  std::vector<Estimate> estimates{};
+  std::vector<std::string> remarks{};  ///< For the user.
+
+  double aic() const { return 2 * (parameters - best.log_likelihood); }
+  double aicc() const;
+  double bic() const { return parameters * std::log(observations) - 2 * best.log_likelihood; }
+};
+
+/// The greatest likelihood in the family. Throws InputError if no member gives the data a density.
+/// Without labels there are no estimates, which saves their cost.
+Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
+               const Labels* labels = nullptr);
+
+}  // namespace stemcrown::traits

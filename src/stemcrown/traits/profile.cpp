@@ -1,0 +1,114 @@
+#include "stemcrown/traits/profile.hpp"
+
+#include <numbers>
+
+namespace stemcrown::traits {
+
+bool Profile::is_separable(const Family& family, const Data& data) {
+  if (family.rate || family.root_value || family.optimum || family.error.size() > 0 ||
+      data.errors.size() > 0)
+    return false;
+  if (data.values.cols() == 1) return true;
+  const bool scalar =
+      family.pull
+          ? family.pull->isApprox(
+                (*family.pull)(0, 0) * Matrix::Identity(data.values.cols(), data.values.cols()), 0)
+          : family.pull_form == Family::Pull::kScalar;
+  return scalar && !family.estimates_error && !data.values.hasNaN();
+}
+
+// The data are centred so that sums of squares lose nothing to a large mean.
+Profile::Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
+                 const Matrix& typical_rate)
+    : phylogeny_(phylogeny),
+      family_(family),
+      separable_(is_separable(family, data)),
+      chart_(family, phylogeny, separable_, typical_rate),
+      centred_(data),
+      centre_(data.values.cols()) {
+  for (int trait = 0; trait < centre_.size(); ++trait) {
+    auto column = centred_.values.col(trait).array();
+    centre_[trait] =
+        column.isNaN().select(0, column).sum() / static_cast<double>(column.isFinite().count());
+    column -= centre_[trait];
+  }
+}
+
+void Profile::fix_coefficients(Whitened& whitened, Vector& coefficients,
+                               std::vector<int>& used) const {
+  const auto traits = static_cast<int>(centre_.size());
+  Matrix& gram = whitened.gram;
+  for (int column = 0; column < gram.rows() - whitened.data_columns; ++column) {
+    const std::size_t block = separable_ ? column : column / traits;
+    const auto role =
+        block < chart_.blocks().size() ? chart_.blocks()[block].role : Block::Role::kDrift;
+    const auto& given = role == Block::Role::kRoot ? family_.root_value : family_.optimum;
+    if (!Block{role}.is_level() || !given) {
+      used.push_back(column);
+      continue;
+    }
+    coefficients[column] = (*given)[column % traits] - centre_[column % traits];
+    gram.row(0) -= coefficients[column] * gram.row(1 + column);
+    gram.col(0) -= coefficients[column] * gram.col(1 + column);
+  }
+}
+
+void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
+  const auto traits = centre_.size();
+  const double rows = solution.whitened.count;
+  const double degrees = rows - (family_.restricted ? fit.rank : 0);
+  const Matrix rate = fit.residual / degrees;
+  const double spread =
+      solution.whitened.log_determinant + (family_.restricted ? fit.log_determinant : 0);
+  solution.log_likelihood =
+      -(degrees * (traits * (std::log(2 * std::numbers::pi) + 1) + log_determinant(rate)) +
+        traits * spread) /
+      2;
+  for (Model::Regime& regime : solution.model.regimes) {
+    regime.rate = Matrix(regime.rate(0, 0) * rate);
+    regime.pull = Matrix(regime.pull(0, 0) * Matrix::Identity(traits, traits));
+  }
+  if (solution.model.error.size() > 0) solution.model.error *= rate(0, 0);
+  solution.coefficients = fit.coefficients.transpose().reshaped();
+  solution.covariance.resize(solution.coefficients.size(), solution.coefficients.size());
+  for (int a = 0; a < fit.inverse.rows(); ++a) {
+    for (int b = 0; b < fit.inverse.rows(); ++b) {
+      solution.covariance.block(a * traits, b * traits, traits, traits) =
+          fit.inverse(a, b) / (rows - fit.rank) * fit.residual;
+    }
+  }
+  for (const int block : fit.aliased) {
+    for (int trait = 0; trait < traits; ++trait)
+      solution.aliased.push_back(static_cast<int>(block * traits + trait));
+  }
+}
+
+Solution Profile::at(std::span<const double> point) const {
+  Solution solution{.model = chart_.model(point)};
+  Whitened& whitened = solution.whitened =
+      whiten(phylogeny_, family_.painting, solution.model, centred_);
+  solution.coefficients = Vector::Zero(whitened.gram.rows() - whitened.data_columns);
+  std::vector<int> used;
+  fix_coefficients(whitened, solution.coefficients, used);
+  const LeastSquares fit(whitened, used);
+  solution.rank = fit.rank;
+  if (separable_) {
+    scale_by_rate(solution, fit);
+  } else {
+    const double degrees = whitened.count - (family_.restricted ? fit.rank : 0);
+    solution.log_likelihood =
+        -(degrees * std::log(2 * std::numbers::pi) + whitened.log_determinant + fit.residual(0, 0) +
+          (family_.restricted ? fit.log_determinant : 0)) /
+        2;
+    solution.coefficients += fit.coefficients.col(0);
+    solution.covariance = fit.inverse * (family_.rate ? 1 : degrees / (whitened.count - fit.rank));
+    solution.aliased = fit.aliased;
+  }
+  for (std::size_t block = 0; block < chart_.blocks().size(); ++block) {
+    if (chart_.blocks()[block].is_level())
+      solution.coefficients.segment(block * centre_.size(), centre_.size()) += centre_;
+  }
+  return solution;
+}
+
+}  // namespace stemcrown::traits

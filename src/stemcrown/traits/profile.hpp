@@ -1,0 +1,44 @@
+#pragma once
+
+#include "stemcrown/traits/family.hpp"
+#include "stemcrown/traits/least_squares.hpp"
+
+namespace stemcrown::traits {
+
+/// A model with the best values of all that has a closed form.
+struct Solution {
+  double log_likelihood = -kInfinity;
+  Model model{};               ///< With all its traits.
+  Vector coefficients{};       ///< Block by block, and then the predictors'.
+  Matrix covariance{};         ///< Of the coefficients, with the residual degrees of freedom.
+  std::vector<int> aliased{};  ///< Coefficients that the data cannot tell from earlier ones.
+  Whitened whitened{};
+  int rank = 0;  ///< Of the design in `whitened`.
+};
+
+/// A family's likelihood as a function of the coordinates of its chart.
+class Profile {
+ public:
+  /// The first two must outlive this object.
+  Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
+          const Matrix& typical_rate);
+
+  /// Whether the covariance is a rate matrix times that of a single trait.
+  static bool is_separable(const Family& family, const Data& data);
+  bool separable() const { return separable_; }
+  const FamilyChart& chart() const { return chart_; }
+  Solution at(std::span<const double> point) const;
+
+ private:
+  void fix_coefficients(Whitened& whitened, Vector& coefficients, std::vector<int>& used) const;
+  void scale_by_rate(Solution& solution, const LeastSquares& fit) const;
+
+  const Phylogeny& phylogeny_;
+  const Family& family_;
+  bool separable_;
+  FamilyChart chart_;
+  Data centred_;
+  Vector centre_;
+};
+
+}  // namespace stemcrown::traits

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "stemcrown/traits/model.hpp"
+
+namespace stemcrown::traits {
+
+/// All that generalised least squares needs. With V the covariance of the data and Z the data
+/// followed by a column for each coefficient, `gram` is Z' V^-1 Z.
+struct Whitened {
+  Matrix gram;
+  double log_determinant = 0;  ///< Of V. Not finite if V is singular.
+  int count = 0;               ///< The size of V.
+  int data_columns = 1;
+
+  /// The log density of a single data column at these coefficients.
+  double log_likelihood(const Vector& coefficients) const;
+};
+
+/// What the data below a node say of its state x: data - design * coefficients = view * x + noise.
+/// `columns` holds the data and then the design.
+struct Evidence {
+  Matrix view;
+  Matrix noise;
+  Matrix columns;
+};
+
+/// One pass from the tips to the root. If the model has one trait and the data have several, each
+/// is a data column of its own, and no row may be partly missing. `evidence`, if given, receives
+/// that of every node.
+Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                const Data& data, std::vector<Evidence>* evidence = nullptr);
+
+}  // namespace stemcrown::traits

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "stemcrown/traits/placements.hpp"
+
+namespace stemcrown::traits {
+
+/// The best set that was found for each number of shifts, from 0.
+struct ShiftPath {
+  struct Step {
+    std::vector<int> shifts;  ///< The nodes below them.
+    double log_likelihood;
+    double criterion;  ///< Lower is better.
+    double pull = 0;   ///< These two are only for shifts in the optimum.
+    Placements equivalents{};
+  };
+
+  std::vector<Step> steps;
+
+  int selected() const;
+};
+
+/// Shifts in the optimum of a stationary OU process with a scalar pull (Bastide et al. 2018). The
+/// tips are level, and the data have one complete row for each of at least traits + 4 of them.
+ShiftPath find_optimum_shifts(const Phylogeny& phylogeny, const Data& data, int most);
+
+/// Shifts in the rate of Brownian motion, for the same data. The path ends once two more shifts
+/// have not lowered the criterion.
+ShiftPath find_rate_shifts(const Phylogeny& phylogeny, const Data& data, int most);
+
+}  // namespace stemcrown::traits

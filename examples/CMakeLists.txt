@@ -1,7 +1,10 @@
-add_executable(exact_prior_example exact_prior.cpp)
-target_link_libraries(exact_prior_example PRIVATE stemcrown::core)
-stemcrown_settings(exact_prior_example)
-
 add_executable(simulate_example simulate.cpp)
-target_link_libraries(simulate_example PRIVATE stemcrown::simulation stemcrown::io fmt::fmt)
-stemcrown_settings(simulate_example)
+target_link_libraries(simulate_example PRIVATE stemcrown::simulation stemcrown::traits stemcrown::io fmt::fmt)
+stemcrown_settings(simulate_example COLD)
+
+# These two are also projects of their own, for an installed Stemcrown.
+add_subdirectory(sampler)
+add_subdirectory(plugin)
+foreach(target sampler_example example_plugin check_slide)
+  stemcrown_settings(${target} COLD)
+endforeach()

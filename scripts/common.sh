@@ -35,11 +35,17 @@ install_for() {
     case $part in
       program)
         packages+=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev
-          libhwy-dev libspdlog-dev nlohmann-json3-dev) ;;
+          libhwy-dev libnlopt-dev libspdlog-dev nlohmann-json3-dev) ;;
       tests) packages+=(libgmock-dev libgtest-dev libhmsbeagle-dev librapidcheck-dev python3) ;;
-      readers) packages+=(beast-mcmc r-cran-ape) ;; # Tests of our outputs skip without them.
+      readers) # Tests of our outputs skip without them.
+        packages+=(beast-mcmc chromium python3-jsonschema r-cran-ape r-cran-coda) ;;
+      bindings)
+        packages+=(beast2-mcmc dpkg-dev libopenmpi-dev openjdk-17-jdk-headless openmpi-bin
+          pybind11-dev python3-dev) ;;
+      fuzz) packages+=(clang-16 libclang-rt-16-dev) ;;
+      packaging) packages+=(dpkg-dev file git pkg-config) ;;
       bench) packages+=(libbenchmark-dev libhmsbeagle-dev) ;;
-      lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
+      lint) packages+=(clang-format clang-tidy-16 flake8 git mypy shellcheck) ;;
       *) echo "unknown part: $part" >&2 && return 1 ;;
     esac
   done

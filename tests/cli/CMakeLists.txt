@@ -1,5 +1,7 @@
 stemcrown_test(cli stemcrown::commands)
-add_dependencies(cli_test stemcrown exact_prior_example simulate_example)
+add_dependencies(cli_test stemcrown simulate_example sampler_example example_plugin check_slide old_plugin)
+add_library(old_plugin MODULE old_plugin/plugin.cpp)
+stemcrown_settings(old_plugin)
 
 # Each class of the Python files is one test, run on the real program.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

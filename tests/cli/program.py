@@ -74,7 +74,7 @@ class Result:
     def files(self):
         """Every file's bytes, less the timings, which alone may differ between equal runs."""
         return {path.name: re.sub(rb'"seconds": \S+', b"", path.read_bytes())
-                for path in self.folder.iterdir()}
+                for path in self.folder.rglob("*") if path.is_file()}
 
 
 class ProgramTest(unittest.TestCase):

@@ -19,10 +19,10 @@ def check(test, *patterns):
 @needs_cases
 class ReferenceAnswers(ProgramTest):
     def test_exact(self):
-        check(self, "likelihood-*", "prior-*", "refuse-*")
+        check(self, "likelihood-*", "prior-*", "refuse-*", "protein-*", "shifts-*", "traits-*")
 
 
 @needs_cases
 class StatisticalReferenceAnswers(ProgramTest):
     def test_sampled_or_large(self):
-        check(self, "run-*", "matched-*", "large-*")
+        check(self, "run-*", "matched-*", "large-*", "hessian-*")

@@ -1,1 +1,1 @@
-stemcrown_test(core stemcrown::simulation)
+stemcrown_test(core stemcrown::shifts stemcrown::c)

@@ -2,7 +2,7 @@
 
 #include "mcmc/toy_model.hpp"
 #include "stemcrown/core/error.hpp"
-#include "support/move_check.hpp"
+#include "stemcrown/mcmc/move_check.hpp"
 
 namespace stemcrown::test {
 namespace {

@@ -147,8 +147,9 @@ Scenario default_scenario(const std::string& clock, int sites) {
 
 Installer scale_without_jacobian(Scaled scaled) {
   return [scaled](Model& model) {
-    // At a fixed frequency, or warm-up might learn to leave it out.
-    model.add_move(std::make_unique<WrongScale>(model, scaled));
+    // Fixed, and about as often as the right moves together, which would otherwise undo its bias.
+    constexpr double kFrequency = 6;
+    model.add_move(std::make_unique<WrongScale>(model, scaled), kFrequency);
   };
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "stemcrown/likelihoods/substitution_spec.hpp"
+#include "stemcrown/mcmc/move_check.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
-#include "support/move_check.hpp"
 #include "support/reference_ages.hpp"
 
 namespace stemcrown::test {

@@ -1,0 +1,138 @@
+#include <pybind11/functional.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "stemcrown/analysis/options.hpp"
+#include "stemcrown/commands/commands.hpp"
+#include "stemcrown/core/dating_prior.hpp"
+#include "stemcrown/core/version.hpp"
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace py = pybind11;
+
+namespace stemcrown {
+namespace {
+
+// Commands run without the interpreter's lock, and call these from the thread that started them.
+class PythonListener final : public Listener {
+ public:
+  void note(const std::string& text) override { log("info", text); }
+  void warn(const std::string& text) override { log("warning", text); }
+  bool cancelled() override {
+    const py::gil_scoped_acquire lock;
+    if (!interrupt && PyErr_CheckSignals() != 0)
+      interrupt = std::make_exception_ptr(py::error_already_set());
+    return interrupt != nullptr;
+  }
+
+  std::exception_ptr interrupt;
+
+ private:
+  static void log(const char* level, const std::string& text) {
+    const py::gil_scoped_acquire lock;
+    py::module_::import("logging")
+        .attr("getLogger")("stemcrown")
+        .attr(level)("%s", py::bytes(text).attr("decode")("utf-8", "replace"));
+  }
+};
+
+void run_named(const std::string& name, const std::string& config, const std::string& out,
+               std::optional<std::uint64_t> seed, int threads, bool overwrite, bool resume) {
+  const auto command = std::ranges::find(all_commands(), name, &Command::name);
+  if (command == all_commands().end()) throw InputError("there is no command \"" + name + "\"");
+  if (threads < 1 || (overwrite && resume))
+    throw InputError("threads must be positive, and overwrite excludes resume");
+  PythonListener listener;
+  {
+    const py::gil_scoped_release unlock;
+    command->run({.config = "config",
+                  .out = out,
+                  .seed = seed,
+                  .threads = threads,
+                  .overwrite = overwrite,
+                  .resume = resume,
+                  .text = config},
+                 builtin_registry(), listener);
+  }
+  if (listener.interrupt) std::rethrow_exception(listener.interrupt);
+}
+
+std::vector<Calibration> read_numbered_calibrations(const Settings& list, const Tree& tree,
+                                                    Context& context) {
+  std::vector<Option> options = calibration_options();
+  std::erase_if(
+      options, [](const Option& option) { return option.name == "taxa" || option.name == "node"; });
+  options.push_back({"node",
+                     Option::Type::kInteger,
+                     "Its index in the parents.",
+                     Option::kRequired,
+                     {0, 1.0 * tree.root()}});
+  std::vector<Calibration> calibrations;
+  for (Settings& item : list.items()) {
+    item.validate(options);
+    calibrations.push_back(
+        {item["node"].integer(), item.find_number("min").value_or(0),
+         item.find_number("max").value_or(kInfinity), item.find_number("age"),
+         item.has("density") ? context.build<DensityPtr>("density", item["density"]) : nullptr,
+         item.has("name") ? item["name"].text() : "", item.place()});
+  }
+  return calibrations;
+}
+
+DatingPrior make_prior(const std::vector<int>& parents, const std::string& text) {
+  Json json = Json::parse(text);
+  const Settings settings(json, "Prior");
+  const Settings tree_prior = settings["tree_prior"];
+  const Registry registry = builtin_registry();
+  Context context(registry, {});
+  std::vector<int> numbering;
+  const Tree tree(parents, &numbering);
+  const std::vector<Calibration> calibrations =
+      read_numbered_calibrations(settings["calibrations"], tree, context);
+  const std::optional<double> origin = tree_prior.find_number("origin");
+  const DatingPrior checked(parents, calibrations, std::make_shared<UniformAges>(), origin);
+  std::vector<Calibration> renumbered = calibrations;
+  for (Calibration& c : renumbered) c.node = numbering[c.node];
+  context.share<CalibratedTree>(std::make_shared<CalibratedTree>(tree, renumbered, origin));
+  const auto rates = context.build<RateModel>("tree_prior", tree_prior, "birth_death");
+  for (const int i : rates.free_entries())
+    tree_prior.fail("a Prior has fixed rates; give " + rates.entries[i].spec.name + " a number");
+  if (tree_prior.has("shifts") || tree_prior["construction"].text() == "matched")
+    tree_prior.fail("shifts and the matched construction need run()");
+  return checked.with_process(rates.make(rates.medians()));
+}
+
+}  // namespace
+}  // namespace stemcrown
+
+PYBIND11_MODULE(_core, module) {
+  using namespace stemcrown;
+  using Ages = std::vector<double>;
+  module.attr("version") = STEMCROWN_VERSION;
+  py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+  module.def("run", run_named);
+  py::class_<AgeDistribution>(module, "AgeDistribution")
+      .def("mean", &AgeDistribution::mean)
+      .def("sd", &AgeDistribution::sd)
+      .def("cdf", &AgeDistribution::cdf, py::arg("age"))
+      .def("pdf", &AgeDistribution::pdf, py::arg("age"))
+      .def("quantile", &AgeDistribution::quantile, py::arg("p"))
+      .def("hpd", &AgeDistribution::hpd, py::arg("mass") = 0.95);
+  py::class_<DatingPrior>(module, "Prior")
+      .def(py::init(&make_prior))
+      .def("log_density",
+           [](const DatingPrior& prior, const Ages& ages) { return prior.log_density(ages); })
+      .def("log_joint_density",
+           [](const DatingPrior& prior, const Ages& ages) { return prior.log_joint_density(ages); })
+      .def("log_probability", &DatingPrior::log_probability)
+      .def("marginals", &DatingPrior::marginals)
+      .def("draw", [](const DatingPrior& prior,
+                      const UniformSource& uniform) { return prior.draw(uniform); })
+      .def("propose",
+           [](const DatingPrior& prior, int node, Ages ages, const UniformSource& uniform) {
+             const double log_hastings = prior.propose(node, ages, uniform);
+             return std::pair(ages, log_hastings);
+           });
+}

@@ -1,0 +1,110 @@
+// What other people's samplers use: DatingPrior and the C API.
+
+#include <gmock/gmock.h>
+#include <stemcrown/stemcrown.h>
+
+#include "stemcrown/core/dating_prior.hpp"
+
+namespace stemcrown {
+namespace {
+
+// (((A,B),C),D) with the root first, and its nodes in no order.
+constexpr std::array kScrambled{-1, 5, 0, 6, 5, 6, 0};
+
+DatingPrior scrambled_prior() {
+  return {kScrambled,
+          {{.node = 5, .min = 10, .max = 30}, {.node = 0, .density = density::gamma(25, 0.5)}},
+          std::make_shared<BirthDeath>(0.1, 0.05)};
+}
+
+TEST(DatingPrior, KeepsTheCallersNumbersAndGenerator) {
+  const DatingPrior prior = scrambled_prior();
+  std::minstd_rand generator(1);
+  std::minstd_rand twin = generator;
+  const std::vector<double> ages = prior.draw(generator);
+  EXPECT_EQ(prior.draw(twin), ages);
+  EXPECT_TRUE(10 < ages[5] && ages[5] < ages[6] && ages[6] < ages[0] && ages[1] == 0);
+  EXPECT_LE(prior.marginals()[5].upper(), 30);
+}
+
+TEST(DatingPrior, TheHastingsRatioCancelsThePrior) {
+  std::mt19937 generator(1);
+  const DatingPrior free(kScrambled, {}, std::make_shared<BirthDeath>(0.1, 0.05), 60);
+  for (const DatingPrior& prior : {scrambled_prior(), free}) {
+    for (const int node : {0, 5, 6}) {
+      const std::vector<double> before = prior.draw(generator);
+      std::vector<double> after = before;
+      const double log_hastings = prior.propose(node, after, generator);
+      EXPECT_NE(after[5], before[5]);
+      EXPECT_EQ(after[0] == before[0], node != 0);
+      EXPECT_NEAR(log_hastings, prior.log_density(before) - prior.log_density(after), 1e-10);
+      EXPECT_NEAR(log_hastings, prior.log_joint_density(before) - prior.log_joint_density(after),
+                  1e-10);
+    }
+  }
+}
+
+TEST(DatingPrior, RefusesWhatIsOutOfRange) {
+  const DatingPrior prior = scrambled_prior();
+  std::mt19937 generator(1);
+  std::vector<double> ages(7);
+  EXPECT_EQ(prior.log_density(ages), -kInfinity);
+  EXPECT_EQ(prior.propose(0, ages, generator), -kInfinity);
+  for (const int node : {-1, 1, 7}) EXPECT_THROW(prior.propose(node, ages, generator), InputError);
+  EXPECT_THROW(prior.log_density(std::vector<double>(6)), InputError);
+  EXPECT_THROW(prior.log_probability(), InputError);
+  EXPECT_THROW(prior.draw([] { return 2.0; }), InputError);
+}
+
+class CApi : public testing::Test {
+ protected:
+  ~CApi() override { stemcrown_prior_destroy(prior_); }
+
+  stemcrown_status create(const char* density, int parameter_count, double max = 30) {
+    const std::array parameters{25.0, 0.5};
+    const std::array<stemcrown_calibration, 2> calibrations{
+        {{5, 10, max, nullptr, nullptr, 0},
+         {0, 0, kInfinity, density, parameters.data(), parameter_count}}};
+    const stemcrown_epoch rates{0, 0.1, 0.05, 1};
+    return stemcrown_prior_create(kScrambled.data(), 7, calibrations.data(), 2, &rates, 1, 0,
+                                  &prior_, &error_);
+  }
+
+  stemcrown_prior* prior_ = nullptr;
+  stemcrown_error error_{};
+};
+
+TEST_F(CApi, GivesWhatTheClassGives) {
+  ASSERT_EQ(create("gamma", 2), STEMCROWN_OK);
+  std::vector<double> ages(7);
+  ASSERT_EQ(stemcrown_draw(
+                prior_, ages.data(), [](void*) { return 0.3; }, nullptr, &error_),
+            STEMCROWN_OK);
+  EXPECT_EQ(ages, scrambled_prior().draw([] { return 0.3; }));
+  double value = 0;
+  stemcrown_log_density(prior_, ages.data(), &value, nullptr);
+  EXPECT_EQ(value, scrambled_prior().log_density(ages));
+  const std::array probabilities{0.1, 0.9};
+  std::vector<double> quantiles(14);
+  stemcrown_marginals(prior_, nullptr, probabilities.data(), 2, quantiles.data(), nullptr);
+  EXPECT_EQ(quantiles[11], scrambled_prior().marginals()[5].quantile(0.9));
+  EXPECT_EQ(stemcrown_api_version(), STEMCROWN_API_VERSION);
+}
+
+TEST_F(CApi, LetsNoExceptionEscape) {
+  EXPECT_EQ(create("gamma", 1), STEMCROWN_BAD_INPUT);
+  EXPECT_EQ(create("gama", 2), STEMCROWN_BAD_INPUT);
+  EXPECT_EQ(create("gamma", 2, std::nan("")), STEMCROWN_BAD_INPUT);
+  EXPECT_EQ(create("gamma", 2, 5), STEMCROWN_BAD_INPUT);
+  EXPECT_THAT(error_.message, testing::HasSubstr("node 5"));
+  EXPECT_EQ(prior_, nullptr);
+  std::vector<double> ages(7);
+  EXPECT_EQ(stemcrown_log_density(nullptr, ages.data(), ages.data(), nullptr), STEMCROWN_BAD_INPUT);
+  ASSERT_EQ(create("gamma", 2), STEMCROWN_OK);
+  EXPECT_EQ(stemcrown_draw(
+                prior_, ages.data(), [](void*) -> double { throw 1; }, nullptr, &error_),
+            STEMCROWN_FAILED);
+}
+
+}  // namespace
+}  // namespace stemcrown

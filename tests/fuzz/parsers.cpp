@@ -1,0 +1,88 @@
+// libFuzzer targets for the parsers. STEMCROWN_PARSER names one. Any input must give a sound result
+// or an InputError.
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "stemcrown/core/error.hpp"
+#include "stemcrown/io/alignment_reader.hpp"
+#include "stemcrown/io/hessian_reader.hpp"
+#include "stemcrown/io/output/newick.hpp"
+#include "stemcrown/io/output/trace_log.hpp"
+#include "stemcrown/io/rooted_tree.hpp"
+#include "stemcrown/io/table.hpp"
+
+namespace stemcrown {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void fuzz_tree(const std::string& text) {
+  const ParsedTree parsed = parse_trees(text, "input").front();
+  const NamedTree named = root_tree(parsed, {.resolve_polytomies = true});
+  const auto tips = std::span(named.names).first(named.tree.tip_count());
+  NamedTree again = named;
+  require(Problems().attempt(
+      [&] { again = root_tree(parse_one_tree(to_newick(named.tree, tips, {}), "output").tree); }));
+  require(std::ranges::equal(tips, std::span(again.names).first(again.tree.tip_count())));
+  require(root_tree(parsed, {{tips.back()}, true}).tree.tip_count() == std::ssize(tips));
+}
+
+void fuzz_label(const std::string& text) {
+  const LabelCalibration label = parse_calibration_label(text, "input");
+  require(label.age.has_value() != (label.density != nullptr));
+}
+
+void fuzz_alignment(const std::string& text) {
+  const AlignmentFile file = parse_alignments(text, "input");
+  for (const Alignment& block : file.blocks) {
+    require(block.names.size() == block.rows.size());
+    for (const std::string& row : block.rows) require(row.size() == block.weights.size());
+  }
+  for (const CharacterSet& set : file.charsets)
+    select_sites(file.blocks[0], find_sites(file, set.name));
+}
+
+void fuzz_hessian(const std::string& text) {
+  for (const BranchHessian& block : parse_hessians(text, "input")) {
+    const std::size_t size = block.lengths.size();
+    require(block.parents.size() == size + 1 && block.gradient.size() == size &&
+            block.hessian.size() == size * size);
+  }
+}
+
+void fuzz_table(const std::string& text) {
+  parse_log_row(text);
+  const std::optional<Table> table =
+      Table::parse(text, "input", [](const Table::Row& row) { return row.cells.size() > 1; });
+  if (!table) return;
+  for (const Table::Row& row : table->rows()) {
+    require(std::ranges::count(tsv_line(row.cells), '\t') + 1 == std::ssize(row.cells));
+    for (std::size_t c = 0; c < row.cells.size(); ++c)
+      Problems().attempt([&] { table->number(row, c, "column"); });
+  }
+}
+
+}  // namespace
+}  // namespace stemcrown
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace stemcrown;
+  static const auto target = [] {
+    const char* name = std::getenv("STEMCROWN_PARSER");
+    return std::map<std::string, void (*)(const std::string&)>{{"tree", fuzz_tree},
+                                                               {"label", fuzz_label},
+                                                               {"alignment", fuzz_alignment},
+                                                               {"hessian", fuzz_hessian},
+                                                               {"table", fuzz_table}}
+        .at(name == nullptr ? "tree" : name);
+  }();
+  // read_text() lets neither of these through.
+  std::string text(data, size);
+  std::erase_if(text, [](char c) { return c == '\0' || c == '\r'; });
+  Problems().attempt([&] { target(text); });
+  return 0;
+}

@@ -1,0 +1,1 @@
+stemcrown_test(traits stemcrown::traits stemcrown::simulation)

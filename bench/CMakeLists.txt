@@ -14,3 +14,4 @@ stemcrown_bench(likelihood stemcrown::io stemcrown::likelihoods stemcrown::simul
                 Eigen3::Eigen ${BEAGLE_LIBRARY})
 target_include_directories(likelihood_bench SYSTEM PRIVATE ${BEAGLE_INCLUDE_DIR})
 stemcrown_bench(prior stemcrown::simulation)
+stemcrown_bench(traits stemcrown::traits stemcrown::simulation)

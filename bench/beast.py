@@ -34,6 +34,11 @@ def alignment(name: str, rows: dict[str, str]) -> str:
     return f'<data id="{name}">{sequences}</data>'
 
 
+def taxon_set(tips: Sequence[str]) -> str:
+    taxa = "".join(f'<taxon idref="{tip}"/>' for tip in tips)
+    return f'<taxonset spec="TaxonSet">{taxa}</taxonset>'
+
+
 def gamma_prior(name: str, shape: float, rate: float) -> str:
     return (f'<distribution spec="Prior" x="@{name}">'
             f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/></distribution>')
@@ -58,21 +63,35 @@ class Beast:
             f'conditionalOnRoot="true" birthDiffRate="{birth - death}" '
             f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>']
         self.loggers: list[str] = []
+        self.samples = 2000
         set_feasible_ages(tree)
         for i, node in enumerate(tree.internal()):
             self.add_node(i, node)
         for i in range(len(blocks)):
             self.add_partition(i)
 
+    def use_exact_operator(self, rates: tuple[float, float, float], weight: float) -> None:
+        """Our prior stands in for BEAST's, whose calibrations stay, and our operator joins its own."""
+        calibrations = "".join(
+            f'<calibration spec="stemcrown.beast.Calibration" min="{node.bounds[0]}" '
+            f'max="{node.bounds[1]}">' + ("" if node is self.tree else taxon_set(node.tips()))
+            + "</calibration>" for node in self.tree.internal() if node.bounds)
+        self.factors[0] = (
+            '<distribution id="exact" spec="stemcrown.beast.CalibratedBirthDeath" tree="@tree" '
+            f'birth="{rates[0]}" death="{rates[1]}" sampling="{rates[2]}">{calibrations}'
+            "</distribution>")
+        self.operators.append('<operator spec="stemcrown.beast.SubtreeRedraw" prior="@exact" '
+                              f'weight="{weight}"/>')
+        self.package = self.bench.program.parent / "bindings" / "beast" / "packages"
+
     def add_node(self, index: int, node: Node) -> None:
         tips = node.tips() if node.bounds else [child.tips()[0] for child in node.children]
-        taxa = "".join(f'<taxon idref="{tip}"/>' for tip in tips)
-        clade = f'id="node{index}" spec="MRCAPrior" tree="@tree"><taxonset spec="TaxonSet">{taxa}'
+        clade = f'id="node{index}" spec="MRCAPrior" tree="@tree">{taxon_set(tips)}'
         if not node.bounds:
-            self.loggers.append(f"<log {clade}</taxonset></log>")
+            self.loggers.append(f"<log {clade}</log>")
             return
         self.factors.append(
-            f'<distribution {clade}</taxonset><distr spec="beast.base.inference.distribution.'
+            f'<distribution {clade}<distr spec="beast.base.inference.distribution.'
             f'Uniform" lower="{node.bounds[0]}" upper="{node.bounds[1]}"/></distribution>')
         self.loggers.append(f'<log idref="node{index}"/>')
 
@@ -106,7 +125,7 @@ class Beast:
             self.operators.append(f'<operator spec="BactrianUpDownOperator" scaleFactor="0.1" '
                                   f'weight="3">{rates}<down idref="tree"/></operator>')
 
-    def run(self, steps: int, samples: int = 2000) -> Usage:
+    def run(self, steps: int, samples: int) -> Usage:
         tips = self.tree.tips()
         data = [alignment(f"data{i}", rows) for i, rows in enumerate(self.blocks)]
         taxa = "".join(f'<taxon id="{tip}" spec="Taxon"/>' for tip in tips)
@@ -131,10 +150,10 @@ class Beast:
                       "-seed", 1, "run.xml"], self.folder)
 
     def sample(self) -> Sampled:
-        steps = 100_000
+        steps = 30_000
         start_up = self.run(steps, 10).cpu
-        while (seconds := self.run(100_000 + steps, 10).cpu - start_up) < 3:
+        while (seconds := self.run(30_000 + steps, 10).cpu - start_up) < 3:
             steps *= 4
         steps = int(self.bench.seconds * steps / seconds)
-        usage = self.run(steps)
+        usage = self.run(steps, self.samples)
         return Sampled(usage, *coda_ess([self.folder / "run.log"], "^mrca", 0.1), steps)

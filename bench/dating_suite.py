@@ -3,11 +3,14 @@
 import dataclasses
 import pathlib
 import re
+import statistics
 
 from beast import Beast, read_blocks
 from calibrated import read_tree
 from mcmctree import Mcmctree
-from measure import Bench, Config, Sampled, print_header, print_row, ratio, three_digits
+from measure import Bench, Config, Sampled, print_header, print_row, ratio, read_summary
+from measure import three_digits
+from simulated import simulate
 
 
 def gamma(shape: float, rate: float) -> Config:
@@ -100,6 +103,62 @@ def large(bench: Bench) -> None:
         print_row(f"{clock} clock, birth and death {rates}", round(ours.worst),
                   three_digits(ours.usage.cpu), round(ours.usage.cpu / iteration),
                   three_digits(1000 * iteration))
+
+
+def published(bench: Bench) -> None:
+    """Our means with the autocorrelated clock, over those of the data's authors."""
+    text = re.sub(r"\[.*?\]", "", (bench.data / "mammals" / "published.tre").read_text())
+    theirs = read_ages(text[text.index("("):text.index(";", text.index("("))])
+    print_header("72 mammals beside the published ages", "Tree prior", "Median difference",
+                 "Greatest", "Root: ours", "Published")
+    config = mammals(bench, "autocorrelated").config(400)
+    nodes = read_summary(bench.stemcrown("run", config, 2)[1])["nodes"]
+    pairs = [(node["mean"], min(age for tips, age in theirs if tips >= set(node["taxa"])), node)
+             for node in nodes]
+    differences = [abs(ours / age - 1) for ours, age, _ in pairs]
+    print_row("conditioned", f"{statistics.median(differences):.1%}", f"{max(differences):.1%}",
+              three_digits(pairs[-1][0]), three_digits(pairs[-1][1]))
+    for ours, age, node in sorted(pairs, key=lambda pair: -abs(pair[0] / pair[1] - 1))[:4]:
+        print_row(node["name"], "", f"{ours / age - 1:+.1%}", three_digits(ours), three_digits(age))
+
+
+def read_ages(newick: str) -> list[tuple[set[str], float]]:
+    """The tips and the age of every node of a dated tree."""
+    found: list[tuple[set[str], float]] = []
+    open_clades: list[set[str]] = [set()]
+    age = 0.0
+    for token in re.findall(r"[()]|:\s*[^,)]+|[^\s(),:]+", newick):
+        if token == "(":
+            open_clades.append(set())
+        elif token == ")":
+            found.append((open_clades.pop(), age))
+            open_clades[-1] |= found[-1][0]
+        elif token.startswith(":"):
+            age += float(token[1:])
+        else:
+            open_clades[-1].add(token)
+            age = 0
+    return found
+
+
+def exact_move(bench: Bench) -> None:
+    print_header("What the exact subtree move adds", "Data", "Worst ESS per CPU second with it",
+                 "Without it", "Ratio")
+    simulated = simulate(bench, 100, 300)
+    fasta = pathlib.Path(simulated["data"][0]["alignment"])
+    half = fasta.with_name("half.fasta")
+    half.write_text("".join(fasta.read_text().splitlines(keepends=True)[:100]))
+    for label, config in (
+            ("72 mammals, Hessian: strong data", mammals(bench).config(1000)),
+            ("100 simulated tips, 300 sites", simulated),
+            ("The same, with no data for whole clades: half the tips",
+             {**simulated, "data": [{**simulated["data"][0], "alignment": half}]})):
+        ours = bench.sample(config)
+        others = [{"type": name, "frequency": move["frequency"]}
+                  for name, move in read_summary(ours.folder)["moves"].items()
+                  if not name.endswith("_redraw")]
+        without = bench.sample({**config, "mcmc": {**config["mcmc"], "moves": others}})
+        print_row(label, ours.describe(), without.describe(), ratio(ours.speed, without))
 
 
 def longest(bench: Bench) -> None:

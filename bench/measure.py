@@ -42,6 +42,7 @@ class Sampled:
     worst: float
     median: float
     steps: int
+    folder: pathlib.Path = pathlib.Path()  # Of our own results.
 
     @property
     def speed(self) -> float:
@@ -61,6 +62,7 @@ class Bench:
     program: pathlib.Path
     data: pathlib.Path
     mcmctree: str
+    rscript: str  # One that has phylolm and PhylogeneticEM.
     seconds: float  # For each run of a peer.
     scratch: pathlib.Path
 
@@ -80,7 +82,7 @@ class Bench:
         usage, out = self.stemcrown("run", config)
         logs = sorted(out.glob("chain*.log"))
         samples = len(logs) * read_summary(out)["sampling"]["samples_per_chain"]
-        return Sampled(usage, *coda_ess(logs, "^age"), samples)
+        return Sampled(usage, *coda_ess(logs, "^age"), samples, out)
 
 
 def read_summary(folder: pathlib.Path) -> Any:
@@ -90,13 +92,16 @@ def read_summary(folder: pathlib.Path) -> Any:
 def timed(command: Sequence[object], folder: pathlib.Path, check: bool = True) -> Usage:
     start = time.monotonic()
     with open(folder / "output.txt", "w", encoding="utf-8") as output:
-        process = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=output,
-                                   stderr=output, stdin=subprocess.DEVNULL)
+        # A child of this process would inherit its peak memory, so GNU time stands between.
+        words = ["time", "--quiet", "-f", "%M", "-o", "memory.txt", *map(str, command)]
+        process = subprocess.Popen(words, cwd=folder, stdout=output, stderr=output,
+                                   stdin=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if check and process.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{(folder / 'output.txt').read_text()[-2000:]}")
-    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start,
+                 int((folder / "memory.txt").read_text()) / 1024)
 
 
 def coda_ess(logs: Sequence[pathlib.Path], columns: str, burn_in: float = 0) -> tuple[float, float]:

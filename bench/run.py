@@ -6,7 +6,11 @@ import pathlib
 import tempfile
 
 import dating_suite
+import growth_suite
+import operator_suite
 import prior_suite
+import shift_suite
+import trait_suite
 from measure import Bench
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
@@ -15,7 +19,14 @@ SUITES = {
     "prior-draws": prior_suite.draws,
     "dating": dating_suite.small,
     "mammals": dating_suite.large,
+    "published": dating_suite.published,
+    "exact-move": dating_suite.exact_move,
     "primates": dating_suite.longest,
+    "growth": growth_suite.tips,
+    "threads": growth_suite.threads,
+    "beast": operator_suite.operator,
+    "shifts": shift_suite.scans,
+    "traits": trait_suite.fits,
 }
 
 
@@ -27,6 +38,8 @@ def main() -> None:
     parser.add_argument("--data", type=pathlib.Path, default=ROOT.parent / "shared" / "data",
                         help="the folder of the public data sets")
     parser.add_argument("--mcmctree", default="mcmctree", help="the MCMCtree to run")
+    parser.add_argument("--rscript", default="Rscript",
+                        help="an Rscript that has phylolm and PhylogeneticEM")
     parser.add_argument("--seconds", type=float, default=60, help="for each run of a peer")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
@@ -34,7 +47,8 @@ def main() -> None:
     for suite in arguments.suites or SUITES:
         with tempfile.TemporaryDirectory() as scratch:
             SUITES[suite](Bench(arguments.program.resolve(), arguments.data.resolve(),
-                                arguments.mcmctree, arguments.seconds, pathlib.Path(scratch)))
+                                arguments.mcmctree, arguments.rscript, arguments.seconds,
+                                pathlib.Path(scratch)))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,23 @@
 """Trees with calibrations that hold, of any size."""
 
+import json
+import math
 import random
 
-from measure import Config
+from measure import Bench, Config
+
+
+def simulate(bench: Bench, tips: int, sites: int) -> Config:
+    """A config that dates simulated sequences, with a calibration for every ten tips."""
+    recipe = {"tree_prior": {"birth": math.log(tips) / 70, "death": 0.02},
+              "clock": {"rate": 0.002, "variance": 0.1},
+              "simulate": {"tips": tips, "root_age": 100, "calibrations": tips // 10,
+                           "sites": sites,
+                           "model": {"type": "hky", "kappa": 4, "gamma_shape": 0.7}}}
+    folder = bench.stemcrown("simulate", recipe)[1]
+    config: Config = json.loads((folder / "simulated1.json").read_text())
+    config["data"][0]["alignment"] = folder / "simulated1.fasta"
+    return {**config, "clock": {}, "mcmc": {}}
 
 
 def calibrated_tree(tips: int, calibrations: int) -> Config:

@@ -39,7 +39,7 @@ class BadConfig(ProgramTest):
             (five_tips(format=2), "format", "upgrade"),
             (five_tips(seed=1.5), "seed", "a whole number"),
             (five_tips(data="five.fasta"), "data", "must be a list"),
-            (five_tips(factors=[{"type": "mine"}]), "factors[0]", "remove it"),
+            (five_tips(factors=[{"type": "mine"}]), "factors[0].type", "traits"),
             (five_tips(clock={"type": "relaxed"}), "clock.type", "lognormal"),
             (five_tips(clock={"type": "strict", "variance": 1}), "clock", "The choices are"),
             (five_tips(mcmc={"burnin": 5}), 'mcmc: unknown key "burnin"', "target_ess"),

@@ -101,15 +101,16 @@ class StatisticalBeast(ProgramTest):
         settings.mkdir(parents=True)
         (settings / "beauti.properties").write_text("package.update.status=DO_NOT_CHECK\n")
 
-    def beast(self, name, *edits, status=0):
+    def beast(self, name, *edits, fails=False):
         text = (self.package / "examples" / f"{name}.xml").read_text()
         for pattern, replacement in edits:
             text, count = re.subn(pattern, replacement, text, flags=re.DOTALL)
             self.assertGreater(count, 0, pattern)
         self.write("run.xml", text)
         process = self.call("env", f"JAVA_TOOL_OPTIONS=-Duser.home={self.folder} -XX:+UseSerialGC",
-                            f"BEAST_PACKAGE_PATH={self.package.parent}{os.sep}", "beast2-mcmc", "-overwrite", "-seed", 1, "run.xml", status=status)
-        if status != 0:
+                            f"BEAST_PACKAGE_PATH={self.package.parent}{os.sep}", "beast2-mcmc", "-overwrite", "-seed", 1, "run.xml")
+        self.assertEqual("Exception" in process.stderr, fails, process.stderr)
+        if fails:
             return process.stderr
         header, *rows = [line.split() for line in (self.folder / f"{name}.log").read_text().splitlines() if not line.startswith("#")]
         return {column: [float(row[i]) for row in rows] for i, column in enumerate(header) if i > 0}
@@ -132,7 +133,7 @@ class StatisticalBeast(ProgramTest):
                  ('<calibration spec="Calibration" min="10" max="30">(.*?)</calibration>', r'<calibration spec="Calibration">\1</calibration>'),
                  ("<logger", '<operator spec="Exchange" tree="@tree" weight="1"/><operator spec="WilsonBalding" tree="@tree" weight="1"/>'
                              '<logger fileName="prior.trees" logEvery="10" mode="tree"><log idref="tree"/></logger><logger')]
-        self.assertIn('construction="joint"', self.beast("prior", *edits, status=1))
+        self.assertIn('construction="joint"', self.beast("prior", *edits, fails=True))
         self.beast("prior", *edits, ("conditioned", "joint"))
         trees = [line for line in (self.folder / "prior.trees").read_text().splitlines() if line.startswith("tree ")]
         mean, error = mean_and_error([len(re.findall(r"\([^()]*\)", tree)) == 2 for tree in trees])

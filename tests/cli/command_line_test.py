@@ -85,7 +85,9 @@ class ResultsFolder(ProgramTest):
         self.stemcrown("run", five_tips(mcmc=SHORT), out="out")
         self.write("out/notes.txt", "mine")
         result = self.stemcrown("prior", five_tips(), "--overwrite", out="out")
-        self.assertEqual(set(result.files()), {"notes.txt", "summary.json", "summary.tree"})
+        self.assertEqual({name for name in result.files() if not name.endswith(".svg")},
+                         {"notes.txt", "summary.json", "summary.tree", "report.html"})
+        self.assertNotIn("trace-1.svg", result.files())
 
     def test_each_command_has_a_default_folder(self):
         config = self.write("my tree.json", json.dumps(five_tips(mcmc=SHORT)))
@@ -98,7 +100,7 @@ class SummaryKeys(ProgramTest):
     def test_run(self):
         result = self.stemcrown("run", example(mcmc=SHORT))
         summary = result.summary
-        self.assertEqual(set(result.files()), {"summary.json", "summary.tree", "chain1.log",
+        self.assertEqual({path.name for path in result.folder.iterdir()}, {"report.html", "report-figures", "checkpoint", "summary.json", "summary.tree", "chain1.log",
                                                "chain2.log", "chain1.trees", "chain2.trees"})
         self.assertEqual(set(summary), COMMON_KEYS | {"converged", "sampling", "nodes",
                                                       "parameters", "moves", "calibrations"})

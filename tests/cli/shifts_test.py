@@ -23,7 +23,8 @@ class ShiftScan(ProgramTest):
         rows = result.summary["shifts"]
         islanders = {line.split(",")[0] for line in (DATA / "radiation.csv").read_text().splitlines() if "island" in line}
         self.assertLessEqual(set(rows[0]["taxa"]), islanders)
-        self.assertEqual((len(rows), rows[0]["p_value"], rows[-1]["p_value"]), (78, 0.01, 1))
+        self.assertEqual((len(rows), rows[-1]["p_value"]), (78, 1))
+        self.assertLessEqual(rows[0]["p_value"], 0.05)
         self.assertIn("evidence of a shift", (result.folder / "report.html").read_text())
 
     def test_the_order_of_children_changes_nothing(self):

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 
+#include "stemcrown/io/text_file.hpp"
 #include "stemcrown/mcmc/stored.hpp"
 
 namespace stemcrown {
@@ -44,14 +45,18 @@ Json read_checkpoint(const std::filesystem::path& path) {
 Json describe_inputs(Config& config) {
   constexpr std::size_t kLongestText = 200;
   Json inputs = config.settings().json().flatten();
-  for (Json& value : inputs) {
+  for (const auto& item : inputs.items()) {
+    Json& value = item.value();
     if (!value.is_string()) continue;
     const std::string text = value.get<std::string>();
     if (const std::filesystem::path path(text.substr(0, PATH_MAX));
         config.context().files().contains(path)) {
-      const FileMark mark = is_regular_file(path) ? mark_of(path) : FileMark();
-      value = fmt::format("{} ({} bytes, checksum {:08x})", path.filename().string(), mark.size,
-                          mark.checksum);
+      // A pipe cannot be read again, and a text is the same whatever its line ends.
+      const std::uint32_t checksum = !is_regular_file(path) ? 0
+                                     : item.key().starts_with("/plugins/")
+                                         ? mark_of(path).checksum
+                                         : checksum_of(read_text(path));
+      value = fmt::format("{} with checksum {:08x}", path.filename().string(), checksum);
     } else if (text.size() > kLongestText) {
       value = fmt::format("text with checksum {:08x}", checksum_of(text));
     }

@@ -111,7 +111,9 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   add_chain_results(file, analysis, result, summaries);
   calibrations.add_to(file, ages);
   write_approximations(analysis, folder, file);
-  Outcome outcome{!result.converged && result.ending != Ending::kSamplesDone, {}};
+  Outcome outcome{result.ending == Ending::kCancelled ||
+                      (!result.converged && result.ending != Ending::kSamplesDone),
+                  {}};
   const std::string verdict = verdict_text(result, options);
   if (result.traces.sample_count() > 0) {
     write_summary_tree(folder, analysis, ages, files.mean_rates(result.traces.sample_count()));

@@ -165,8 +165,7 @@ class Sampler {
     at_.thinning = options_.thinning.value_or(
         std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
     expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
-    at_.wanted =
-        std::max<double>(kFirstDiagnosis, options_.samples.value_or(expected_samples_) / 2);
+    at_.wanted = std::max<double>(kFirstDiagnosis, expected_samples_ / 2);
     chains_.traces().clear();
     chains_.each([](Chain& chain) { chain.end_warm_up(); });
     progress_ = {};

@@ -131,6 +131,7 @@ void Svg::dot(Point centre, double radius, std::string_view fill, std::string_vi
 
 void Svg::text(Point at, std::string_view words, Anchor anchor, double size, std::string_view fill,
                int degrees) {
+  if (words.empty()) return;
   constexpr std::array kAnchors{"start", "middle", "end"};
   const std::string turn =
       degrees == 0 ? ""

@@ -93,6 +93,41 @@ Matrix FamilyChart::read_pull(std::span<const double> point) const {
   return pull / phylogeny_.height;
 }
 
+double FamilyChart::error_unit(int trait) const {
+  return square(units_[trait]) *
+         std::pow(phylogeny_.height, family_.kind == Model::Kind::kIntegratedOu ? 3 : 1);
+}
+
+std::vector<double> FamilyChart::locate(const Model& model) const {
+  const Model::Regime& first = model.regimes[0];
+  std::vector<double> point;
+  for (int k = 0; k < pull_count(); ++k) {
+    const int i = pull_count() > traits_ ? k / traits_ : k;
+    const int j = k % traits_;
+    point.push_back(warp(first.pull(i, j) * phylogeny_.height * units_[j] / units_[i] -
+                         (i == j ? kWeakestPull : 0)));
+  }
+  const auto others = std::span(model.regimes).subspan(1);
+  for (const auto& own : others.first(family_.rates_differ ? others.size() : 0))
+    point.push_back(std::log(own.rate.norm() / first.rate.norm()));
+  for (const auto& own : others.first(family_.pulls_differ ? others.size() : 0))
+    point.push_back(std::log(own.pull.norm() / first.pull.norm()));
+  if (family_.estimates_lambda) point.push_back(model.lambda);
+  for (int i = 0; i < traits_ && family_.estimates_error; ++i) {
+    point.push_back(model.error.size() == 0 ? 0
+                                            : warp(model.error(i, i) / error_unit(i) /
+                                                   (separable_ ? first.rate(0, 0) : 1)));
+  }
+  if (point.size() == start_.size()) return point;
+  const Matrix shape =
+      factor_.triangularView<Eigen::Lower>().solve(Matrix(first.rate.llt().matrixL()));
+  for (int i = 0; i < traits_; ++i) {
+    for (int j = 0; j <= i; ++j)
+      point.push_back(2 * (i == j ? std::log(shape(i, j)) : std::asinh(shape(i, j))));
+  }
+  return point;
+}
+
 Model FamilyChart::model(std::span<const double> point) const {
   const auto take = [&](int count) {
     return std::exchange(point, point.subspan(count)).first(count);
@@ -104,10 +139,8 @@ Model FamilyChart::model(std::span<const double> point) const {
   Model model = layout_;
   model.lambda = family_.estimates_lambda ? take(1)[0] : family_.lambda;
   model.error = family_.estimates_error ? Matrix::Zero(traits_, traits_) : family_.error;
-  const double reach =
-      std::pow(phylogeny_.height, family_.kind == Model::Kind::kIntegratedOu ? 3 : 1);
   for (int i = 0; i < traits_ && family_.estimates_error; ++i)
-    model.error(i, i) = unwarp(take(1)[0]) * square(units_[i]) * reach;
+    model.error(i, i) = unwarp(take(1)[0]) * error_unit(i);
   Matrix shape = Matrix::Identity(traits_, traits_);
   for (int i = 0; i < traits_ && !point.empty(); ++i) {
     for (int j = 0; j <= i; ++j)

@@ -58,6 +58,8 @@ class FamilyChart {
   /// With a pull that is `pull` times the identity.
   std::vector<double> start(double pull) const;
   Model model(std::span<const double> point) const;
+  /// The point of a model with all its traits, from this family or from a part of it.
+  std::vector<double> locate(const Model& model) const;
   /// The range of pulls, in units of 1 / height.
   static constexpr double kWeakestPull = 1e-7;
   static constexpr double kStrongestPull = 200;
@@ -66,6 +68,7 @@ class FamilyChart {
   void lay_out_blocks();
   void add(int count, double lower, double upper, double start);
   int pull_count() const;
+  double error_unit(int trait) const;
   Matrix read_pull(std::span<const double> point) const;
 
   const Family& family_;

@@ -7,7 +7,8 @@ namespace stemcrown::traits {
 namespace {
 
 // The likelihood can have several peaks in the pull, so the whole range of that is scanned.
-Maximum search(const Profile& profile, const Family& family, double height, double guessed_pull) {
+Maximum search(const Profile& profile, const Family& family, double height, double guessed_pull,
+               const std::optional<Model>& simpler = {}) {
   constexpr int kScanPoints = 16;
   const FamilyChart& chart = profile.chart();
   const Box& box = chart.box();
@@ -23,6 +24,7 @@ Maximum search(const Profile& profile, const Family& family, double height, doub
     for (const double pull : {0.1, 1.0, 5.0, 25.0}) pulls.push_back(pull / height);
   }
   Maximum best{chart.start(guessed_pull)};
+  if (simpler) best = maximise(objective, chart.locate(*simpler), box, 0.3, 1e-2);
   for (const double pull : pulls) {
     const Maximum found = maximise(objective, chart.start(pull), box, 0.5, 1e-2);
     if (found.value > best.value) best = found;
@@ -68,6 +70,24 @@ Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data
   return rough;
 }
 
+// The best model of the family with one extension fewer. A fit that also starts there is no worse.
+std::optional<Model> fit_simpler(const Phylogeny& phylogeny, Family family, const Data& data) {
+  const bool has_pull = family.kind != Model::Kind::kBrownian && !family.pull;
+  if (family.estimates_error && (has_pull || data.values.cols() > 1)) {
+    family.estimates_error = false;
+  } else if (has_pull && family.pull_form != Family::Pull::kScalar && data.values.cols() > 1) {
+    family.pull_form =
+        family.pull_form == Family::Pull::kFull ? Family::Pull::kDiagonal : Family::Pull::kScalar;
+  } else if (has_pull && (family.rates_differ || family.pulls_differ)) {
+    (family.pulls_differ ? family.pulls_differ : family.rates_differ) = false;
+  } else {
+    return std::nullopt;
+  }
+  std::optional<Model> model;
+  Problems().attempt([&] { model = fit_family(phylogeny, family, data).best.model; });
+  return model;
+}
+
 }  // namespace
 
 double Fit::aicc() const {
@@ -79,8 +99,9 @@ Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& dat
                const Labels* labels) {
   const Model::Regime typical = guess(phylogeny, family, data);
   const Profile profile(phylogeny, family, data, typical.rate);
-  const std::vector<double> point =
-      search(profile, family, phylogeny.height, typical.pull(0, 0)).at;
+  const std::vector<double> point = search(profile, family, phylogeny.height, typical.pull(0, 0),
+                                           fit_simpler(phylogeny, family, data))
+                                        .at;
   Fit fit{profile.at(point), static_cast<int>(point.size()), static_cast<int>(data.values.rows())};
   if (!std::isfinite(fit.best.whitened.log_determinant)) {
     throw InputError(

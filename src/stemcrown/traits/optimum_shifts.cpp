@@ -1,3 +1,4 @@
+#include <deque>
 #include <set>
 
 #include "stemcrown/fitting/maximise.hpp"
@@ -12,37 +13,53 @@ using Scored = ShiftScores::Scored;
 
 constexpr double kLeastGain = 1e-7;
 
-// Local search at one pull. Whenever the best set of some size improves, the sets with one shift
-// more and one fewer get their turn.
+// Local search at one pull. Each peak that is among the best few of its size gives the sets with
+// one shift more and one fewer their turn.
 class Climber {
  public:
-  Climber(ShiftScores scores, int most) : scores_(std::move(scores)), best_(most + 1) {}
+  Climber(ShiftScores scores, int most, std::size_t breadth)
+      : scores_(std::move(scores)), breadth_(breadth), peaks_(most + 1) {}
 
-  const Scored& best(int size) const { return best_[size]; }
+  /// The best first.
+  const std::vector<Scored>& peaks(int size) const { return peaks_[size]; }
   double pull() const { return scores_.pull(); }
 
   void offer(const ShiftScores::Set& start) {
     constexpr int kAdditionsTried = 6;
-    for (std::vector<ShiftScores::Set> waiting{start}; !waiting.empty();) {
-      ShiftScores::Set shifts = std::move(waiting.back());
-      waiting.pop_back();
-      if (shifts.size() >= best_.size() || !seen_.insert(shifts).second) continue;
+    for (std::deque<ShiftScores::Set> waiting{start}; !waiting.empty();) {
+      const ShiftScores::Set shifts = std::move(waiting.front());
+      waiting.pop_front();
+      if (shifts.size() >= peaks_.size() || !seen_.insert(shifts).second) continue;
       const ShiftScores::Neighbours near = scores_.neighbours(shifts, kAdditionsTried);
-      const bool can_climb = near.swapped.log_likelihood > near.log_likelihood + kLeastGain;
-      if (can_climb && !seen_.contains(near.swapped.shifts)) {
-        waiting.push_back(near.swapped.shifts);
-      } else if (near.log_likelihood > best_[shifts.size()].log_likelihood + kLeastGain) {
-        best_[shifts.size()] = {near.log_likelihood, shifts};
-        for (auto larger = near.larger.rbegin(); larger != near.larger.rend(); ++larger)
-          waiting.insert(waiting.begin(), larger->shifts);
-        waiting.insert(waiting.begin(), near.smaller.shifts);
+      if (near.swapped.log_likelihood > near.log_likelihood + kLeastGain) {
+        waiting.push_front(near.swapped.shifts);
+      } else if (keep({near.log_likelihood, shifts})) {
+        for (const Scored& larger : near.larger) waiting.push_back(larger.shifts);
+        waiting.push_back(near.smaller.shifts);
       }
     }
   }
 
  private:
+  bool keep(const Scored& peak) {
+    std::vector<Scored>& kept = peaks_[peak.shifts.size()];
+    const auto is_above = [&](const Scored& other) {
+      return other.log_likelihood > peak.log_likelihood + kLeastGain;
+    };
+    const auto place = std::ranges::partition_point(kept, is_above);
+    const bool is_known =
+        place != kept.end() && place->log_likelihood > peak.log_likelihood - kLeastGain;
+    if (is_known || !std::isfinite(peak.log_likelihood) ||
+        place - kept.begin() >= static_cast<int>(breadth_))
+      return false;
+    kept.insert(place, peak);
+    kept.resize(std::min(kept.size(), breadth_));
+    return true;
+  }
+
   ShiftScores scores_;
-  std::vector<Scored> best_;
+  std::size_t breadth_;
+  std::vector<std::vector<Scored>> peaks_;
   std::set<ShiftScores::Set> seen_;
 };
 
@@ -64,24 +81,26 @@ class OptimumSearch {
   ShiftPath run(int most) {
     constexpr int kPulls = 10;
     const double spacing = (strongest_ - weakest_) / (kPulls - 1);
+    // Large trees get a narrower search, so that it stays within minutes.
+    const std::size_t breadth = tree_.tip_count < 1000 ? 4 : 1;
     std::vector<Climber> climbers;
     for (int i = 0; i < kPulls; ++i)
-      climbers.emplace_back(scores(weakest_ + i * spacing), most).offer({});
+      climbers.emplace_back(scores(weakest_ + i * spacing), most, breadth).offer({});
     for (const bool upwards : {true, false}) {
       for (int step = 1; step < kPulls; ++step) {
         const int to = upwards ? step : kPulls - 1 - step;
-        for (int size = 1; size <= most; ++size)
-          climbers[to].offer(climbers[upwards ? to - 1 : to + 1].best(size).shifts);
+        for (int size = 1; size <= most; ++size) {
+          for (const Scored& peak : climbers[upwards ? to - 1 : to + 1].peaks(size))
+            climbers[to].offer(peak.shifts);
+        }
       }
     }
     const std::vector<double> groupings = count_groupings(tree_, most);
     ShiftPath path;
     for (int size = 0; size <= most; ++size) {
-      const Climber& winner = *std::ranges::max_element(
-          climbers, {}, [&](const Climber& own) { return own.best(size).log_likelihood; });
-      if (!std::isfinite(winner.best(size).log_likelihood)) break;
-      path.steps.push_back(
-          refine(winner.best(size), std::log(winner.pull()), spacing, groupings[size]));
+      const auto [found, log_pull] = refine(climbers, size, spacing);
+      if (!std::isfinite(found.log_likelihood)) break;
+      path.steps.push_back(describe(found, log_pull, groupings[size]));
     }
     return path;
   }
@@ -89,13 +108,33 @@ class OptimumSearch {
  private:
   ShiftScores scores(double log_pull) const { return {tree_, ages_, values_, std::exp(log_pull)}; }
 
-  ShiftPath::Step refine(const Scored& found, double log_pull, double spacing,
-                         double groupings) const {
+  // The best set of one size, with its log pull. Between the scanned pulls the order can change, so
+  // the best few sets each get their own.
+  std::pair<Scored, double> refine(const std::vector<Climber>& climbers, int size,
+                                   double spacing) const {
+    constexpr std::size_t kRefined = 5;
+    std::vector<std::pair<Scored, double>> peaks;
+    for (const Climber& climber : climbers) {
+      for (const Scored& peak : climber.peaks(size))
+        peaks.emplace_back(peak, std::log(climber.pull()));
+    }
+    std::ranges::stable_sort(peaks, std::greater(),
+                             [](const auto& own) { return own.first.log_likelihood; });
+    std::pair<Scored, double> best = peaks.empty() ? std::pair(Scored(), 0.0) : peaks[0];
+    std::set<ShiftScores::Set> tried;
+    for (const auto& [peak, log_pull] : peaks) {
+      if (tried.size() == kRefined || !tried.insert(peak.shifts).second) continue;
+      const Maximum own = maximise_on_line(
+          [&](double x) { return scores(x).log_likelihood(peak.shifts); },
+          std::max(weakest_, log_pull - spacing), std::min(strongest_, log_pull + spacing), 0, 14);
+      if (own.value > best.first.log_likelihood + kLeastGain)
+        best = {{own.value, peak.shifts}, own.at[0]};
+    }
+    return best;
+  }
+
+  ShiftPath::Step describe(const Scored& found, double log_pull, double groupings) const {
     constexpr int kMostListed = 100;
-    Maximum best = maximise_on_line(
-        [&](double x) { return scores(x).log_likelihood(found.shifts); },
-        std::max(weakest_, log_pull - spacing), std::min(strongest_, log_pull + spacing), 0, 16);
-    if (best.value < found.log_likelihood) best = {{log_pull}, found.log_likelihood};
     const double tips = tree_.tip_count;
     const auto size = static_cast<int>(found.shifts.size());
     const double factor = 1 + shift_penalty(tree_.tip_count, size, groupings) / (tips - size - 1);
@@ -103,10 +142,10 @@ class OptimumSearch {
     const Vector spread = values_.colwise().squaredNorm() / (tips - 1);
     const double criterion =
         values_.cols() == 1
-            ? tips / 2 * std::log(factor) - best.value
+            ? tips / 2 * std::log(factor) - found.log_likelihood
             : tips * factor *
-                  scores(best.at[0]).variance(found.shifts).diagonal().cwiseQuotient(spread).sum();
-    ShiftPath::Step step{found.shifts, best.value, criterion, std::exp(best.at[0]),
+                  scores(log_pull).variance(found.shifts).diagonal().cwiseQuotient(spread).sum();
+    ShiftPath::Step step{found.shifts, found.log_likelihood, criterion, std::exp(log_pull),
                          equivalent_placements(tree_, found.shifts, kMostListed)};
     for (int& v : step.shifts) v = tree_.nodes[v];
     for (auto& placement : step.equivalents.listed) {

@@ -1,4 +1,6 @@
 #include <Eigen/Cholesky>
+#include <map>
+#include <set>
 
 #include "stemcrown/traits/fit.hpp"
 #include "stemcrown/traits/shift_search.hpp"
@@ -8,6 +10,7 @@ namespace {
 
 // A regime of a few tips that happen to be alike would get a rate of 0, and any likelihood.
 constexpr int kLeastContrasts = 4;
+constexpr int kFruitlessShifts = 3;
 
 class RateSearch {
  public:
@@ -15,27 +18,14 @@ class RateSearch {
       : phylogeny_(phylogeny), tree_(*phylogeny.tree), data_(data) {}
 
   ShiftPath run(int most) {
-    Candidate current = fit({});
-    ShiftPath path;
-    for (;;) {
-      const auto size = static_cast<double>(current.shifts.size());
-      const double tips = static_cast<double>(data_.tips.size());
-      // BIC, and twice the log of the number of places for each shift.
-      const double log_places =
-          std::lgamma(tips) - std::lgamma(size + 1) - std::lgamma(tips - size);
-      path.steps.push_back({current.shifts, current.log_likelihood,
-                            size * std::log(tips) + 2 * (log_places - current.log_likelihood)});
-      if (size >= most || size >= path.selected() + 2) return path;
-      current = extend(current);
-      if (current.shifts.empty()) return path;
-      // A later shift can show that an earlier one belongs elsewhere.
-      for (std::size_t i = 0; i + 1 < current.shifts.size(); ++i) {
-        std::vector<int> others = current.shifts;
-        others.erase(others.begin());
-        const Candidate moved = extend(fit(others));
-        if (moved.log_likelihood > current.log_likelihood - 1e-6) current = moved;
-      }
+    best_.assign(1, fit({}));
+    while (std::ssize(best_) <= std::min(most, path().selected() + kFruitlessShifts)) {
+      const Candidate larger = extend(best_.back());
+      if (larger.shifts.empty()) break;
+      best_.push_back(larger);
+      revisit(best_.size() - 1);
     }
+    return path();
   }
 
  private:
@@ -51,12 +41,50 @@ class RateSearch {
     double deviance(double traits) const { return traits * count * std::log(squares / count); }
   };
 
-  Candidate fit(const std::vector<int>& shifts) const {
+  ShiftPath path() const {
+    const auto tips = static_cast<double>(data_.tips.size());
+    ShiftPath found;
+    for (const Candidate& own : best_) {
+      const auto size = static_cast<double>(own.shifts.size());
+      // BIC, and twice the log of the number of places for the shifts.
+      const double log_places =
+          std::lgamma(tips) - std::lgamma(size + 1) - std::lgamma(tips - size);
+      found.steps.push_back({own.shifts, own.log_likelihood,
+                             size * std::log(tips) + 2 * (log_places - own.log_likelihood)});
+    }
+    return found;
+  }
+
+  // A later shift can show that an earlier one belongs elsewhere, or nowhere.
+  void revisit(std::size_t first) {
+    std::set<std::size_t> waiting{first};
+    const auto offer = [&](const Candidate& own) {
+      const std::size_t size = own.shifts.size();
+      if (size >= best_.size() || !(own.log_likelihood > best_[size].log_likelihood + 1e-4)) return;
+      best_[size] = own;
+      waiting.insert(size);
+    };
+    while (!waiting.empty()) {
+      const Candidate from = best_[waiting.extract(waiting.begin()).value()];
+      if (from.shifts.size() + 1 < best_.size()) offer(extend(from));
+      for (const int v : from.shifts) {
+        std::vector<int> others = from.shifts;
+        std::erase(others, v);
+        const Candidate smaller = fit(others);
+        offer(smaller);
+        offer(extend(smaller));
+      }
+    }
+  }
+
+  const Candidate& fit(std::vector<int> shifts) {
+    std::ranges::sort(shifts);
+    if (const auto known = fitted_.find(shifts); known != fitted_.end()) return known->second;
     const Family family{.painting = Painting(regimes_below(tree_, shifts),
                                              std::vector<std::string>(shifts.size() + 1)),
                         .rates_differ = true};
     Solution best = fit_family(phylogeny_, family, data_).best;
-    return {shifts, best.log_likelihood, std::move(best.model)};
+    return fitted_[shifts] = {shifts, best.log_likelihood, std::move(best.model)};
   }
 
   // For each node, the standardised contrasts at and below it that are in its regime.
@@ -94,7 +122,7 @@ class RateSearch {
   }
 
   // The contrasts rank all places at once, and the best few are then fitted exactly.
-  Candidate extend(const Candidate& from) const {
+  Candidate extend(const Candidate& from) {
     constexpr std::size_t kFitted = 4;
     const std::vector<int> regimes = regimes_below(tree_, from.shifts);
     const std::vector<Tally> tallies = tally_contrasts(from.model, regimes);
@@ -114,8 +142,7 @@ class RateSearch {
     for (const auto& [score, v] : std::span(places).first(std::min(kFitted, places.size()))) {
       std::vector<int> shifts = from.shifts;
       shifts.push_back(v);
-      if (Candidate own = fit(shifts); own.log_likelihood > best.log_likelihood)
-        best = std::move(own);
+      if (const Candidate& own = fit(shifts); own.log_likelihood > best.log_likelihood) best = own;
     }
     return best;
   }
@@ -123,6 +150,8 @@ class RateSearch {
   const Phylogeny& phylogeny_;
   const Tree& tree_;
   const Data& data_;
+  std::vector<Candidate> best_;  // By size.
+  std::map<std::vector<int>, Candidate> fitted_;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ struct ShiftPath {
 /// tips are level, and the data have one complete row for each of at least traits + 4 of them.
 ShiftPath find_optimum_shifts(const Phylogeny& phylogeny, const Data& data, int most);
 
-/// Shifts in the rate of Brownian motion, for the same data. The path ends once two more shifts
+/// Shifts in the rate of Brownian motion, for the same data. The path ends once three more shifts
 /// have not lowered the criterion.
 ShiftPath find_rate_shifts(const Phylogeny& phylogeny, const Data& data, int most);
 

@@ -35,6 +35,9 @@ class Move {
 
   const std::string& name() const { return name_; }
   virtual double work() const { return work_; }
+  /// Warm-up weighs moves by their jumps, which do not show all that a move is good for. So each
+  /// keeps this share of the work.
+  virtual double least_share() const { return 0.025; }
   const std::vector<const Factor*>& covered() const { return covered_; }
   std::vector<Tuner>& tuners() { return tuners_; }
   const std::vector<Tuner>& tuners() const { return tuners_; }

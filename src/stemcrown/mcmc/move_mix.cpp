@@ -6,11 +6,9 @@
 namespace stemcrown {
 namespace {
 
-// Jumps do not show everything that a move is good for, so each keeps this share of the work.
-constexpr double kLeastShare = 0.025;
 // The slowest variables count the most: their times enter the objective to this power.
 constexpr double kEmphasis = 3;
-constexpr double kFewestRuns = 8;
+constexpr double kFewestRuns = 3;
 // A move that happened to achieve nothing in one window must still be seen in the next.
 constexpr double kDeepestCut = 0.3;
 
@@ -89,7 +87,7 @@ std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances
 void MoveMix::revise() {
   auto& moves = model_.moves;
   for (std::size_t m = 0; m < moves.size(); ++m) {
-    if (moves[m].learned && runs_[m] < kFewestRuns) return restart();
+    if (moves[m].learned && runs_[m] < kFewestRuns) return;
   }
   constexpr int kIterations = 8;
   constexpr double kDamping = 0.3;
@@ -98,8 +96,9 @@ void MoveMix::revise() {
   for (std::size_t m = 0; m < moves.size(); ++m) work += initial_[m] * moves[m].move->work();
   std::vector<double> floors(moves.size());
   for (std::size_t m = 0; m < moves.size(); ++m) {
-    floors[m] = std::max(kDeepestCut * moves[m].frequency,
-                         std::min(initial_[m], kLeastShare * work / moves[m].move->work()));
+    floors[m] = std::max(
+        kDeepestCut * moves[m].frequency,
+        std::min(initial_[m], moves[m].move->least_share() * work / moves[m].move->work()));
   }
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     const std::vector<double> shares = shares_of_gain(to_cover);

@@ -18,6 +18,8 @@ constexpr std::int64_t kFirstWindow = 32;
 constexpr std::int64_t kWindowSamples = 256;
 // It ends with a window in which each chain forgot its start several times over.
 constexpr double kWarmEssPerChain = 8;
+// A long run repays a better mix of moves: that window also reaches this share of the target.
+constexpr double kWarmShare = 0.04;
 // If the chains still disagree after so long, sampling will show it better than waiting.
 constexpr std::int64_t kLongestWindow = 1 << 16;
 // Kept samples per autocorrelation time of the slowest column: thinner would lose information.
@@ -142,6 +144,8 @@ class Sampler {
   double run_windows() {
     // Half of a time limit is kept for sampling, so that a limited run still shows something.
     const double deadline = options_.max_seconds.value_or(kInfinity) / 2;
+    const double enough = std::max(kWarmEssPerChain * options_.chains,
+                                   kWarmShare * std::min(options_.target_ess, 1e4));
     for (; at_.window <= kLongestWindow; at_.window *= 2) {
       const bool whole =
           advance(at_.window, std::max<std::int64_t>(1, at_.window / kWindowSamples), deadline);
@@ -152,7 +156,7 @@ class Sampler {
       note(verdict);
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
       chains_.traces().clear();
-      if (at_.window > kFirstWindow && verdict.ess >= kWarmEssPerChain * options_.chains) {
+      if (at_.window > kFirstWindow && verdict.ess >= enough) {
         return static_cast<double>(at_.window) * options_.chains / verdict.ess;
       }
     }

@@ -101,6 +101,18 @@ class ClockScale final : public Move {
     }
   }
 
+  // At fixed rates, the log of their spread can move by about 1.7 / sqrt(branches), and only back
+  // and forth until the rates change. Where this move's steps are larger, the variance depends on
+  // it.
+  double least_share() const override {
+    constexpr double kWithWeakData = 0.15;
+    const double at_fixed_rates = 1.7 / std::sqrt(clock_.tree().root());
+    const bool leads = std::any_of(tuners().begin() + 1, tuners().end(), [&](const Tuner& tuner) {
+      return tuner.count > 0 && tuner.scale > at_fixed_rates;
+    });
+    return leads ? kWithWeakData : Move::least_share();
+  }
+
  private:
   double spread_rates(State& state, int group, double log_factor) const {
     const double factor = std::exp(log_factor);

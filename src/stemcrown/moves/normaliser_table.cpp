@@ -29,7 +29,7 @@ void NormaliserTable::lay_out(const TreePrior& prior) {
     axes_.push_back({i, upper, to_coordinate(medians_[i], upper)});
   }
   // The function grows with the tips, and the error with the fourth power of the spacing.
-  spacing_ = std::min(0.7, std::pow(4.0 / prior.tree().tip_count(), 0.25));
+  spacing_ = std::min(0.7, std::pow(16.0 / prior.tree().tip_count(), 0.25));
 }
 
 double NormaliserTable::exact(const TreePrior& prior, const Point& point) {

@@ -122,7 +122,7 @@ MoveMaker tree_rates() {
                                            NormaliserTable::kMaxDimensions;
     const double exact_work = conditioned ? parts.prior->exact_work() : 0;
     const double step_work = 400 + 40.0 * parts.tree().tip_count();
-    const double steps = tabled ? std::clamp(exact_work / step_work, 4 * count, 16 * count) : count;
+    const double steps = tabled ? std::clamp(exact_work / step_work, 4 * count, 24 * count) : count;
     const double work = steps * step_work + (tabled ? 1 : steps) * exact_work +
                         (parts.has_strict_data() ? parts.likelihood_work() : 0);
     return std::make_unique<TreeRates>(parts, std::move(kernels), tabled ? table : nullptr,

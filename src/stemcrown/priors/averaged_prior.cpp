@@ -7,6 +7,12 @@
 #include "stemcrown/core/parallel.hpp"
 
 namespace stemcrown {
+namespace {
+
+// Well below the error of the average itself.
+constexpr double kPointTolerance = 1e-7;
+
+}  // namespace
 
 AveragedPrior::AveragedPrior(const TreePriorSpec& spec, int points, int threads)
     : spec_(spec), quadrature_(spec.rates) {
@@ -16,7 +22,7 @@ AveragedPrior::AveragedPrior(const TreePriorSpec& spec, int points, int threads)
     return;
   }
   const auto at = [&](std::span<const double> rates) {
-    return std::make_unique<ExactPrior>(calibrated(), spec.rates.make(rates), kChainTolerance);
+    return std::make_unique<ExactPrior>(calibrated(), spec.rates.make(rates), kPointTolerance);
   };
   if (spec.construction == Construction::kJoint) {
     quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(*at(rates)); }, threads);
@@ -39,7 +45,7 @@ int AveragedPrior::default_points() const {
   // About half a second in all, where the least number of points allows.
   constexpr double kPiecesInAll = 5e5;
   constexpr double kPiecesPerMarginal = 25;
-  const ExactPrior central(calibrated(), central_model(), kChainTolerance);
+  const ExactPrior central(calibrated(), central_model(), kPointTolerance);
   const double pieces = 2.0 * static_cast<double>(central.piece_count()) +
                         kPiecesPerMarginal * calibrated().tree().tip_count();
   const double least = pieces > 1e6 ? 16 : kFewPoints;
@@ -93,11 +99,11 @@ std::vector<double> AveragedPrior::draw(Rng& rng) const {
     std::vector<double> rates;
     for (const auto& entry : spec_.rates.entries)
       rates.push_back(entry.spec.quantile(draw_uniform(rng)));
-    return ExactPrior(calibrated(), spec_.rates.make(rates), kChainTolerance).draw(rng);
+    return ExactPrior(calibrated(), spec_.rates.make(rates), kPointTolerance).draw(rng);
   }
   for (;;) {
     const RateQuadrature::Point proposed = quadrature_.draw(rng);
-    const ExactPrior prior(calibrated(), spec_.rates.make(proposed.rates), kChainTolerance);
+    const ExactPrior prior(calibrated(), spec_.rates.make(proposed.rates), kPointTolerance);
     if (log_envelope_ - proposed.log_weight - log_tilt(prior) < draw_exponential(rng))
       return prior.draw(rng);
   }

@@ -1,6 +1,7 @@
 #include <deque>
 #include <set>
 
+#include "stemcrown/core/random.hpp"
 #include "stemcrown/fitting/maximise.hpp"
 #include "stemcrown/traits/shift_scores.hpp"
 #include "stemcrown/traits/shift_search.hpp"
@@ -86,6 +87,8 @@ class OptimumSearch {
     std::vector<Climber> climbers;
     for (int i = 0; i < kPulls; ++i)
       climbers.emplace_back(scores(weakest_ + i * spacing), most, breadth).offer({});
+    Rng rng = make_rng(0);
+    for (Climber& climber : climbers) shake(climber, most, 2 * (breadth - 1), rng);
     for (const bool upwards : {true, false}) {
       for (int step = 1; step < kPulls; ++step) {
         const int to = upwards ? step : kPulls - 1 - step;
@@ -107,6 +110,19 @@ class OptimumSearch {
 
  private:
   ShiftScores scores(double log_pull) const { return {tree_, ages_, values_, std::exp(log_pull)}; }
+
+  // Some better sets are several swaps away. The stream is fixed: the result needs no seed.
+  void shake(Climber& climber, int most, std::size_t tries, Rng& rng) const {
+    for (int size = 2; size <= most && !climber.peaks(size).empty(); ++size) {
+      for (std::size_t i = 0; i < tries; ++i) {
+        ShiftScores::Set shifts = climber.peaks(size)[0].shifts;
+        for (int k = 0; k < size; ++k)
+          shifts[draw_index(rng, size)] = draw_index(rng, tree_.size() - 1);
+        std::ranges::sort(shifts);
+        if (are_parsimonious(tree_, shifts)) climber.offer(shifts);
+      }
+    }
+  }
 
   // The best set of one size, with its log pull. Between the scanned pulls the order can change, so
   // the best few sets each get their own.

@@ -1,6 +1,7 @@
 #include "stemcrown/traits/placements.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace stemcrown::traits {
 namespace {
@@ -92,6 +93,12 @@ std::vector<double> count_groupings(const MeasuredTree& tree, int most) {
     above = std::move(next);
   }
   return {all.begin() + 1, all.end()};
+}
+
+bool are_parsimonious(const MeasuredTree& tree, std::span<const int> shifts) {
+  const std::vector<int> groups =
+      paint_from(tree.size(), shifts, [&](int v) { return tree.parents[v]; });
+  return std::set(groups.begin(), groups.begin() + tree.tip_count).size() == shifts.size() + 1;
 }
 
 // These are the most parsimonious ways to give the inner nodes the tips' groups.

@@ -20,6 +20,10 @@ struct MeasuredTree {
 /// For 0 to `most` shifts, the number of ways in which they can group the tips.
 std::vector<double> count_groupings(const MeasuredTree& tree, int most);
 
+/// Whether each of these shifts, which are nodes of the tree, leaves a group of tips of its own,
+/// and the root does too.
+bool are_parsimonious(const MeasuredTree& tree, std::span<const int> shifts);
+
 /// Sets of shifts that group the tips alike, so that no data can tell them apart.
 struct Placements {
   double count = 0;

@@ -5,6 +5,13 @@
 
 #include "stemcrown/core/numeric.hpp"
 
+// Wider vectors where the processor has them. Without fused operations, no digit changes.
+#if defined(__x86_64__) && !defined(__clang__)
+#define STEMCROWN_WIDE [[gnu::target_clones("avx2", "default")]]
+#else
+#define STEMCROWN_WIDE
+#endif
+
 namespace stemcrown::panel {
 namespace {
 
@@ -159,13 +166,14 @@ double Series::tail() const {
   return std::abs(coefficients[kPoints - 1]) + std::abs(coefficients[kPoints - 2]);
 }
 
-Series to_series(const Values& values) {
+STEMCROWN_WIDE Series to_series(const Values& values) {
   Series series{apply_centred(rule().to_series, values)};
   series.coefficients[0] += values[kPoints / 2];
   return series;
 }
 
-void add_values(const Series& series, double start, double width, double factor, Values& sum) {
+STEMCROWN_WIDE void add_values(const Series& series, double start, double width, double factor,
+                               Values& sum) {
   const Values& x = points();
   Values twice;
   Values odd{};
@@ -201,7 +209,7 @@ double integral(const Values& values) {
   return values[kPoints / 2] + dot_centred(rule().weights, values);
 }
 
-Values running_integral(const Values& values) {
+STEMCROWN_WIDE Values running_integral(const Values& values) {
   Values result = apply_centred(rule().running_integral, values);
   const Values& x = points();
   for (int i = 0; i < kPoints; ++i) result[i] += values[kPoints / 2] * x[i];
@@ -210,7 +218,7 @@ Values running_integral(const Values& values) {
 
 Values derivative(const Values& values) { return apply_centred(rule().derivative, values); }
 
-Values solve_decay(const Values& decay, const Values& source, double start) {
+STEMCROWN_WIDE Values solve_decay(const Values& decay, const Values& source, double start) {
   const Rule& fixed = rule();
   Matrix a = fixed.galerkin;
   Values y;

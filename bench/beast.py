@@ -7,11 +7,26 @@ from collections.abc import Sequence
 from calibrated import Node, set_feasible_ages
 from measure import Bench, Sampled, Usage, coda_ess, timed
 
-NAMESPACE = ":".join("beast.base." + name for name in (
-    "core", "inference", "inference.parameter", "inference.distribution", "inference.operator",
-    "inference.operator.kernel", "evolution.alignment", "evolution.tree", "evolution.speciation",
-    "evolution.operator", "evolution.operator.kernel", "evolution.likelihood",
-    "evolution.sitemodel", "evolution.substitutionmodel", "evolution.branchratemodel"))
+NAMESPACE = ":".join(
+    "beast.base." + name
+    for name in (
+        "core",
+        "inference",
+        "inference.parameter",
+        "inference.distribution",
+        "inference.operator",
+        "inference.operator.kernel",
+        "evolution.alignment",
+        "evolution.tree",
+        "evolution.speciation",
+        "evolution.operator",
+        "evolution.operator.kernel",
+        "evolution.likelihood",
+        "evolution.sitemodel",
+        "evolution.substitutionmodel",
+        "evolution.branchratemodel",
+    )
+)
 OWN_TREE_OPERATORS = """
 <operator spec="BactrianScaleOperator" tree="@tree" rootOnly="true" scaleFactor="0.1" weight="3"/>
 <operator spec="BactrianScaleOperator" tree="@tree" scaleFactor="0.1" weight="3"/>
@@ -40,16 +55,23 @@ def taxon_set(tips: Sequence[str]) -> str:
 
 
 def gamma_prior(name: str, shape: float, rate: float) -> str:
-    return (f'<distribution spec="Prior" x="@{name}">'
-            f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/></distribution>')
+    return (
+        f'<distribution spec="Prior" x="@{name}">'
+        f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/></distribution>'
+    )
 
 
 class Beast:
     """A birth-death prior at fixed rates, with hard bounds. Each block of `blocks` has HKY+G4 and
     a lognormal clock of its own."""
 
-    def __init__(self, bench: Bench, tree: Node, rates: tuple[float, float, float],
-                 blocks: Sequence[dict[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        tree: Node,
+        rates: tuple[float, float, float],
+        blocks: Sequence[dict[str, str]] = (),
+    ) -> None:
         self.bench = bench
         self.folder = bench.folder()
         self.tree = tree
@@ -61,7 +83,8 @@ class Beast:
         self.factors = [
             f'<distribution spec="BirthDeathGernhard08Model" tree="@tree" type="labeled" '
             f'conditionalOnRoot="true" birthDiffRate="{birth - death}" '
-            f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>']
+            f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>'
+        ]
         self.loggers: list[str] = []
         self.samples = 2000
         set_feasible_ages(tree)
@@ -71,17 +94,23 @@ class Beast:
             self.add_partition(i)
 
     def use_exact_operator(self, rates: tuple[float, float, float], weight: float) -> None:
-        """Our prior stands in for BEAST's, whose calibrations stay, and our operator joins its own."""
+        """Our prior replaces BEAST's, whose calibrations stay, and our operator is added."""
         calibrations = "".join(
             f'<calibration spec="stemcrown.beast.Calibration" min="{node.bounds[0]}" '
-            f'max="{node.bounds[1]}">' + ("" if node is self.tree else taxon_set(node.tips()))
-            + "</calibration>" for node in self.tree.internal() if node.bounds)
+            f'max="{node.bounds[1]}">'
+            + ("" if node is self.tree else taxon_set(node.tips()))
+            + "</calibration>"
+            for node in self.tree.internal()
+            if node.bounds
+        )
         self.factors[0] = (
             '<distribution id="exact" spec="stemcrown.beast.CalibratedBirthDeath" tree="@tree" '
             f'birth="{rates[0]}" death="{rates[1]}" sampling="{rates[2]}">{calibrations}'
-            "</distribution>")
-        self.operators.append('<operator spec="stemcrown.beast.SubtreeRedraw" prior="@exact" '
-                              f'weight="{weight}"/>')
+            "</distribution>"
+        )
+        self.operators.append(
+            '<operator spec="stemcrown.beast.SubtreeRedraw" prior="@exact" ' f'weight="{weight}"/>'
+        )
         self.package = self.bench.program.parent / "bindings" / "beast" / "packages"
 
     def add_node(self, index: int, node: Node) -> None:
@@ -92,21 +121,32 @@ class Beast:
             return
         self.factors.append(
             f'<distribution {clade}<distr spec="beast.base.inference.distribution.'
-            f'Uniform" lower="{node.bounds[0]}" upper="{node.bounds[1]}"/></distribution>')
+            f'Uniform" lower="{node.bounds[0]}" upper="{node.bounds[1]}"/></distribution>'
+        )
         self.loggers.append(f'<log idref="node{index}"/>')
 
     def add_partition(self, i: int) -> None:
         branches = 2 * len(self.tree.tips()) - 2
-        for name, start, shape, rate, weight in (("rate", 0.1, 2, 20, 1.5), ("sd", 0.3, 2, 7, 3),
-                                                 ("kappa", 3, 6, 2, 0.1), ("shape", 1, 1, 1, 0.1)):
-            self.state.append(f'<stateNode id="{name}{i}" spec="RealParameter" value="{start}" '
-                              'lower="0"/>')
+        for name, start, shape, rate, weight in (
+            ("rate", 0.1, 2, 20, 1.5),
+            ("sd", 0.3, 2, 7, 3),
+            ("kappa", 3, 6, 2, 0.1),
+            ("shape", 1, 1, 1, 0.1),
+        ):
+            self.state.append(
+                f'<stateNode id="{name}{i}" spec="RealParameter" value="{start}" ' 'lower="0"/>'
+            )
             self.factors.append(gamma_prior(f"{name}{i}", shape, rate))
-            self.operators.append(f'<operator spec="BactrianScaleOperator" parameter="@{name}{i}" '
-                                  f'scaleFactor="0.1" weight="{weight}"/>')
-        self.state.append(f'<stateNode id="classes{i}" spec="IntegerParameter" value="1" '
-                          f'dimension="{branches}"/>')
-        self.factors.append(f"""
+            self.operators.append(
+                f'<operator spec="BactrianScaleOperator" parameter="@{name}{i}" '
+                f'scaleFactor="0.1" weight="{weight}"/>'
+            )
+        self.state.append(
+            f'<stateNode id="classes{i}" spec="IntegerParameter" value="1" '
+            f'dimension="{branches}"/>'
+        )
+        self.factors.append(
+            f"""
 <distribution spec="TreeLikelihood" data="@data{i}" tree="@tree">
   <siteModel spec="SiteModel" gammaCategoryCount="4" shape="@shape{i}">
     <substModel spec="HKY" kappa="@kappa{i}"><frequencies spec="Frequencies" data="@data{i}"/>
@@ -115,21 +155,27 @@ class Beast:
                    tree="@tree" numberOfDiscreteRates="100">
     <distr spec="LogNormalDistributionModel" M="1" S="@sd{i}" meanInRealSpace="true"/>
   </branchRateModel>
-</distribution>""")
-        self.operators.append(f"""
+</distribution>"""
+        )
+        self.operators.append(
+            f"""
 <operator spec="IntRandomWalkOperator" parameter="@classes{i}" windowSize="10" weight="10"/>
 <operator spec="SwapOperator" intparameter="@classes{i}" weight="10"/>
-<operator spec="UniformOperator" parameter="@classes{i}" weight="10"/>""")
+<operator spec="UniformOperator" parameter="@classes{i}" weight="10"/>"""
+        )
         if i == len(self.blocks) - 1:
             rates = "".join(f'<up idref="rate{k}"/>' for k in range(i + 1))
-            self.operators.append(f'<operator spec="BactrianUpDownOperator" scaleFactor="0.1" '
-                                  f'weight="3">{rates}<down idref="tree"/></operator>')
+            self.operators.append(
+                f'<operator spec="BactrianUpDownOperator" scaleFactor="0.1" '
+                f'weight="3">{rates}<down idref="tree"/></operator>'
+            )
 
     def run(self, steps: int, samples: int) -> Usage:
         tips = self.tree.tips()
         data = [alignment(f"data{i}", rows) for i, rows in enumerate(self.blocks)]
         taxa = "".join(f'<taxon id="{tip}" spec="Taxon"/>' for tip in tips)
-        (self.folder / "run.xml").write_text(f"""<beast version="2.7" namespace="{NAMESPACE}">
+        (self.folder / "run.xml").write_text(
+            f"""<beast version="2.7" namespace="{NAMESPACE}">
 {"".join(data)}
 <run spec="MCMC" chainLength="{steps}">
 <state>
@@ -140,14 +186,25 @@ class Beast:
 <distribution spec="CompoundDistribution">{"".join(self.factors)}</distribution>
 {"".join(self.operators)}
 <logger fileName="run.log" logEvery="{max(1, steps // samples)}">{"".join(self.loggers)}</logger>
-</run></beast>""")
+</run></beast>"""
+        )
         # BEAST keeps its settings in the home folder. These stop it from looking for updates.
         settings = self.folder / ".beast" / "2.7" / "beauti.properties"
         settings.parent.mkdir(parents=True, exist_ok=True)
         settings.write_text("package.update.status=DO_NOT_CHECK\n")
-        return timed(["env", f"JAVA_TOOL_OPTIONS=-Duser.home={self.folder} -XX:+UseSerialGC",
-                      f"BEAST_PACKAGE_PATH={self.package or ''}", "beast2-mcmc", "-overwrite",
-                      "-seed", 1, "run.xml"], self.folder)
+        return timed(
+            [
+                "env",
+                f"JAVA_TOOL_OPTIONS=-Duser.home={self.folder} -XX:+UseSerialGC",
+                f"BEAST_PACKAGE_PATH={self.package or ''}",
+                "beast2-mcmc",
+                "-overwrite",
+                "-seed",
+                1,
+                "run.xml",
+            ],
+            self.folder,
+        )
 
     def sample(self) -> Sampled:
         steps = 30_000

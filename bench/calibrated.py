@@ -33,7 +33,7 @@ def read_tree(path: pathlib.Path) -> Node:
     """The first tree of the file. Soft bounds are read as hard ones."""
     text = path.read_text()
     open_nodes = [Node()]
-    for token in re.findall(r"'[^']*'|[()]|[^\s(),']+", text[text.index("("):text.index(";")]):
+    for token in re.findall(r"'[^']*'|[()]|[^\s(),']+", text[text.index("(") : text.index(";")]):
         if token == "(":
             open_nodes.append(Node())
         elif token == ")":

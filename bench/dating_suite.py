@@ -28,21 +28,43 @@ class Problem:
 
     def config(self, target_ess: int) -> Config:
         model = {"type": "hky", "kappa": gamma(6, 2), "gamma_shape": gamma(1, 1)}
-        return {"tree": self.tree,
-                "tree_prior": {"birth": 1, "death": 1, "sampling": self.sampling}
-                if self.sampling else {"type": "uniform"},
-                "data": [{"hessian": self.data} if self.data.suffix == ".BV"
-                         else {"alignment": self.data, "model": model}],
-                "clock": {"type": self.clock, "per_partition": True, "rate": gamma(2, self.rate),
-                          "variance": gamma(1, 10)},
-                "mcmc": {"target_ess": target_ess}}
+        return {
+            "tree": self.tree,
+            "tree_prior": {"birth": 1, "death": 1, "sampling": self.sampling}
+            if self.sampling
+            else {"type": "uniform"},
+            "data": [
+                {"hessian": self.data}
+                if self.data.suffix == ".BV"
+                else {"alignment": self.data, "model": model}
+            ],
+            "clock": {
+                "type": self.clock,
+                "per_partition": True,
+                "rate": gamma(2, self.rate),
+                "variance": gamma(1, 10),
+            },
+            "mcmc": {"target_ess": target_ess},
+        }
 
     def mcmctree(self, bench: Bench) -> Mcmctree:
-        return Mcmctree(bench, self.tree, self.data, {
-            "ndata": self.partitions, "clock": 2 if self.clock == "lognormal" else 3,
-            "BDparas": f"1 1 {self.sampling}", "model": 4, "alpha": 0.5, "ncatG": 4,
-            "kappa_gamma": "6 2", "alpha_gamma": "1 1", "rgene_gamma": f"2 {self.rate} 1",
-            "sigma2_gamma": "1 10 1"})
+        return Mcmctree(
+            bench,
+            self.tree,
+            self.data,
+            {
+                "ndata": self.partitions,
+                "clock": 2 if self.clock == "lognormal" else 3,
+                "BDparas": f"1 1 {self.sampling}",
+                "model": 4,
+                "alpha": 0.5,
+                "ncatG": 4,
+                "kappa_gamma": "6 2",
+                "alpha_gamma": "1 1",
+                "rgene_gamma": f"2 {self.rate} 1",
+                "sigma2_gamma": "1 10 1",
+            },
+        )
 
 
 def edited(bench: Bench, tree: pathlib.Path, *edits: tuple[str, str]) -> pathlib.Path:
@@ -61,8 +83,12 @@ def apes(bench: Bench, data: str) -> Problem:
 
 def primates(bench: Bench) -> Problem:
     """Soft bounds stand in for the skewed densities, at which MCMCtree 4.9j stops."""
-    tree = edited(bench, bench.data / "primates" / "10s.tree",
-                  (r"ST\(.*?\)", "B(0.41,0.621)"), (r"S2N\(.*?\)", "B(0.56,0.85)"))
+    tree = edited(
+        bench,
+        bench.data / "primates" / "10s.tree",
+        (r"ST\(.*?\)", "B(0.41,0.621)"),
+        (r"S2N\(.*?\)", "B(0.56,0.85)"),
+    )
     return Problem(tree, bench.data / "primates" / "10s.in.BV", 2, 40, sampling=0)
 
 
@@ -76,48 +102,82 @@ def compare(label: str, ours: Sampled, name: str, peer: Sampled) -> None:
 
 
 def small(bench: Bench) -> None:
-    print_header("The worst node's ESS per CPU second", "Data", "Stemcrown", "Peer", "Its speed",
-                 "Ratio")
+    print_header(
+        "The worst node's ESS per CPU second", "Data", "Stemcrown", "Peer", "Its speed", "Ratio"
+    )
     exact = apes(bench, "alignment.phy")
     ours = bench.sample(exact.config(5000))
     compare("7 apes, exact", ours, "MCMCtree", exact.mcmctree(bench).sample())
     beast = Beast(bench, read_tree(exact.tree), (1.001, 1, 0.1), read_blocks(exact.data))
     compare("7 apes, exact", ours, "BEAST 2", beast.sample())
-    for label, problem in (("7 apes, Hessian", apes(bench, "in.BV")),
-                           ("10 primates, Hessian", primates(bench))):
-        compare(label, bench.sample(problem.config(50_000)), "MCMCtree",
-                problem.mcmctree(bench).sample())
+    for label, problem in (
+        ("7 apes, Hessian", apes(bench, "in.BV")),
+        ("10 primates, Hessian", primates(bench)),
+    ):
+        compare(
+            label,
+            bench.sample(problem.config(50_000)),
+            "MCMCtree",
+            problem.mcmctree(bench).sample(),
+        )
 
 
 def large(bench: Bench) -> None:
-    print_header("72 mammals, Hessian", "Model", "ESS", "CPU seconds",
-                 "In MCMCtree's iterations", "ms per iteration")
-    for clock, rates, target in (("lognormal", "fixed", 2000), ("lognormal", "estimated", 2000),
-                                 ("autocorrelated", "fixed", 200)):
+    print_header(
+        "72 mammals, Hessian",
+        "Model",
+        "ESS",
+        "CPU seconds",
+        "In MCMCtree's iterations",
+        "ms per iteration",
+    )
+    for clock, rates, target in (
+        ("lognormal", "fixed", 2000),
+        ("lognormal", "estimated", 2000),
+        ("autocorrelated", "fixed", 200),
+    ):
         problem = mammals(bench, clock)
         iteration = problem.mcmctree(bench).iteration_seconds()
         config = problem.config(target)
         if rates == "estimated":
             del config["tree_prior"]
         ours = bench.sample(config)
-        print_row(f"{clock} clock, birth and death {rates}", round(ours.worst),
-                  three_digits(ours.usage.cpu), round(ours.usage.cpu / iteration),
-                  three_digits(1000 * iteration))
+        print_row(
+            f"{clock} clock, birth and death {rates}",
+            round(ours.worst),
+            three_digits(ours.usage.cpu),
+            round(ours.usage.cpu / iteration),
+            three_digits(1000 * iteration),
+        )
 
 
 def published(bench: Bench) -> None:
     """Our means with the autocorrelated clock, over those of the data's authors."""
     text = re.sub(r"\[.*?\]", "", (bench.data / "mammals" / "published.tre").read_text())
-    theirs = read_ages(text[text.index("("):text.index(";", text.index("("))])
-    print_header("72 mammals beside the published ages", "Tree prior", "Median difference",
-                 "Greatest", "Root: ours", "Published")
+    theirs = read_ages(text[text.index("(") : text.index(";", text.index("("))])
+    print_header(
+        "72 mammals beside the published ages",
+        "Tree prior",
+        "Median difference",
+        "Greatest",
+        "Root: ours",
+        "Published",
+    )
     config = mammals(bench, "autocorrelated").config(400)
     nodes = read_summary(bench.stemcrown("run", config, 2)[1])["nodes"]
-    pairs = [(node["mean"], min(age for tips, age in theirs if tips >= set(node["taxa"])), node)
-             for node in nodes]
+    pairs: list[tuple[float, float, Config]]
+    pairs = [
+        (node["mean"], min(age for tips, age in theirs if tips >= set(node["taxa"])), node)
+        for node in nodes
+    ]
     differences = [abs(ours / age - 1) for ours, age, _ in pairs]
-    print_row("conditioned", f"{statistics.median(differences):.1%}", f"{max(differences):.1%}",
-              three_digits(pairs[-1][0]), three_digits(pairs[-1][1]))
+    print_row(
+        "conditioned",
+        f"{statistics.median(differences):.1%}",
+        f"{max(differences):.1%}",
+        three_digits(pairs[-1][0]),
+        three_digits(pairs[-1][1]),
+    )
     for ours, age, node in sorted(pairs, key=lambda pair: -abs(pair[0] / pair[1] - 1))[:4]:
         print_row(node["name"], "", f"{ours / age - 1:+.1%}", three_digits(ours), three_digits(age))
 
@@ -142,21 +202,31 @@ def read_ages(newick: str) -> list[tuple[set[str], float]]:
 
 
 def exact_move(bench: Bench) -> None:
-    print_header("What the exact subtree move adds", "Data", "Worst ESS per CPU second with it",
-                 "Without it", "Ratio")
+    print_header(
+        "What the exact subtree move adds",
+        "Data",
+        "Worst ESS per CPU second with it",
+        "Without it",
+        "Ratio",
+    )
     simulated = simulate(bench, 100, 300)
     fasta = pathlib.Path(simulated["data"][0]["alignment"])
     half = fasta.with_name("half.fasta")
     half.write_text("".join(fasta.read_text().splitlines(keepends=True)[:100]))
     for label, config in (
-            ("72 mammals, Hessian: strong data", mammals(bench).config(1000)),
-            ("100 simulated tips, 300 sites", simulated),
-            ("The same, with no data for whole clades: half the tips",
-             {**simulated, "data": [{**simulated["data"][0], "alignment": half}]})):
+        ("72 mammals, Hessian: strong data", mammals(bench).config(1000)),
+        ("100 simulated tips, 300 sites", simulated),
+        (
+            "The same, with no data for whole clades: half the tips",
+            {**simulated, "data": [{**simulated["data"][0], "alignment": half}]},
+        ),
+    ):
         ours = bench.sample(config)
-        others = [{"type": name, "frequency": move["frequency"]}
-                  for name, move in read_summary(ours.folder)["moves"].items()
-                  if not name.endswith("_redraw")]
+        others = [
+            {"type": name, "frequency": move["frequency"]}
+            for name, move in read_summary(ours.folder)["moves"].items()
+            if not name.endswith("_redraw")
+        ]
         without = bench.sample({**config, "mcmc": {**config["mcmc"], "moves": others}})
         print_row(label, ours.describe(), without.describe(), ratio(ours.speed, without))
 
@@ -164,6 +234,7 @@ def exact_move(bench: Bench) -> None:
 def longest(bench: Bench) -> None:
     folder = bench.data / "primates"
     print_header("330 primates, exact likelihood, all defaults", "Worst ESS", "CPU seconds", "MB")
-    ours = bench.sample({"tree": folder / "330s-calibrated.tree",
-                         "data": [{"alignment": folder / "330s.phys"}]})
+    ours = bench.sample(
+        {"tree": folder / "330s-calibrated.tree", "data": [{"alignment": folder / "330s.phys"}]}
+    )
     print_row(round(ours.worst), round(ours.usage.cpu), round(ours.usage.megabytes))

@@ -5,8 +5,13 @@ from simulated import simulate
 
 
 def tips(bench: Bench) -> None:
-    print_header("Simulated data, 200 sites, to convergence", "Tips", "ms per sweep", "MB",
-                 "CPU seconds per effective sample")
+    print_header(
+        "Simulated data, 200 sites, to convergence",
+        "Tips",
+        "ms per sweep",
+        "MB",
+        "CPU seconds per effective sample",
+    )
     rows = []
     for count in (300, 3000):
         run = bench.sample(simulate(bench, count, 200))
@@ -19,9 +24,13 @@ def tips(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    print_header("The same run on one thread and on two", "Run", "Seconds on one", "On two", "Ratio")
-    for label, sites, chains in (("300 tips, 200 sites, four chains", 200, 4),
-                                 ("30 tips, 30,000 sites, one chain", 30_000, 1)):
+    print_header(
+        "The same run on one thread and on two", "Run", "Seconds on one", "On two", "Ratio"
+    )
+    for label, sites, chains in (
+        ("300 tips, 200 sites, four chains", 200, 4),
+        ("30 tips, 30,000 sites, one chain", 30_000, 1),
+    ):
         config = simulate(bench, 300 if chains > 1 else 30, sites)
         config["mcmc"] = {"chains": chains, "samples": 200}
         one, two = (bench.stemcrown("run", config, count)[0].wall for count in (1, 2))

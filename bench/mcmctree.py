@@ -13,14 +13,29 @@ MOST_SAMPLES = 20_000
 class Mcmctree:
     """`settings` are lines of its control file. `data` is an alignment, a Hessian or nothing."""
 
-    def __init__(self, bench: Bench, tree: pathlib.Path, data: pathlib.Path | None,
-                 settings: dict[str, object]) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        tree: pathlib.Path,
+        data: pathlib.Path | None,
+        settings: dict[str, object],
+    ) -> None:
         self.bench = bench
         self.folder = bench.folder()
         shutil.copy(tree, self.folder / "tree.txt")
-        self.settings = {"seed": 1, "seqfile": "sequences.txt", "treefile": "tree.txt",
-                         "mcmcfile": "mcmc.txt", "outfile": "out.txt", "ndata": 1, "clock": 1,
-                         "usedata": 0, "print": 1, "cleandata": 0, **settings}
+        self.settings: dict[str, object] = {
+            "seed": 1,
+            "seqfile": "sequences.txt",
+            "treefile": "tree.txt",
+            "mcmcfile": "mcmc.txt",
+            "outfile": "out.txt",
+            "ndata": 1,
+            "clock": 1,
+            "usedata": 0,
+            "print": 1,
+            "cleandata": 0,
+            **settings,
+        }
         if data and data.suffix != ".BV":
             shutil.copy(data, self.folder / "sequences.txt")
             self.settings["usedata"] = 1
@@ -40,8 +55,12 @@ class Mcmctree:
 
     def run(self, burn_in: int, iterations: int) -> Usage:
         interval = 1 + iterations // MOST_SAMPLES
-        lines = {**self.settings, "burnin": burn_in, "sampfreq": interval,
-                 "nsample": iterations // interval}
+        lines = {
+            **self.settings,
+            "burnin": burn_in,
+            "sampfreq": interval,
+            "nsample": iterations // interval,
+        }
         (self.folder / "run.ctl").write_text("".join(f"{k} = {v}\n" for k, v in lines.items()))
         trace = self.folder / "mcmc.txt"
         trace.unlink(missing_ok=True)

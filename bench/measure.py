@@ -69,13 +69,26 @@ class Bench:
     def folder(self) -> pathlib.Path:
         return pathlib.Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def stemcrown(self, command: str, config: Config,
-                  threads: int = 1) -> tuple[Usage, pathlib.Path]:
+    def stemcrown(
+        self, command: str, config: Config, threads: int = 1
+    ) -> tuple[Usage, pathlib.Path]:
         """Returns the cost, and the folder of the results."""
         folder = self.folder()
         (folder / "config.json").write_text(json.dumps(config, default=str))
-        usage = timed([self.program, command, "config.json", "--out", "out", "--seed", 1,
-                       "--threads", threads], folder)
+        usage = timed(
+            [
+                self.program,
+                command,
+                "config.json",
+                "--out",
+                "out",
+                "--seed",
+                1,
+                "--threads",
+                threads,
+            ],
+            folder,
+        )
         return usage, folder / "out"
 
     def sample(self, config: Config) -> Sampled:
@@ -94,20 +107,28 @@ def timed(command: Sequence[object], folder: pathlib.Path, check: bool = True) -
     with open(folder / "output.txt", "w", encoding="utf-8") as output:
         # A child of this process would inherit its peak memory, so GNU time stands between.
         words = ["time", "--quiet", "-f", "%M", "-o", "memory.txt", *map(str, command)]
-        process = subprocess.Popen(words, cwd=folder, stdout=output, stderr=output,
-                                   stdin=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            words, cwd=folder, stdout=output, stderr=output, stdin=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if check and process.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{(folder / 'output.txt').read_text()[-2000:]}")
-    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start,
-                 int((folder / "memory.txt").read_text()) / 1024)
+    return Usage(
+        usage.ru_utime + usage.ru_stime,
+        time.monotonic() - start,
+        int((folder / "memory.txt").read_text()) / 1024,
+    )
 
 
 def coda_ess(logs: Sequence[pathlib.Path], columns: str, burn_in: float = 0) -> tuple[float, float]:
     """The least and the median over the columns that match, each summed over the logs."""
-    answer = subprocess.run(["Rscript", "-e", CODA, columns, str(burn_in), *map(str, logs)],
-                            check=True, capture_output=True, text=True).stdout
+    answer = subprocess.run(
+        ["Rscript", "-e", CODA, columns, str(burn_in), *map(str, logs)],
+        check=True,
+        capture_output=True,
+        text=True,
+    ).stdout
     worst, median = map(float, answer.split())
     return worst, median
 

@@ -24,17 +24,24 @@ def commands(tree: Node, rates: tuple[float, float, float]) -> str:
     clades = [node for node in tree.internal() if node.bounds and node is not tree]
     lines = ["set seed=1 swapseed=1 autoclose=yes nowarnings=yes"]
     for i, node in enumerate(clades):
-        lines += [f"constraint clade{i} = {' '.join(node.tips())}",
-                  f"calibrate clade{i} = uniform{node.bounds}"]
+        lines += [
+            f"constraint clade{i} = {' '.join(node.tips())}",
+            f"calibrate clade{i} = uniform{node.bounds}",
+        ]
     names = ",".join(f"clade{i}" for i in range(len(clades)))
-    lines += [f"prset topologypr=constraints({names}) brlenspr=clock:birthdeath "
-              f"nodeagepr=calibrated treeagepr=uniform{tree.bounds} clockratepr=fixed(1) "
-              f"speciationpr=fixed({birth - death}) extinctionpr=fixed({death / birth}) "
-              f"sampleprob={sampling}",
-              "lset nst=1", "prset statefreqpr=fixed(equal)", "mcmcp nruns=1 nchains=1 data=no",
-              "startvals tau=start V=start"]
-    lines += [f"propset {move}(Tau,V)$prob=0" for move in ("ExtSPRClock", "NNIClock",
-                                                           "ParsSPRClock")]
+    lines += [
+        f"prset topologypr=constraints({names}) brlenspr=clock:birthdeath "
+        f"nodeagepr=calibrated treeagepr=uniform{tree.bounds} clockratepr=fixed(1) "
+        f"speciationpr=fixed({birth - death}) extinctionpr=fixed({death / birth}) "
+        f"sampleprob={sampling}",
+        "lset nst=1",
+        "prset statefreqpr=fixed(equal)",
+        "mcmcp nruns=1 nchains=1 data=no",
+        "startvals tau=start V=start",
+    ]
+    lines += [
+        f"propset {move}(Tau,V)$prob=0" for move in ("ExtSPRClock", "NNIClock", "ParsSPRClock")
+    ]
     return "".join(line + ";\n" for line in lines)
 
 
@@ -49,7 +56,8 @@ def sample(bench: Bench, tree: Node, rates: tuple[float, float, float]) -> Sampl
             f"#NEXUS\nbegin data;\ndimensions ntax={len(tips)} nchar=1;\nformat datatype=dna;\n"
             f"matrix\n{rows};\nend;\nbegin trees;\ntree start = [&R] {tree.newick()}\nend;\n"
             f"begin mrbayes;\n{commands(tree, rates)}mcmc ngen={steps} checkpoint=no "
-            f"samplefreq={steps // samples} printfreq={steps} filename=run;\nend;\n")
+            f"samplefreq={steps // samples} printfreq={steps} filename=run;\nend;\n"
+        )
         return timed(["mb", "run.nex"], folder)
 
     steps = int(bench.seconds * 50_000 / run(50_000, 10).cpu)

@@ -8,12 +8,19 @@ from prior_suite import RATES
 
 
 def operator(bench: Bench) -> None:
-    print_header("BEAST 2: the worst node's ESS per CPU second", "Data", "Its own operators",
-                 "With ours too", "Ratio")
+    print_header(
+        "BEAST 2: the worst node's ESS per CPU second",
+        "Data",
+        "Its own operators",
+        "With ours too",
+        "Ratio",
+    )
     problem = apes(bench, "alignment.phy")
+    nothing: list[dict[str, str]] = []
     for label, tree, rates, blocks in (
-            ("330 primates, prior", bench.data / "primates" / "330s-hard-bounds.tree", RATES, []),
-            ("7 apes, sequences", problem.tree, (1.001, 1, 0.1), read_blocks(problem.data))):
+        ("330 primates, prior", bench.data / "primates" / "330s-hard-bounds.tree", RATES, nothing),
+        ("7 apes, sequences", problem.tree, (1.001, 1, 0.1), read_blocks(problem.data)),
+    ):
         own = Beast(bench, read_tree(tree), rates, blocks).sample()
         helped = Beast(bench, read_tree(tree), rates, blocks)
         helped.use_exact_operator(rates, weight=36)  # As much as its own tree operators together.

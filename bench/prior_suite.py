@@ -14,13 +14,18 @@ def scale(bench: Bench) -> None:
     print_header("The whole `prior` command", "Tree", "Calibrations", "CPU seconds", "MB")
     for tips in (10_000, 100_000, 1_000_000):
         usage, _ = bench.stemcrown("prior", calibrated_tree(tips, 100))
-        print_row(f"{tips:,} simulated tips", "100 intervals", three_digits(usage.cpu),
-                  round(usage.megabytes))
+        print_row(
+            f"{tips:,} simulated tips",
+            "100 intervals",
+            three_digits(usage.cpu),
+            round(usage.megabytes),
+        )
     tree = bench.data / "mammals" / "calibrated.tree"
     for label, rates in (("fixed", {"birth": 1, "death": 1, "sampling": 0.1}), ("estimated", {})):
         usage, _ = bench.stemcrown("prior", {"tree": tree, "tree_prior": rates})
-        print_row(f"72 mammals, rates {label}", "32 soft", three_digits(usage.cpu),
-                  round(usage.megabytes))
+        print_row(
+            f"72 mammals, rates {label}", "32 soft", three_digits(usage.cpu), round(usage.megabytes)
+        )
 
 
 def draws(bench: Bench) -> None:
@@ -28,15 +33,24 @@ def draws(bench: Bench) -> None:
     tree = bench.data / "primates" / "330s-hard-bounds.tree"
     config = {"tree": tree, "tree_prior": dict(zip(("birth", "death", "sampling"), RATES))}
     ours = count / bench.stemcrown("prior", {**config, "prior": {"draws": count}})[0].cpu
-    print_header("Sampling the prior of 330 primates", "Program", "Worst ESS per CPU second",
-                 "Our draws over that")
+    print_header(
+        "Sampling the prior of 330 primates",
+        "Program",
+        "Worst ESS per CPU second",
+        "Our draws over that",
+    )
     print_row("`stemcrown prior`: independent draws, written", three_digits(ours), "")
     chain = bench.sample({**config, "mcmc": {"samples": 2500}})
-    print_row(f"`stemcrown run`: median ESS per sample {chain.median / chain.steps:.2f}",
-              chain.describe(), ratio(ours, chain))
+    print_row(
+        f"`stemcrown run`: median ESS per sample {chain.median / chain.steps:.2f}",
+        chain.describe(),
+        ratio(ours, chain),
+    )
     settings: dict[str, object] = {"BDparas": " ".join(map(str, RATES)), "rgene_gamma": "2 20"}
-    for name, sample in (("MCMCtree", Mcmctree(bench, tree, None, settings).sample),
-                         ("BEAST 2", Beast(bench, read_tree(tree), RATES).sample),
-                         ("MrBayes", lambda: mrbayes.sample(bench, read_tree(tree), RATES))):
+    for name, sample in (
+        ("MCMCtree", Mcmctree(bench, tree, None, settings).sample),
+        ("BEAST 2", Beast(bench, read_tree(tree), RATES).sample),
+        ("MrBayes", lambda: mrbayes.sample(bench, read_tree(tree), RATES)),
+    ):
         peer = sample()
         print_row(name, peer.describe(), ratio(ours, peer))

@@ -32,23 +32,36 @@ SUITES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE",
-                        help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)"
+    )
     parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
-    parser.add_argument("--data", type=pathlib.Path, default=ROOT.parent / "shared" / "data",
-                        help="the folder of the public data sets")
+    parser.add_argument(
+        "--data",
+        type=pathlib.Path,
+        default=ROOT.parent / "shared" / "data",
+        help="the folder of the public data sets",
+    )
     parser.add_argument("--mcmctree", default="mcmctree", help="the MCMCtree to run")
-    parser.add_argument("--rscript", default="Rscript",
-                        help="an Rscript that has phylolm and PhylogeneticEM")
+    parser.add_argument(
+        "--rscript", default="Rscript", help="an Rscript that has phylolm and PhylogeneticEM"
+    )
     parser.add_argument("--seconds", type=float, default=60, help="for each run of a peer")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     for suite in arguments.suites or SUITES:
         with tempfile.TemporaryDirectory() as scratch:
-            SUITES[suite](Bench(arguments.program.resolve(), arguments.data.resolve(),
-                                arguments.mcmctree, arguments.rscript, arguments.seconds,
-                                pathlib.Path(scratch)))
+            SUITES[suite](
+                Bench(
+                    arguments.program.resolve(),
+                    arguments.data.resolve(),
+                    arguments.mcmctree,
+                    arguments.rscript,
+                    arguments.seconds,
+                    pathlib.Path(scratch),
+                )
+            )
 
 
 if __name__ == "__main__":

@@ -9,11 +9,17 @@ from measure import Bench, Config
 
 def simulate(bench: Bench, tips: int, sites: int) -> Config:
     """A config that dates simulated sequences, with a calibration for every ten tips."""
-    recipe = {"tree_prior": {"birth": math.log(tips) / 70, "death": 0.02},
-              "clock": {"rate": 0.002, "variance": 0.1},
-              "simulate": {"tips": tips, "root_age": 100, "calibrations": tips // 10,
-                           "sites": sites,
-                           "model": {"type": "hky", "kappa": 4, "gamma_shape": 0.7}}}
+    recipe = {
+        "tree_prior": {"birth": math.log(tips) / 70, "death": 0.02},
+        "clock": {"rate": 0.002, "variance": 0.1},
+        "simulate": {
+            "tips": tips,
+            "root_age": 100,
+            "calibrations": tips // 10,
+            "sites": sites,
+            "model": {"type": "hky", "kappa": 4, "gamma_shape": 0.7},
+        },
+    }
     folder = bench.stemcrown("simulate", recipe)[1]
     config: Config = json.loads((folder / "simulated1.json").read_text())
     config["data"][0]["alignment"] = folder / "simulated1.fasta"
@@ -36,7 +42,10 @@ def calibrated_tree(tips: int, calibrations: int) -> Config:
         lineages.append((f"({pair[0][0]},{pair[1][0]})", pair[0][1]))
         nodes.append(([pair[0][1], pair[1][1]], age))
     chosen = [*generator.sample(nodes[:-1], calibrations - 1), nodes[-1]]
-    return {"tree": lineages[0][0] + ";",
-            "calibrations": [{"taxa": taxa, "min": 0.8 * own / age, "max": 1.2 * own / age}
-                             for taxa, own in chosen],
-            "tree_prior": {"birth": age, "death": 0}}
+    return {
+        "tree": lineages[0][0] + ";",
+        "calibrations": [
+            {"taxa": taxa, "min": 0.8 * own / age, "max": 1.2 * own / age} for taxa, own in chosen
+        ],
+        "tree_prior": {"birth": age, "death": 0},
+    }

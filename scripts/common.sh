@@ -4,8 +4,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-build_dir=${BUILD_DIR:-build}
-jobs=${JOBS:-$(nproc)}
+# shellcheck disable=SC2034 # The scripts use them.
+build_dir=${BUILD_DIR:-build} jobs=${JOBS:-$(nproc)}
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} # Only a new build folder takes it.
 
 # Installs those of the named Debian packages that are missing.
@@ -45,7 +45,7 @@ install_for() {
       fuzz) packages+=(clang-16 libclang-rt-16-dev) ;;
       packaging) packages+=(dpkg-dev file git pkg-config) ;;
       bench) packages+=(libbenchmark-dev libhmsbeagle-dev) ;;
-      lint) packages+=(clang-format clang-tidy-16 flake8 git mypy shellcheck) ;;
+      lint) packages+=(black clang-format clang-tidy-16 flake8 git mypy shellcheck) ;;
       *) echo "unknown part: $part" >&2 && return 1 ;;
     esac
   done

@@ -17,20 +17,39 @@ class Check(ProgramTest):
         self.write("five.fasta", FIVE_SEQUENCES)
         config = five_tips(clade("AB", min=10), data=[{"alignment": "five.fasta"}])
         result = self.stemcrown("check", config)
-        self.assert_mentions(result.table, "5 tips", "10 sites of DNA", "AB (2 tips)", "no problems")
+        self.assert_mentions(
+            result.table, "5 tips", "10 sites of DNA", "AB (2 tips)", "no problems"
+        )
         self.assertEqual(result.summary["tips"], 5)
         self.assertEqual(result.summary["partitions"][0]["sequences"], 5)
 
     def test_every_problem_at_once(self):
         self.write("five.fasta", FIVE_SEQUENCES.replace(">E", ">F"))
-        config = five_tips(clade("AB", min=120), clade("AX", min=1), tree="(((A,B,C),D),E);",
-                           data=[{"alignment": "five.fasta"}, {"alignment": "none.fasta"}],
-                           clock={"type": "strikt"}, mcmc={"chain": 2}, time_units="Ma")
+        config = five_tips(
+            clade("AB", min=120),
+            clade("AX", min=1),
+            tree="(((A,B,C),D),E);",
+            data=[{"alignment": "five.fasta"}, {"alignment": "none.fasta"}],
+            clock={"type": "strikt"},
+            mcmc={"chain": 2},
+            time_units="Ma",
+        )
         result = self.stemcrown("check", config, status=2)
-        self.assert_mentions(result.messages, "polytomy", "AB (min 120)", 'no tip "X"',
-                             "match no tip: F", "none.fasta", '"strict"', '"chains"', '"time_unit"')
+        self.assert_mentions(
+            result.messages,
+            "polytomy",
+            "AB (min 120)",
+            'no tip "X"',
+            "match no tip: F",
+            "none.fasta",
+            '"strict"',
+            '"chains"',
+            '"time_unit"',
+        )
         self.assertEqual(len(result.summary["problems"]), 8)
-        self.assertEqual((result.summary["tips"], result.summary["partitions"][0]["sites"]), (5, 10))
+        self.assertEqual(
+            (result.summary["tips"], result.summary["partitions"][0]["sites"]), (5, 10)
+        )
 
     def test_a_tree_alone_or_data_alone(self):
         self.write("five.fasta", FIVE_SEQUENCES)
@@ -47,15 +66,30 @@ class Check(ProgramTest):
         self.stemcrown("check", {**config, "tree_index": 2})
 
     def test_a_nexus_file_on_one_line(self):
-        lines = ["#NEXUS", "begin data; dimensions ntax=3 nchar=4;", "format matchchar=.;", "matrix",
-                 "A ACGT [4]", "B ..C. [4 [nested]]", "C ACGA", ";", "end;"]
+        lines = [
+            "#NEXUS",
+            "begin data; dimensions ntax=3 nchar=4;",
+            "format matchchar=.;",
+            "matrix",
+            "A ACGT [4]",
+            "B ..C. [4 [nested]]",
+            "C ACGA",
+            ";",
+            "end;",
+        ]
         self.write("plain.txt", ">A\nACGT\n>B\nACCT\n>C\nACGA\n")
         self.write("lines.txt", "\n".join(lines))
         self.write("line.txt", " ".join(lines))
-        values = {self.stemcrown("likelihood", {
-            "tree": "((A:0.1,B:0.2):0.1,C:0.3);",
-            "data": [{"alignment": name, "model": {"type": "jc", "gamma_categories": 1}}],
-        }).summary["log_likelihood"] for name in ("plain.txt", "lines.txt", "line.txt")}
+        values = {
+            self.stemcrown(
+                "likelihood",
+                {
+                    "tree": "((A:0.1,B:0.2):0.1,C:0.3);",
+                    "data": [{"alignment": name, "model": {"type": "jc", "gamma_categories": 1}}],
+                },
+            ).summary["log_likelihood"]
+            for name in ("plain.txt", "lines.txt", "line.txt")
+        }
         self.assertEqual(len(values), 1)
 
 
@@ -73,56 +107,88 @@ class OtherToolsFiles(ProgramTest):
         path = str(FORMATS / row["file"])
         is_tree = row["trees"] != "NA"
         config = {"tree": path} if is_tree else {"data": [{"alignment": path}]}
-        causes = [cause for note, cause in (("polytom", "polytomy"), ("degree 3", "unrooted"),
-                                            ("duplicate", "ADH")) if note in row["notes"]]
+        causes = [
+            cause
+            for note, cause in (
+                ("polytom", "polytomy"),
+                ("degree 3", "unrooted"),
+                ("duplicate", "ADH"),
+            )
+            if note in row["notes"]
+        ]
         result = self.stemcrown("check", config, status=2 if causes else 0)
         self.assert_mentions(result.messages, *causes)
         summary = result.summary
-        found = ((summary["tips"], summary["tree_count"]) if is_tree else
-                 (summary["partitions"][0]["sequences"], summary["partitions"][0]["sites"]))
-        self.assertEqual(found, (int(row["tips_or_sequences"]),
-                                 int(row["trees" if is_tree else "sites"])))
+        found = (
+            (summary["tips"], summary["tree_count"])
+            if is_tree
+            else (summary["partitions"][0]["sequences"], summary["partitions"][0]["sites"])
+        )
+        self.assertEqual(
+            found, (int(row["tips_or_sequences"]), int(row["trees" if is_tree else "sites"]))
+        )
 
     def test_the_tables(self):
-        config = {"tree": "(((T0,(T1,T2)),(T14,T15)),T7);",
-                  "calibrations": str(FORMATS / "calib_mcmcdate.csv")}
+        config = {
+            "tree": "(((T0,(T1,T2)),(T14,T15)),T7);",
+            "calibrations": str(FORMATS / "calib_mcmcdate.csv"),
+        }
         self.assertEqual(len(self.stemcrown("check", config).summary["calibrations"]), 3)
-        self.assert_refused({**config, "calibrations": str(FORMATS / "calib_primates_bounds.csv")},
-                            'unknown column "distribution_id"', 'add "taxa"')
+        self.assert_refused(
+            {**config, "calibrations": str(FORMATS / "calib_primates_bounds.csv")},
+            'unknown column "distribution_id"',
+            'add "taxa"',
+        )
         for name, rows in (("traits_whale_size.txt", 74), ("traits_primates_logmass.txt", 233)):
             tips = [line.split()[0] for line in (FORMATS / name).read_text().splitlines()]
             star = "(" + ",".join(f"{tip}:1" for tip in tips) + ");"
-            result = self.stemcrown("traits", {"tree": star, "traits": {"table": str(FORMATS / name)}})
+            result = self.stemcrown(
+                "traits", {"tree": star, "traits": {"table": str(FORMATS / name)}}
+            )
             self.assertEqual(result.summary["rows"], rows)
 
 
 class CalibrationTables(ProgramTest):
     def nodes(self, text):
         self.write("fossils.csv", text)
-        return self.stemcrown("prior", {"tree": FIVE_TIPS, "calibrations": "fossils.csv"}).summary["nodes"]
+        return self.stemcrown("prior", {"tree": FIVE_TIPS, "calibrations": "fossils.csv"}).summary[
+            "nodes"
+        ]
 
     def test_a_table_is_the_same_as_a_list(self):
         config = five_tips({"name": "Foo", "taxa": ["A", "B"], "min": 3.5, "max": 6})
         expected = self.stemcrown("prior", config).summary["nodes"]
-        for text in (TABLE,
-                     "\ufeffFossils, 2024\r\n\r\n" + TABLE.replace("\n", ",,\r\n") + ",,,,\r\n",
-                     TABLE.replace(",", "\t").replace("\n", "\r").replace(";", ", "),
-                     'Name;Taxa;Min age (Ma);MAX;Node\nFoo;"A;B";3,5;6;Crown\nRoot;;90;110;ROOT',
-                     "name,taxon1,taxon2,lower,upper,notes\nFoo,A,B,3.5,6,a jaw\nRoot,A,E,90,110\n"):
+        for text in (
+            TABLE,
+            "\ufeffFossils, 2024\r\n\r\n" + TABLE.replace("\n", ",,\r\n") + ",,,,\r\n",
+            TABLE.replace(",", "\t").replace("\n", "\r").replace(";", ", "),
+            'Name;Taxa;Min age (Ma);MAX;Node\nFoo;"A;B";3,5;6;Crown\nRoot;;90;110;ROOT',
+            "name,taxon1,taxon2,lower,upper,notes\nFoo,A,B,3.5,6,a jaw\nRoot,A,E,90,110\n",
+        ):
             self.assertEqual(self.nodes(text), expected, text)
 
     def test_densities(self):
         from_list = parse_config((ROOT / "configs" / "minimal.json").read_text())["calibrations"]
-        means = [[node["mean"] for node in self.stemcrown("prior", {
-            "tree": str(DATA / "tree.nwk"), "calibrations": given}).summary["nodes"]]
-            for given in (from_list, str(ROOT / "configs" / "fossils.csv"))]
+        means = [
+            [
+                node["mean"]
+                for node in self.stemcrown(
+                    "prior", {"tree": str(DATA / "tree.nwk"), "calibrations": given}
+                ).summary["nodes"]
+            ]
+            for given in (from_list, str(ROOT / "configs" / "fossils.csv"))
+        ]
         self.assertEqual(means[0], means[1])
 
     def test_faults_name_their_lines(self):
         config = {"tree": FIVE_TIPS, "calibrations": "fossils.csv"}
         self.write("fossils.csv", TABLE + "Bar,A;X,1,2\nBaz,A;C,ten,20\nQux,A,C,1,2,crown\n")
-        self.assert_refused(config, 'line 4: taxa[1]: the tree has no tip "X"',
-                            'line 5, column min: "ten" is not a number', "line 6")
+        self.assert_refused(
+            config,
+            'line 4: taxa[1]: the tree has no tip "X"',
+            'line 5, column min: "ten" is not a number',
+            "line 6",
+        )
         self.write("fossils.csv", TABLE.replace("max", "maks"))
         self.assert_refused(config, 'unknown column "maks"')
 
@@ -133,7 +199,9 @@ class Init(ProgramTest):
         self.call(*command)
         path = self.folder / "new" / "a.json"
         self.assert_refused(path, "give it a min, a max")
-        text = path.read_text().replace('{"node": "root"}', '{"node": "root", "min": 40, "max": 60}')
+        text = path.read_text().replace(
+            '{"node": "root"}', '{"node": "root", "min": 40, "max": 60}'
+        )
         path.write_text(text.replace('"target_ess": 200', f'"samples": {SHORT["samples"]}'))
         self.assertEqual(len(self.stemcrown("run", path).summary["nodes"]), 11)
         self.assertIn("exists", self.call(*command, status=2).stderr)
@@ -141,8 +209,12 @@ class Init(ProgramTest):
 
 
 def has_validator():
-    return subprocess.run(["/usr/bin/python3", "-c", "import jsonschema"], check=False,
-                          capture_output=True).returncode == 0
+    return (
+        subprocess.run(
+            ["/usr/bin/python3", "-c", "import jsonschema"], check=False, capture_output=True
+        ).returncode
+        == 0
+    )
 
 
 @unittest.skipUnless(has_validator(), "no python3-jsonschema")
@@ -153,10 +225,19 @@ class Schema(ProgramTest):
         def validate(configs, status):
             for i, config in enumerate(configs):
                 self.write(f"{i}.json", json.dumps(config))
-            self.call("/usr/bin/python3", "-m", "jsonschema",
-                      *(f"-i{i}.json" for i in range(len(configs))), "schema.json", status=status)
+            self.call(
+                "/usr/bin/python3",
+                "-m",
+                "jsonschema",
+                *(f"-i{i}.json" for i in range(len(configs))),
+                "schema.json",
+                status=status,
+            )
 
         validate([parse_config(path.read_text()) for path in (ROOT / "configs").rglob("*.json")], 0)
-        for keys in ({"clock": {"type": "strict", "variance": 1}}, {"mcmc": {"chains": 0}},
-                     {"calibrations": [{"density": {"type": "gamma", "shape": 1}}]}):
+        for keys in (
+            {"clock": {"type": "strict", "variance": 1}},
+            {"mcmc": {"chains": 0}},
+            {"calibrations": [{"density": {"type": "gamma", "shape": 1}}]},
+        ):
             validate([five_tips(**keys)], 1)

@@ -4,7 +4,7 @@ import json
 import signal
 import subprocess
 
-from program import (DATA, FIVE_SEQUENCES, PROGRAM, SHORT, ProgramTest, clade, example, five_tips)
+from program import DATA, FIVE_SEQUENCES, PROGRAM, SHORT, ProgramTest, clade, example, five_tips
 
 STATISTICS = {"mean", "sd", "median", "q025", "q975", "hpd"}
 MIXING = {"ess", "ess_tail", "rhat"}
@@ -49,8 +49,12 @@ class CommandLine(ProgramTest):
 
     def test_ctrl_c_stops_in_order(self):
         config = self.write("long.json", json.dumps(five_tips(mcmc=NEVER_CONVERGES)))
-        with subprocess.Popen([PROGRAM, "run", config, "--out", self.folder / "out"], text=True,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            [PROGRAM, "run", config, "--out", self.folder / "out"],
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as process:
             next(line for line in process.stderr if "samples a chain" in line)
             process.send_signal(signal.SIGINT)
             table, messages = process.communicate()
@@ -66,8 +70,11 @@ class CommandLine(ProgramTest):
 
     def test_verify_changes_no_verdict(self):
         self.write("five.fasta", FIVE_SEQUENCES)
-        config = five_tips(data=[{"alignment": "five.fasta"}], mcmc={"chains": 1, "samples": 5},
-                           tree_prior={"type": "uniform"})
+        config = five_tips(
+            data=[{"alignment": "five.fasta"}],
+            mcmc={"chains": 1, "samples": 5},
+            tree_prior={"type": "uniform"},
+        )
         self.assertEqual(len(self.stemcrown("run", config, "--verify").column("likelihood")), 5)
 
 
@@ -85,8 +92,10 @@ class ResultsFolder(ProgramTest):
         self.stemcrown("run", five_tips(mcmc=SHORT), out="out")
         self.write("out/notes.txt", "mine")
         result = self.stemcrown("prior", five_tips(), "--overwrite", out="out")
-        self.assertEqual({name for name in result.files() if not name.endswith(".svg")},
-                         {"notes.txt", "summary.json", "summary.tree", "report.html"})
+        self.assertEqual(
+            {name for name in result.files() if not name.endswith(".svg")},
+            {"notes.txt", "summary.json", "summary.tree", "report.html"},
+        )
         self.assertNotIn("trace-1.svg", result.files())
 
     def test_each_command_has_a_default_folder(self):
@@ -100,10 +109,24 @@ class SummaryKeys(ProgramTest):
     def test_run(self):
         result = self.stemcrown("run", example(mcmc=SHORT))
         summary = result.summary
-        self.assertEqual({path.name for path in result.folder.iterdir()}, {"report.html", "report-figures", "checkpoint", "summary.json", "summary.tree", "chain1.log",
-                                               "chain2.log", "chain1.trees", "chain2.trees"})
-        self.assertEqual(set(summary), COMMON_KEYS | {"converged", "sampling", "nodes",
-                                                      "parameters", "moves", "calibrations"})
+        self.assertEqual(
+            {path.name for path in result.folder.iterdir()},
+            {
+                "report.html",
+                "report-figures",
+                "checkpoint",
+                "summary.json",
+                "summary.tree",
+                "chain1.log",
+                "chain2.log",
+                "chain1.trees",
+                "chain2.trees",
+            },
+        )
+        self.assertEqual(
+            set(summary),
+            COMMON_KEYS | {"converged", "sampling", "nodes", "parameters", "moves", "calibrations"},
+        )
         self.assertEqual(len(summary["nodes"]), 11)
         for node in summary["nodes"]:
             self.assertEqual(set(node), {"name", "taxa"} | STATISTICS | MIXING)
@@ -118,11 +141,14 @@ class SummaryKeys(ProgramTest):
             self.assertLessEqual({"name", "written", "prior", "posterior"}, set(calibration))
 
     def test_prior(self):
-        config = five_tips(tree_prior={"birth": 0.05, "death": 0.01, "origin": 120},
-                           prior={"draws": 7, "cdf_ages": [0, 200]})
+        config = five_tips(
+            tree_prior={"birth": 0.05, "death": 0.01, "origin": 120},
+            prior={"draws": 7, "cdf_ages": [0, 200]},
+        )
         result = self.stemcrown("prior", config)
-        self.assertEqual(set(result.summary),
-                         COMMON_KEYS | {"nodes", "calibrations", "log_probability"})
+        self.assertEqual(
+            set(result.summary), COMMON_KEYS | {"nodes", "calibrations", "log_probability"}
+        )
         for node in result.summary["nodes"]:
             self.assertEqual(set(node), {"name", "taxa", "cdf", "density"} | STATISTICS)
             self.assertEqual(node["cdf"], [0, 1])

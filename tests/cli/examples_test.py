@@ -41,8 +41,11 @@ class ShippedExamples(ProgramTest):
     def test_the_json_in_the_docs(self):
         """A block is a density, or keys that replace those of the minimal config."""
         shutil.copytree(DATA, self.folder, dirs_exist_ok=True)
-        blocks = [(page.name, block) for page in PAGES for block in
-                  re.findall(r"(?s)```json\n(.*?)```", page.read_text(encoding="utf-8"))]
+        blocks = [
+            (page.name, block)
+            for page in PAGES
+            for block in re.findall(r"(?s)```json\n(.*?)```", page.read_text(encoding="utf-8"))
+        ]
         self.assertGreater(len(blocks), 0)
         for page, block in blocks:
             with self.subTest(f"{page}: {block}"):
@@ -68,13 +71,16 @@ class ShippedExamples(ProgramTest):
 class StatisticalExample(ProgramTest):
     def test_the_intervals_cover_the_true_ages(self):
         with open(DATA / "true-ages.tsv", encoding="utf-8") as table:
-            truth = {(row["taxon1"], row["taxon2"]): float(row["age"])
-                     for row in csv.DictReader(table, delimiter="\t")}
+            truth = {
+                (row["taxon1"], row["taxon2"]): float(row["age"])
+                for row in csv.DictReader(table, delimiter="\t")
+            }
         config = ROOT / "configs" / "minimal.json"
         posterior = self.stemcrown("run", config).summary["nodes"]
         prior = self.stemcrown("prior", config).summary["nodes"]
-        covered = [node["hpd"][0] <= truth[tuple(node["taxa"])] <= node["hpd"][1]
-                   for node in posterior]
+        covered = [
+            node["hpd"][0] <= truth[tuple(node["taxa"])] <= node["hpd"][1] for node in posterior
+        ]
         # Eleven independent 95% intervals miss more than three times in one data set of 600.
         self.assertEqual(len(covered), 11)
         self.assertLessEqual(covered.count(False), 3)

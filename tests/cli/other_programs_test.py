@@ -8,13 +8,19 @@ import unittest
 from program import ROOT, ProgramTest, example, five_tips
 
 MCMC = {"chains": 1, "samples": 50}
-AWKWARD = five_tips(tree="(('Aus alpha','1e3'),('O''Neill''s frog (cf.)','Né, [x]; translate'));",
-                    mcmc=MCMC)
+AWKWARD = five_tips(
+    tree="(('Aus alpha','1e3'),('O''Neill''s frog (cf.)','Né, [x]; translate'));", mcmc=MCMC
+)
 
 
 def has_ape():
-    return bool(shutil.which("Rscript")) and subprocess.run(
-        ["Rscript", "-e", "library(ape)"], capture_output=True, check=False).returncode == 0
+    return (
+        bool(shutil.which("Rscript"))
+        and subprocess.run(
+            ["Rscript", "-e", "library(ape)"], capture_output=True, check=False
+        ).returncode
+        == 0
+    )
 
 
 # Debian's launchers split paths at spaces, so these tests give them relative ones.
@@ -47,7 +53,8 @@ class Ape(ProgramTest):
     def test_trees_and_logs(self):
         for out, config in (("example", example(mcmc=MCMC)), ("awkward", AWKWARD)):
             nodes = self.stemcrown("run", config, out=out).summary["nodes"]
-            found = self.r(f"""
+            found = self.r(
+                f"""
                 library(ape)
                 trees <- read.nexus("{out}/chain1.trees")
                 dated <- read.nexus("{out}/summary.tree")
@@ -58,7 +65,8 @@ class Ape(ProgramTest):
                 cat(sort(branching.times(dated)), "\\n")
                 cat(sort(rowMeans(sapply(trees, branching.times))), "\\n")
                 cat(sort(colMeans(log[startsWith(names(log), "age(")])), "\\n")
-                """).splitlines()
+                """
+            ).splitlines()
             self.assertEqual([len(line.split()) for line in found], [len(nodes)] * 3)
             for line in found:
                 for age, mean in zip(line.split(), sorted(node["mean"] for node in nodes)):

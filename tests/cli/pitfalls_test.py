@@ -40,8 +40,12 @@ class StartingState(ProgramTest):
     def test_narrow_nested_bounds_start_for_every_seed(self):
         bounds = {"AB": (49.9, 50), "ABC": (50, 50.1), "ABCD": (50.1, 50.2)}
         stem = {"name": "E", "taxa": ["E"], "node": "stem", "min": 99, "max": 100}
-        config = five_tips(*(clade(name, min=a, max=b) for name, (a, b) in bounds.items()),
-                           root=stem, tree_prior=FIXED_RATES, mcmc=SHORT)
+        config = five_tips(
+            *(clade(name, min=a, max=b) for name, (a, b) in bounds.items()),
+            root=stem,
+            tree_prior=FIXED_RATES,
+            mcmc=SHORT,
+        )
         for seed in range(10):
             result = self.stemcrown("run", config, seed=seed)
             self.assertEqual(result.node("E")["taxa"], ["A", "E"])
@@ -50,11 +54,15 @@ class StartingState(ProgramTest):
                 self.assertTrue(low <= min(ages) < max(ages) <= high, name)
 
     def test_the_lengths_of_the_given_tree_do_not_matter(self):
-        config = five_tips(clade("AB", min=20, max=25), root={"node": "root", "min": 40, "max": 50},
-                           mcmc=SHORT)
+        config = five_tips(
+            clade("AB", min=20, max=25), root={"node": "root", "min": 40, "max": 50}, mcmc=SHORT
+        )
         plain = self.stemcrown("run", {**config, "tree": "((A,B),C);"})
-        for tree in ("((A:1,B:1):1,C:2);", "((A:333.3333,B:333.3334):516.6667,C:850);",
-                     "((A:3,B:2):1,C:4);"):
+        for tree in (
+            "((A:1,B:1):1,C:2);",
+            "((A:333.3333,B:333.3334):516.6667,C:850);",
+            "((A:3,B:2):1,C:4);",
+        ):
             result = self.stemcrown("run", {**config, "tree": tree})
             self.assertIn("only the tree's topology is used", result.messages)
             self.assertEqual(result.summary["nodes"], plain.summary["nodes"])
@@ -62,17 +70,26 @@ class StartingState(ProgramTest):
 
 class Conflicts(ProgramTest):
     def test_a_clade_older_than_the_root(self):
-        self.assert_refused(five_tips(clade("AB", min=120)), "AB (min 120)", "lies below",
-                            "Root (max 110)", "calibrations[0]", "calibrations[1]")
+        self.assert_refused(
+            five_tips(clade("AB", min=120)),
+            "AB (min 120)",
+            "lies below",
+            "Root (max 110)",
+            "calibrations[0]",
+            "calibrations[1]",
+        )
 
     def test_all_are_listed_and_bounds_are_never_swapped(self):
-        config = five_tips(clade("AB", min=50, max=60), clade("ABC", min=10, max=20),
-                           clade("ABCD", min=30, max=10))
+        config = five_tips(
+            clade("AB", min=50, max=60), clade("ABC", min=10, max=20), clade("ABCD", min=30, max=10)
+        )
         self.assert_refused(config, "AB (min 50)", "ABC (max 20)", "min 30 above max 10")
 
     def test_negative_ages(self):
-        self.assert_refused(five_tips(clade("AB", min=-30, max=-10)),
-                            "ages are positive and count back from the present")
+        self.assert_refused(
+            five_tips(clade("AB", min=-30, max=-10)),
+            "ages are positive and count back from the present",
+        )
 
     def test_the_root_needs_a_limit_and_a_density_is_one(self):
         self.assert_refused(five_tips(clade("AB", min=16), root=None), '"node": "root"', "origin")
@@ -81,8 +98,9 @@ class Conflicts(ProgramTest):
         self.assertGreaterEqual(min(result.column("age(AB)")), 16)
 
     def test_a_misspelt_taxon(self):
-        config = five_tips({"taxa": ["Aus_alph", "Aus_beta"], "min": 1},
-                           tree="((Aus_alpha,Aus_beta),Bus_gamma);")
+        config = five_tips(
+            {"taxa": ["Aus_alph", "Aus_beta"], "min": 1}, tree="((Aus_alpha,Aus_beta),Bus_gamma);"
+        )
         self.assert_refused(config, 'no tip "Aus_alph". Did you mean "Aus_alpha"?')
 
     def test_taxa_that_are_not_a_clade(self):
@@ -92,8 +110,10 @@ class Conflicts(ProgramTest):
 
 class EffectivePrior(ProgramTest):
     def test_many_calibrated_cherries(self):
-        cherries = [{"name": f"c{i}", "taxa": [f"t{2 * i}", f"t{2 * i + 1}"], "min": 1, "max": 5}
-                    for i in range(50)]
+        cherries = [
+            {"name": f"c{i}", "taxa": [f"t{2 * i}", f"t{2 * i + 1}"], "min": 1, "max": 5}
+            for i in range(50)
+        ]
         result = self.stemcrown("run", five_tips(*cherries, tree=balanced(0, 128) + ";"))
         self.assertIn("conditioned construction", result.messages)
         self.assertIs(result.summary["converged"], True)
@@ -102,8 +122,11 @@ class EffectivePrior(ProgramTest):
 
     def test_prior_only_drops_the_likelihood_and_keeps_the_calibrations(self):
         self.write("five.fasta", FIVE_SEQUENCES)
-        config = five_tips(clade("AB", min=10, max=30), data=[{"alignment": "five.fasta"}],
-                           mcmc={"prior_only": True})
+        config = five_tips(
+            clade("AB", min=10, max=30),
+            data=[{"alignment": "five.fasta"}],
+            mcmc={"prior_only": True},
+        )
         result = self.stemcrown("run", config)
         self.assertEqual(set(result.column("likelihood")), {0})
         self.assertTrue(all(10 <= age <= 30 for age in result.column("age(AB)")))
@@ -111,9 +134,12 @@ class EffectivePrior(ProgramTest):
 
     def test_it_is_shown_beside_the_written_one(self):
         flat = {"type": "uniform", "min": 10, "max": 30}
-        config = five_tips(clade("AB", density=flat), clade("ABC", density=flat),
-                           root={"node": "root", "min": 99, "max": 101},
-                           tree_prior={"type": "uniform"})
+        config = five_tips(
+            clade("AB", density=flat),
+            clade("ABC", density=flat),
+            root={"node": "root", "min": 99, "max": 101},
+            tree_prior={"type": "uniform"},
+        )
         for command in ("prior", "run"):
             result = self.stemcrown(command, config)
             self.assert_mentions(result.table, "written", "effective prior")
@@ -135,8 +161,12 @@ class EffectivePrior(ProgramTest):
 
     def test_logged_trees_are_in_the_users_unit(self):
         self.write("five.fasta", FIVE_SEQUENCES)
-        config = five_tips(root={"node": "root", "age": 100}, data=[{"alignment": "five.fasta"}],
-                           clock={"rate": 0.002}, mcmc=SHORT)
+        config = five_tips(
+            root={"node": "root", "age": 100},
+            data=[{"alignment": "five.fasta"}],
+            clock={"rate": 0.002},
+            mcmc=SHORT,
+        )
         lines = self.stemcrown("run", config).files()["chain1.trees"].decode().splitlines()
         trees = [line for line in lines if line.startswith("tree ")]
         self.assertEqual(len(trees), SHORT["samples"])
@@ -155,8 +185,12 @@ class EffectivePrior(ProgramTest):
 
 class LargeTrees(ProgramTest):
     def check(self, tree, calibrations):
-        config = five_tips(*calibrations, tree=self.write("large.nwk", tree + ";").name,
-                           tree_prior=FIXED_RATES, mcmc={"chains": 1, "samples": 5})
+        config = five_tips(
+            *calibrations,
+            tree=self.write("large.nwk", tree + ";").name,
+            tree_prior=FIXED_RATES,
+            mcmc={"chains": 1, "samples": 5},
+        )
         result = self.stemcrown("run", config)
         self.assertEqual(len(result.summary["nodes"]), 4999)
         for calibration in calibrations:
@@ -164,8 +198,10 @@ class LargeTrees(ProgramTest):
             self.assertTrue(all(calibration["min"] <= age <= calibration["max"] for age in ages))
 
     def test_5000_tips_with_300_calibrations(self):
-        calibrations = [{"taxa": [f"t{i}", f"t{i + 1}"], "min": 1 + i % 7, "max": 100}
-                        for i in range(0, 4800, 16)]
+        calibrations = [
+            {"taxa": [f"t{i}", f"t{i + 1}"], "min": 1 + i % 7, "max": 100}
+            for i in range(0, 4800, 16)
+        ]
         calibrations[-1]["name"] = "last"
         self.check(balanced(0, 5000), calibrations)
 
@@ -174,11 +210,15 @@ class LargeTrees(ProgramTest):
 
     def test_the_likelihood_of_3000_long_branches_does_not_underflow(self):
         generator = random.Random(1)
-        self.write("random.fasta", "".join(
-            f">t{i}\n{''.join(generator.choices('ACGT', k=100))}\n" for i in range(3000)))
+        self.write(
+            "random.fasta",
+            "".join(f">t{i}\n{''.join(generator.choices('ACGT', k=100))}\n" for i in range(3000)),
+        )
         model = {"type": "jc", "gamma_categories": 1}
-        config = {"tree": ladder(3000, ":1") + ";",
-                  "data": [{"alignment": "random.fasta", "model": model}]}
+        config = {
+            "tree": ladder(3000, ":1") + ";",
+            "data": [{"alignment": "random.fasta", "model": model}],
+        }
         per_letter = self.stemcrown("likelihood", config).summary["log_likelihood"] / 300_000
         # Whatever its parent has, a letter's chance is at least this; and no model beats 1/4.
         self.assertGreater(per_letter, math.log((1 - math.exp(-4 / 3)) / 4))
@@ -189,17 +229,25 @@ class UsersFiles(ProgramTest):
     def test_names_with_spaces_and_quotes(self):
         frog = "O'Neill's frog (cf.)"
         self.write("frogs.fasta", f">Aus_alpha\nACGT\n>Aus beta\nACGA\n>{frog}\nTCGA\n")
-        config = five_tips(tree="(('Aus alpha',Aus_beta),'O''Neill''s frog (cf.)');",
-                           data=[{"alignment": "frogs.fasta"}], mcmc=SHORT)
+        config = five_tips(
+            tree="(('Aus alpha',Aus_beta),'O''Neill''s frog (cf.)');",
+            data=[{"alignment": "frogs.fasta"}],
+            mcmc=SHORT,
+        )
         result = self.stemcrown("run", config)
         self.assertNotIn("no sequence", result.messages)
-        self.assertEqual([node["taxa"] for node in result.summary["nodes"]],
-                         [["Aus alpha", "Aus_beta"], ["Aus alpha", frog]])
+        self.assertEqual(
+            [node["taxa"] for node in result.summary["nodes"]],
+            [["Aus alpha", "Aus_beta"], ["Aus alpha", frog]],
+        )
 
     def test_line_ends_and_byte_order_marks_change_nothing(self):
         config = five_tips(tree="five.nwk", data=[{"alignment": "five.fasta"}], mcmc=SHORT)
-        texts = {"five.nwk": FIVE_TIPS + "\n", "five.fasta": FIVE_SEQUENCES,
-                 "five.json": "// A comment.\n" + json.dumps(config, indent=1)}
+        texts = {
+            "five.nwk": FIVE_TIPS + "\n",
+            "five.fasta": FIVE_SEQUENCES,
+            "five.json": "// A comment.\n" + json.dumps(config, indent=1),
+        }
         results = []
         for start, end in (("", "\n"), ("", "\r\n"), ("", "\r"), ("\ufeff", "\r\n")):
             for name, text in texts.items():

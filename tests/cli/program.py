@@ -73,8 +73,11 @@ class Result:
 
     def files(self):
         """Every file's bytes, less the timings, which alone may differ between equal runs."""
-        return {path.name: re.sub(rb'"seconds": \S+', b"", path.read_bytes())
-                for path in self.folder.rglob("*") if path.is_file()}
+        return {
+            path.name: re.sub(rb'"seconds": \S+', b"", path.read_bytes())
+            for path in self.folder.rglob("*")
+            if path.is_file()
+        }
 
 
 class ProgramTest(unittest.TestCase):
@@ -90,8 +93,14 @@ class ProgramTest(unittest.TestCase):
         return path
 
     def call(self, *command, status=0):
-        process = subprocess.run([str(word) for word in command], cwd=self.folder, check=False,
-                                 capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
+        process = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.folder,
+            check=False,
+            capture_output=True,
+            encoding="utf-8",
+            stdin=subprocess.DEVNULL,
+        )
         self.assertEqual(process.returncode, status, process.stderr)
         return process
 
@@ -104,8 +113,9 @@ class ProgramTest(unittest.TestCase):
         self.runs += 1
         out = self.folder / (out or f"out{self.runs}")
         options += () if seed is None else ("--seed", seed)
-        return Result(self.call(PROGRAM, command, config, "--out", out, *options, status=status),
-                      out)
+        return Result(
+            self.call(PROGRAM, command, config, "--out", out, *options, status=status), out
+        )
 
     def assert_mentions(self, text, *phrases):
         for phrase in phrases:

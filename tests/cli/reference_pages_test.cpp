@@ -49,8 +49,8 @@ Words component_words(const std::string& kind) {
   return words;
 }
 
-void expect_section(const std::string& heading, const Words& accepted) {
-  EXPECT_THAT(table_words("configuration.md", heading), testing::ContainerEq(accepted)) << heading;
+void expect_section(const std::string& heading, const Words& accepted, const std::string& page = "configuration.md") {
+  EXPECT_THAT(table_words(page, heading), testing::ContainerEq(accepted)) << heading;
 }
 
 TEST(ReferencePages, ListTheKeysOfEverySection) {
@@ -59,6 +59,13 @@ TEST(ReferencePages, ListTheKeysOfEverySection) {
   expect_section("data", names_of(data_options(), names_of(hessian_options())));
   expect_section("mcmc", names_of(mcmc_options()));
   expect_section("prior", names_of(prior_options()));
+  expect_section("Given shifts", names_of(given_shift_options()));
+  expect_section("Keys", names_of(shift_test_options()), "shifts.md");
+  expect_section("simulate", names_of(simulate_options()), "experiments.md");
+  expect_section("experiment", names_of(experiment_options()), "experiments.md");
+  expect_section("Keys", names_of(traits_options()), "traits.md");
+  expect_section("Keys of a model", names_of(trait_model_options()), "traits.md");
+  expect_section("Regimes", names_of(regime_options()), "traits.md");
 }
 
 TEST(ReferencePages, ListEveryComponentAndItsKeys) {

@@ -11,8 +11,12 @@ needs_cases = unittest.skipUnless(CHECKER.exists(), "no reference cases")
 
 
 def check(test, *patterns):
-    process = subprocess.run([sys.executable, "-B", CHECKER, PROGRAM, *patterns], check=False,
-                             capture_output=True, text=True)
+    process = subprocess.run(
+        [sys.executable, "-B", CHECKER, PROGRAM, *patterns],
+        check=False,
+        capture_output=True,
+        text=True,
+    )
     test.assertEqual(process.returncode, 0, process.stdout + process.stderr)
 
 

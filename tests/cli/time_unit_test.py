@@ -20,13 +20,18 @@ def dates(test, tree, alignment, bounded, stem, ages, unit):
         "calibrations": [
             {"taxa": bounded, "min": low, "max": high},
             {"taxa": stem, "node": "stem", "density": fossil},
-            {"node": "root",
-             "density": {"type": "soft_uniform", "min": root_low, "max": root_high}}],
-        "data": [{"alignment": str(alignment)}]}
+            {
+                "node": "root",
+                "density": {"type": "soft_uniform", "min": root_low, "max": root_high},
+            },
+        ],
+        "data": [{"alignment": str(alignment)}],
+    }
     result = test.stemcrown("run", config)
     test.assertIn(f"age ({unit})", result.table)
-    return [(node["mean"] / scale, monte_carlo_error(node) / scale)
-            for node in result.summary["nodes"]]
+    return [
+        (node["mean"] / scale, monte_carlo_error(node) / scale) for node in result.summary["nodes"]
+    ]
 
 
 def assert_same_dates(test, *analysis):
@@ -38,13 +43,25 @@ def assert_same_dates(test, *analysis):
 
 class StatisticalTimeUnit(ProgramTest):
     def test_simulated_example(self):
-        assert_same_dates(self, str(DATA / "tree.nwk"), DATA / "gene1.fasta", ["Brona", "Dolma"],
-                          ["Ivora", "Lumia"], [11, 16, 20, 45, 80])
+        assert_same_dates(
+            self,
+            str(DATA / "tree.nwk"),
+            DATA / "gene1.fasta",
+            ["Brona", "Dolma"],
+            ["Ivora", "Lumia"],
+            [11, 16, 20, 45, 80],
+        )
 
 
 @unittest.skipUnless(APES.exists(), "no public data")
 class StatisticalTimeUnitOnApes(ProgramTest):
     def test_apes(self):
         labelled = re.search(r"\(.*;", (APES / "calibrated.tree").read_text()).group()
-        assert_same_dates(self, re.sub("'.*?'", "", labelled), APES / "alignment.phy",
-                          ["human", "chimpanzee"], ["orangutan", "sumatran"], [6.5, 10, 12, 16, 34])
+        assert_same_dates(
+            self,
+            re.sub("'.*?'", "", labelled),
+            APES / "alignment.phy",
+            ["human", "chimpanzee"],
+            ["orangutan", "sumatran"],
+            [6.5, 10, 12, 16, 34],
+        )

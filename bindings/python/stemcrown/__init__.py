@@ -23,9 +23,16 @@ def _to_json(value: object) -> str:
     return json.dumps(value, default=plain, allow_nan=False)
 
 
-def run(config: Mapping[str, Any], out: str | os.PathLike[str], command: str = "run", *,
-        seed: int | None = None, threads: int | None = None, overwrite: bool = False,
-        resume: bool = False) -> dict[str, Any]:
+def run(
+    config: Mapping[str, Any],
+    out: str | os.PathLike[str],
+    command: str = "run",
+    *,
+    seed: int | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+) -> dict[str, Any]:
     """Does what `stemcrown COMMAND` does, and returns its summary.json.
 
     Paths in the config start at the current folder. Messages go to the logger "stemcrown". After
@@ -33,8 +40,15 @@ def run(config: Mapping[str, Any], out: str | os.PathLike[str], command: str = "
     """
     if config.get("plugins"):
         ctypes.CDLL(_core.__file__, ctypes.RTLD_GLOBAL)  # They look for the library's symbols.
-    _core.run(command, _to_json(config), os.fspath(out), seed,
-              len(os.sched_getaffinity(0)) if threads is None else threads, overwrite, resume)
+    _core.run(
+        command,
+        _to_json(config),
+        os.fspath(out),
+        seed,
+        len(os.sched_getaffinity(0)) if threads is None else threads,
+        overwrite,
+        resume,
+    )
     summary: dict[str, Any] = json.loads(pathlib.Path(out, "summary.json").read_bytes())
     return summary
 
@@ -47,7 +61,12 @@ class Prior(_core.Prior):
     one entry per node. `uniform` is a function such as `random.Random(1).random`.
     """
 
-    def __init__(self, parents: Sequence[int], calibrations: Sequence[Mapping[str, Any]],
-                 tree_prior: Mapping[str, Any]) -> None:
-        super().__init__(parents,
-                         _to_json({"calibrations": calibrations, "tree_prior": tree_prior}))
+    def __init__(
+        self,
+        parents: Sequence[int],
+        calibrations: Sequence[Mapping[str, Any]],
+        tree_prior: Mapping[str, Any],
+    ) -> None:
+        super().__init__(
+            parents, _to_json({"calibrations": calibrations, "tree_prior": tree_prior})
+        )

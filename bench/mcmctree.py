@@ -55,7 +55,7 @@ class Mcmctree:
 
     def run(self, burn_in: int, iterations: int) -> Usage:
         interval = 1 + iterations // MOST_SAMPLES
-        lines = {
+        lines: dict[str, object] = {
             **self.settings,
             "burnin": burn_in,
             "sampfreq": interval,

@@ -66,8 +66,8 @@ TEST(EngineValues, IdleBoundsLeaveTheClosedFormOnLargeTrees) {
   Rng rng = make_rng(1);
   for (const double ladder : {0.0, 1.0}) {
     const Tree tree = random_tree(ladder == 0 ? 20'000 : 1000, rng, ladder);
-    std::vector<Calibration> idle;
-    for (int i = 0; i < 20; ++i) idle.push_back({.node = tree.tip_count() + 40 * i, .max = 99});
+    std::vector<Calibration> idle(20);
+    for (int i = 0; i < 20; ++i) idle[i] = {.node = tree.tip_count() + 40 * i, .max = 99};
     const CalibratedTree calibrated(tree, idle, 50);
     const auto model = std::make_shared<BirthDeath>(0.3, 0.1, 0.4);
     double expected = (tree.tip_count() - 1) * model->log_cumulative(50);

@@ -20,6 +20,7 @@ double fit_of_columns(const Tree& tree, const Alignment& alignment, std::vector<
   std::map<std::vector<std::string>, int> counts;
   for (std::size_t k = 0; k < alignment.weights.size(); ++k) {
     std::vector<std::string> column;
+    column.reserve(alignment.rows.size());
     for (const std::string& row : alignment.rows) column.push_back(row.substr(k, 1));
     ++counts[column];
   }

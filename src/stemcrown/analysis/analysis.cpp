@@ -15,7 +15,7 @@
 namespace stemcrown {
 namespace {
 
-Installer read_move(Settings item, Context& context) {
+Installer read_move(const Settings& item, Context& context) {
   if (item.is_text()) item.json() = Json{{"type", item.text()}};
   const auto make = context.build<MoveMaker>("move", item);
   const double frequency = item.find_number("frequency").value_or(1);

@@ -133,13 +133,13 @@ void read_hessians(const Settings& entry, const TreeInput& tree, Context& contex
     for (std::size_t tip = 0; tip < rows.size(); ++tip) {
       if (rows[tip] >= 0) tip_of_node[rows[tip]] = static_cast<int>(tip);
     }
-    auto surface =
+    const auto surface =
         std::make_shared<const QuadraticSurface>(tree.tree(), blocks[i], tip_of_node, states);
     pass_on_remarks(*surface, context);
     partitions.push_back({.name = block_name(path.stem(), i, blocks.size()),
                           .place = entry.place(),
                           .sequences = (surface->size() + 3) / 2,
-                          .surface = std::move(surface)});
+                          .surface = surface});
   }
 }
 

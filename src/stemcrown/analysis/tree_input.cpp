@@ -114,6 +114,7 @@ int TreeInput::find_node(const Settings& calibration, Context& context) const {
 
 std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
   std::vector<Calibration> calibrations;
+  calibrations.reserve(named_.calibrations.size());
   for (const LabelCalibration& label : named_.calibrations) {
     calibrations.push_back({.node = label.node,
                             .age = label.age,

@@ -102,18 +102,18 @@ std::vector<SettingSummary::Estimate> SettingSummary::estimates() const {
 }
 
 report::Chart SettingSummary::chart(const std::string& title) const {
-  using Style = report::Series::Style;
+  using enum report::Series::Style;
   constexpr std::size_t kMostMarks = 1000;
   report::Chart chart{title, {}, {}, {}, 470, 340};
   const auto diagonal = [&](double end) {
-    chart.series.push_back({{{0, 0}, {end, end}}, report::kFaint, Style::kDashes});
+    chart.series.push_back({{{0, 0}, {end, end}}, report::kFaint, kDashes});
   };
   if (has_controls()) {
     chart.x.label = "Share of controls flagged";
     chart.y.label = "Share of shifts found";
     for (const auto& [measure, column] : columns_) {
       chart.series.push_back({roc_curve(evidence(measure, "shift"), evidence(measure, "control")),
-                              report::colour(static_cast<int>(chart.series.size())), Style::kLine,
+                              report::colour(static_cast<int>(chart.series.size())), kLine,
                               measure});
     }
     diagonal(1);
@@ -133,14 +133,14 @@ report::Chart SettingSummary::chart(const std::string& title) const {
         columns_.contains("truth") && columns_.at("truth").values.size() == means.values.size();
     chart.x = {.label = has_truth ? "True age" : "Node, children first"};
     chart.y.label = "Mean age and 95% HPD";
-    report::Series dots{{}, report::colour(0), Style::kDots};
+    report::Series dots{{}, report::colour(0), kDots};
     for (std::size_t i = 0; i < means.values.size();
          i += 1 + 3 * means.values.size() / kMostMarks) {
       const double x = has_truth ? columns_.at("truth").values[i] : i + 1.0;
       chart.series.push_back(
           {{{x, columns_.at("hpd_low").values[i]}, {x, columns_.at("hpd_high").values[i]}},
            report::colour(0),
-           Style::kThinLine});
+           kThinLine});
       dots.points.push_back({x, means.values[i]});
       dots.tips.push_back(means.items[i]);
     }

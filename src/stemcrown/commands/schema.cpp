@@ -17,7 +17,7 @@ Record value_schema(const Option& option) {
     number["minimum"] = option.range.min;
   }
   if (option.range.max < kInfinity) number["maximum"] = option.range.max;
-  const Record content = option.holds.empty() ? Record::object() : schema_reference(option.holds);
+  Record content = option.holds.empty() ? Record::object() : schema_reference(option.holds);
   switch (option.type) {
     case kNumber:
     case kInteger:

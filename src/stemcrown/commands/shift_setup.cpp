@@ -41,7 +41,7 @@ std::vector<TestedClade> read_clades(Settings clades, const ShiftSetup& setup, C
 
 }  // namespace
 
-RateFamily read_rate_family(Settings tree_prior, Context& context) {
+RateFamily read_rate_family(const Settings& tree_prior, Context& context) {
   Json copy = tree_prior.json();
   const Settings filled(copy, tree_prior.place());
   context.share<CalibratedTree>(std::make_shared<CalibratedTree>(Tree(std::array{2, 2, kNoNode}),

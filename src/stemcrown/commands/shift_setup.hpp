@@ -6,7 +6,7 @@
 namespace stemcrown {
 
 /// The processes that a test fits: those of the tree prior's type, at its sampling.
-RateFamily read_rate_family(Settings tree_prior, Context& context);
+RateFamily read_rate_family(const Settings& tree_prior, Context& context);
 
 /// The ages that a tree's lengths give. Throws InputError unless its tips are level, up to
 /// rounding.

@@ -97,6 +97,7 @@ std::vector<double> AveragedPrior::draw(Rng& rng) const {
   if (point_count() == 1) return point(0).draw(rng);
   if (spec_.construction == Construction::kConditioned) {
     std::vector<double> rates;
+    rates.reserve(spec_.rates.entries.size());
     for (const auto& entry : spec_.rates.entries)
       rates.push_back(entry.spec.quantile(draw_uniform(rng)));
     return ExactPrior(calibrated(), spec_.rates.make(rates), kPointTolerance).draw(rng);

@@ -94,6 +94,7 @@ RateModel varying_rates(Settings& settings, Context& context) {
   const double oldest = context.shared<CalibratedTree>()->oldest_age();
   model.make = [=](std::span<const double> values) {
     std::vector<SamplingEvent> events;
+    events.reserve(event_ages.size());
     for (const double age : event_ages) events.push_back({age, values[2 + events.size()]});
     return std::make_shared<const VaryingBirthDeath>(curves[0].make(values[0]),
                                                      curves[1].make(values[1]), events, oldest);

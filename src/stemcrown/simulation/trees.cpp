@@ -6,6 +6,8 @@
 #include <cmath>
 #include <span>
 
+#include <ranges>
+
 #include "stemcrown/core/error.hpp"
 
 namespace stemcrown {
@@ -135,10 +137,10 @@ Survivors simulate_process(const std::vector<Epoch>& epochs, double origin, Rng&
   check_start_age("origin", origin);
   Genealogy genealogy(max_splits);
   double age = origin;
-  for (auto epoch = epochs.rbegin(); epoch != epochs.rend(); ++epoch) {
-    if (epoch->from_age >= origin) continue;
-    genealogy.pass_epoch(*epoch, age, rng);
-    age = epoch->from_age;
+  for (const Epoch& epoch : std::views::reverse(epochs)) {
+    if (epoch.from_age >= origin) continue;
+    genealogy.pass_epoch(epoch, age, rng);
+    age = epoch.from_age;
   }
   return genealogy.reconstruct();
 }

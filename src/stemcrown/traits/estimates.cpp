@@ -5,6 +5,8 @@
 #include <Eigen/Cholesky>
 #include <numeric>
 
+#include <ranges>
+
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/traits/tails.hpp"
 #include "stemcrown/traits/transition.hpp"
@@ -54,8 +56,8 @@ std::vector<Estimate> covariance_parameters(const Solution& solution, const Phyl
       static_cast<int>(std::ranges::max_element(phylogeny.depths) - phylogeny.depths.begin())};
   while (path.back() != phylogeny.tree->root()) path.push_back(phylogeny.tree->parent(path.back()));
   Matrix evolved = Matrix::Zero(model.states(), model.states());
-  for (auto v = path.rbegin(); v != path.rend(); ++v) {
-    const BranchMap branch = branches.map(*v);
+  for (const int v : std::views::reverse(path)) {
+    const BranchMap branch = branches.map(v);
     evolved = Matrix(branch.carry * evolved) * Matrix(branch.carry.transpose()) + branch.noise;
   }
   for (int i = 0; i < traits; ++i) {

@@ -9,9 +9,10 @@ void Product::multiply(const LogCurve& curve, double exponent) {
                                  [&](const Term& term) { return term.curve == &curve; });
   if (same == terms_.end()) {
     if (exponent != 0) terms_.push_back({&curve, exponent});
-  } else if ((same->exponent += exponent) == 0) {
-    terms_.erase(same);
+    return;
   }
+  same->exponent += exponent;
+  if (same->exponent == 0) terms_.erase(same);
 }
 
 void Product::divide(const Product& other) {

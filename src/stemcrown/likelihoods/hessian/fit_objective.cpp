@@ -94,7 +94,10 @@ void FitObjective::thin(double least_weight) {
     const double weight = patterns_.weights()[k];
     if (weight >= least_weight) {
       sites_.push_back({k, weight});
-    } else if ((gathered += weight) >= least_weight) {
+      continue;
+    }
+    gathered += weight;
+    if (gathered >= least_weight) {
       sites_.push_back({k, least_weight});
       gathered -= least_weight;
     }

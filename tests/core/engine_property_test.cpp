@@ -64,6 +64,26 @@ RC_GTEST_PROP(EngineProperty, ComplementaryBoundsAddUpAndGiveTheMarginal, ()) {
   RC_ASSERT(std::abs(younger - p) < 1e-7);
 }
 
+// Chains work at a looser tolerance, and a root with a long tail stretches every curve.
+RC_GTEST_PROP(EngineProperty, TheToleranceHoldsUnderARootWithALongTail, ()) {
+  RandomPrior problem(any_seed(), 40, true);
+  std::vector<Calibration> calibrations = problem.calibrations();
+  const int root = problem.tree.root();
+  std::erase_if(calibrations, [&](const Calibration& c) { return c.node == root; });
+  const std::array tails{density::soft_min(1),
+                         density::lognormal(1, log_uniform(problem.rng, 0.05, 2))};
+  calibrations.push_back({.node = root, .density = tails[draw_index(problem.rng, 2)]});
+  const CalibratedTree calibrated(problem.tree, calibrations);
+  const auto model = std::make_shared<BirthDeath>(problem.epochs);
+  const ExactPrior tight(calibrated, model);
+  const double loose = ExactPrior(calibrated, model, 1e-6).log_integral();
+  RC_ASSERT(std::abs(loose - tight.log_integral()) < 1e-5);
+  for (int i = 0; i < 20; ++i) {
+    const double age = log_uniform(problem.rng, 1e-6, 2);
+    RC_ASSERT(std::abs(tight.density_curve(root).at(age) - model->log_density(age)) < 1e-8);
+  }
+}
+
 RC_GTEST_PROP(EngineProperty, TheOrderOfChildrenChangesNothing, ()) {
   RandomPrior problem(any_seed(), 40, true);
   const int count = problem.tree.node_count();

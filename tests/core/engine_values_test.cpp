@@ -77,6 +77,23 @@ TEST(EngineValues, IdleBoundsLeaveTheClosedFormOnLargeTrees) {
   }
 }
 
+// The root's tail sets the range. The first Gauss point of so wide a panel lies beyond every age
+// at which the process has not yet saturated.
+TEST(EngineValues, TheProcessIsResolvedHoweverFarTheRangeReaches) {
+  for (const double birth : {0.4, 3.0, 1000.0}) {
+    for (const double oldest : {1e2, 1e4, 1e9}) {
+      const auto model = std::make_shared<BirthDeath>(birth, birth / 4, 0.5);
+      const CalibratedTree calibrated(five_tips(), {{.node = 5, .max = oldest / 2}}, oldest);
+      const double expected = 4 * model->log_cumulative(oldest) - std::log(24);
+      for (const double tolerance : {kEngineTolerance, 1e-5}) {
+        EXPECT_NEAR(ExactPrior(calibrated, model, tolerance).log_integral(), expected,
+                    10 * tolerance)
+            << birth << " " << oldest;
+      }
+    }
+  }
+}
+
 TEST(StatisticalEngine, TheProbabilityOfATreeIsItsShareOfSimulations) {
   const std::vector<Epoch> epochs{{0, 0.5, 0.2, 0.7}, {2, 0.9, 0.3, 0.5}};
   constexpr int kRuns = 400'000;

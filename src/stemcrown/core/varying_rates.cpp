@@ -45,7 +45,14 @@ LogCurve fit_log_growth(const RateCurve& birth, const RateCurve& death,
       turnover = std::max(turnover, births);
     }
     const double allowed = kCurveTolerance + 100 * kEpsilon * (steepest + turnover);
-    if ((panel::tail(rise) > allowed || steepest > kFirstRise + travelled) &&
+    const panel::Series series = panel::to_series(rise);
+    const auto fits_at = [&](double x) {
+      const double age = low + width * x;
+      const double net = checked_rate(birth, age, true) - checked_rate(death, age, false);
+      return std::abs(width * net - series.at(x)) <= panel::kEdgeAllowance * allowed;
+    };
+    if ((series.tail() > allowed || steepest > kFirstRise + travelled ||
+         !std::ranges::all_of(panel::edge_points(low, ends.back()), fits_at)) &&
         panel::can_split(low, ends.back())) {
       ends.push_back(panel::split_point(low, ends.back()));
       continue;

@@ -16,9 +16,9 @@ enum class Construction {
   kJoint,        ///< Their plain product, so that the calibrations also inform the rates.
 };
 
-/// The engine's tolerance where it runs at many rates. The resulting error in log Z is under 1e-6,
-/// far below anything that a chain can resolve.
-inline constexpr double kChainTolerance = 1e-5;
+/// The engine's tolerance where it runs at many rates. The resulting error in log Z is typically
+/// 1e-9 and at worst 1e-5, far below anything that a chain can resolve.
+inline constexpr double kChainTolerance = 1e-6;
 
 /// The calibrated prior on the ages, as all chains share it.
 struct TreePriorSpec {

@@ -33,7 +33,11 @@ Advance integrate_directly(const Values& log_integrand, double peak, double log_
   }
   step.end = scale + std::log(before + panel::integral(integrand));
   // Integration shrinks a term of high degree by about that degree.
-  step.error = panel::tail(integrand) / kPoints / (before + std::max(running[0], 0.0));
+  const double unseen =
+      std::abs(panel::at_start(integrand) - std::exp(panel::at_start(log_integrand) - scale)) +
+      std::abs(panel::at_end(integrand) - std::exp(panel::at_end(log_integrand) - scale));
+  step.error = std::max(panel::tail(integrand) / kPoints, unseen * panel::points()[0]) /
+               (before + std::max(running[0], 0.0));
   return step;
 }
 
@@ -60,8 +64,7 @@ Advance integrate_by_ratio(const Product::Sample& h, double log_before) {
   step.error = panel::tail(ratio) / least;
   if (!first) {
     // A thin layer after a bound can hide between the panel's start and its first point.
-    constexpr double kEdgeAllowance = 100;
-    step.error += std::abs(panel::at_start(ratio) / start - 1) / kEdgeAllowance;
+    step.error += std::abs(panel::at_start(ratio) / start - 1) / panel::kEdgeAllowance;
   }
   return step;
 }

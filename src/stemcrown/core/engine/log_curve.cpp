@@ -11,6 +11,7 @@ namespace stemcrown {
 namespace {
 
 constexpr std::size_t kMaxFittedPieces = 100'000;
+constexpr double kMostGrowth = 8;
 
 double value_in(const LogCurve::Piece& piece, double age) {
   if (piece.constant) return piece.series.coefficients[0];
@@ -31,7 +32,7 @@ std::optional<LogCurve::Piece> join_pieces(const LogCurve::Piece& a, const LogCu
   }
   const LogCurve::Piece joined{a.low, b.high, panel::to_series(values)};
   const double allowed = std::max(
-      tolerance / 2, kRoundingNoise * std::max(std::abs(values[0]), std::abs(values.back())));
+      tolerance / 2, kRoundingNoise * std::min(std::abs(values[0]), std::abs(values.back())));
   if (!(joined.series.tail() <= allowed)) return std::nullopt;
   for (const auto& [part, start, width] : {std::tuple{&a, 0.0, share}, {&b, share, 1 - share}}) {
     panel::Values error{};
@@ -138,7 +139,19 @@ LogCurve fit_log_curve(const LogFunction& function, const std::vector<double>& c
       const double noise =
           8 * kEpsilon *
           (std::max(-least, most) + 5 * std::abs(edge) + (most - least) * high / (high - low));
-      if (series.tail() > std::max(tolerance, noise) && panel::can_split(low, high)) {
+      const double allowed = std::max(tolerance, noise);
+      const auto fits_at = [&](double x) {
+        const double power_term = edge == 0 ? 0 : edge * std::log(x);
+        return std::abs(function(low, (high - low) * x) - power_term - series.at(x)) <=
+               panel::kEdgeAllowance * (allowed + kEpsilon * std::abs(power_term));
+      };
+      // The rounding of a piece's largest values must not swamp its smallest.
+      const double smallest = std::max({least, -most, 0.0});
+      const bool lopsided = 8 * kEpsilon * (std::max(-least, most) - kMostGrowth * smallest) >
+                            kMostGrowth * tolerance;
+      if (panel::can_split(low, high) &&
+          (series.tail() > allowed || lopsided ||
+           !std::ranges::all_of(panel::edge_points(low, high), fits_at))) {
         ends.push_back(panel::split_point(low, high));
         continue;
       }

@@ -247,6 +247,13 @@ STEMCROWN_WIDE Values solve_decay(const Values& decay, const Values& source, dou
   return y;
 }
 
+std::array<double, 2> edge_points(double low, double high) {
+  const auto inset = [&](double end) {
+    return std::clamp(4 * kEpsilon * std::abs(end) / (high - low), 1e-120, points()[0]);
+  };
+  return {inset(low), 1 - inset(high)};
+}
+
 double split_point(double low, double high) {
   const double half = (high - low) / 2;
   const double step = std::ldexp(1.0, std::ilogb(half));

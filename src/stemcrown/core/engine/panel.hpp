@@ -43,6 +43,12 @@ Values derivative(const Values& values);
 /// any decay, and exact in the balance y(1) - y(0) = integral(source - decay * y).
 Values solve_decay(const Values& decay, const Values& source, double start);
 
+/// A point just inside each end of (low, high), as a share of its width. The Gauss points see
+/// nothing of the outer 0.5% of a wide panel, where a whole transient can lie.
+std::array<double, 2> edge_points(double low, double high);
+/// How many times its tolerance a polynomial may be off at those points.
+inline constexpr double kEdgeAllowance = 8;
+
 /// A point in the middle half of (low, high). It is a round binary number, so that curves that
 /// are refined separately still share their cuts.
 double split_point(double low, double high);

@@ -47,7 +47,7 @@ class HessianFiles(ProgramTest):
             ),
         )
         result = self.stemcrown("run", five_tips(data=[{"hessian": "in.BV"}]))
-        self.assertRegex(result.messages, r"length 0.*A.*B")
+        self.assertRegex(result.messages, r"length is 0.*A\+B")
         self.assertRegex(result.messages, r"warning: .*\bC\b")
         self.assertIs(result.summary["converged"], True)
         self.assertLess(max(result.column("likelihood")), 1)
@@ -103,7 +103,7 @@ class StatisticalOwnFit(ProgramTest):
             self.assertAlmostEqual(own["mean"], right["mean"], delta=error + 0.02 * right["mean"])
 
     @unittest.skipUnless(APES.exists(), "no public data sets")
-    def test_it_is_that_of_baseml(self):
+    def test_it_has_the_lengths_of_baseml(self):
         tree = re.sub("'.*?'", "", (APES / "calibrated.tree").read_text().split(";")[0])
         config = five_tips(
             tree=tree[tree.index("(") :] + ";",
@@ -116,11 +116,36 @@ class StatisticalOwnFit(ProgramTest):
                 }
             ],
         )
-        ours = first_block((self.stemcrown("run", config).folder / "in.BV").read_text())
-        theirs = first_block((APES / "in.BV").read_text())
-        for part, relative in ((0, 0.01), (1, 0.05)):
-            for a, b in zip(ours[part], theirs[part]):
-                self.assertAlmostEqual(a, b, delta=relative * abs(b))
+        ours, _ = first_block((self.stemcrown("run", config).folder / "in.BV").read_text())
+        theirs, _ = first_block((APES / "in.BV").read_text())
+        self.assertEqual(len(ours), len(theirs))
+        for a, b in zip(ours, theirs):
+            self.assertAlmostEqual(a, b, delta=0.01 * b)
+
+    # baseml's matrix is no reference: it holds products of the sites' scores instead.
+    def test_its_hessian_is_the_curvature_of_the_exact_likelihood(self):
+        gene = {
+            "alignment": str(DATA / "gene1.fasta"),
+            "model": {"type": "hky", "kappa": 4, "gamma_shape": 0.5},
+        }
+        config = example(data=[{**gene, "approximate": True}], mcmc={"samples": 1})
+        text = (self.stemcrown("run", config).folder / "in.BV").read_text()
+        lengths, curvatures = first_block(text)
+        tree = text.split()[1:]
+        tree = "".join(tree[: 1 + next(i for i, word in enumerate(tree) if ";" in word)])
+
+        def exact(length, step):
+            def moved(match):
+                own = float(match[1])
+                return f":{own + step * math.isclose(own, length, rel_tol=1e-5)}"
+
+            changed = {"tree": re.sub(r":([^,)]+)", moved, tree), "data": [gene]}
+            return self.stemcrown("likelihood", changed).summary["log_likelihood"]
+
+        for length, curvature in zip(lengths[:6], curvatures):
+            step = length / 100
+            second = (exact(length, step) - 2 * exact(length, 0) + exact(length, -step)) / step**2
+            self.assertAlmostEqual(curvature, second, delta=1e-3 * abs(second))
 
 
 class StatisticalLongAlignment(ProgramTest):
@@ -132,7 +157,7 @@ class StatisticalLongAlignment(ProgramTest):
                 "clock": {"rate": 0.2, "variance": 0.1},
                 "mcmc": {"chains": 1, "samples": 3},
                 "simulate": {
-                    "tips": 9,
+                    "tips": 11,
                     "root_age": 10,
                     "sites": 9500,
                     "model": {"type": "jc", "gamma_categories": 1},

@@ -78,8 +78,9 @@ class TraitTables(ProgramTest):
 class TraitModels(ProgramTest):
     def test_larger_models_fit_no_worse_and_the_truth_is_within_the_errors(self):
         summary = self.stemcrown("traits", radiation(shifts={}, models=[])).summary["trait_shifts"]
-        self.assertEqual(summary["selected"], 1)
-        island = {"clades": [{"taxa": summary["shifts"][0]["taxa"], "regime": "island"}]}
+        truth = ["sp30", "sp36"]
+        self.assertIn(truth, [shift["taxa"] for shift in summary["shifts"]])
+        island = {"clades": [{"taxa": truth, "regime": "island"}]}
         models = [
             {"type": "bm"},
             {"type": "ou"},

@@ -169,9 +169,13 @@ class Sampler {
     at_.thinning = options_.thinning.value_or(
         std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
     expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
-    at_.wanted = std::max<double>(kFirstDiagnosis, expected_samples_ / 2);
     chains_.traces().clear();
     chains_.each([](Chain& chain) { chain.end_warm_up(); });
+    // A short run is not diagnosed early, which would be much of its cost. A long one is, so that
+    // its progress can be shown.
+    constexpr double kWorkBeforeDiagnosis = 3e8;
+    const double soon = kWorkBeforeDiagnosis / chains_.round_work() / at_.thinning;
+    at_.wanted = std::max<double>(kFirstDiagnosis, std::min(soon, expected_samples_ / 2));
     progress_ = {};
   }
 

@@ -30,8 +30,6 @@ class Climb {
       const auto here = objective_.derivatives(point_, Order::kScoreProducts);
       const VectorXd step = direction(here);
       const double slope = step.dot(here.gradient);
-      if (getenv("FITLOG"))
-        fprintf(stderr, "%d %.5f %g t=%.2f\n", k, here.value, slope, clock() * 1e-6);
       if (slope < 2 * tolerance) return true;
       if (!advance(step, here.value, slope)) return false;
     }
@@ -84,7 +82,6 @@ class Climb {
       if (best_gain > 0 && (trial > 0 || std::abs(factor - 1) < 0.1)) break;
       size *= factor;
     }
-    if (getenv("FITLOG")) fprintf(stderr, "     size %g\n", best_size);
     point_ = moved(best_size * step);
     return best_gain > 0;
   }
@@ -125,33 +122,12 @@ PartitionFit fit_partition(const SitePatterns& patterns, const SubstitutionSpec&
   fit.iterations = climb.iterations();
   const VectorXd& best = climb.point();
   const auto top = objective.derivatives(best, Order::kHessian);
-  if (getenv("FITLOG")) fprintf(stderr, "hess t=%.2f\n", clock() * 1e-6);
   const int branches = tree.branch_count();
-  MatrixXd hessian = top.hessian;
-  const std::string kind = getenv("KIND") ? getenv("KIND") : "obs";
-  const int k = objective.size() - branches;
-  if (kind[1] == 'p') hessian = -top.score_products.topLeftCorner(branches, branches);
-  if (kind.size() > 3) {
-    MatrixXd cols = top.score_products.rightCols(k);
-    for (int i = 0; i < k && kind[1] == 'b'; ++i)
-      cols.col(i) = (top.gradient -
-                     objective
-                         .derivatives(best + 1e-3 * VectorXd::Unit(objective.size(), branches + i),
-                                      Order::kGradient)
-                         .gradient) /
-                    1e-3;
-    MatrixXd own = cols.bottomRows(k);
-    own.diagonal().array() += 1;
-    MatrixXd cross = cols.topRows(branches);
-    MatrixXd solved = own.llt().solve(MatrixXd(cross.transpose()));
-    hessian += cross.lazyProduct(solved);
-  }
-
   fit.block.parents = tree.parents;
   for (const int tip : tree.tips) fit.block.names.push_back(tip < 0 ? "" : tip_names[tip]);
   fit.block.lengths.assign(best.begin(), best.begin() + branches);
   fit.block.gradient.assign(top.gradient.begin(), top.gradient.begin() + branches);
-  fit.block.hessian.assign(hessian.data(), hessian.data() + hessian.size());
+  fit.block.hessian.assign(top.hessian.data(), top.hessian.data() + top.hessian.size());
   fit.block.place = place;
   fit.tip_of_node = tree.tips;
   fit.parameters = objective.parameters(best);

@@ -44,7 +44,6 @@ bool is_pressed_to_zero(const BranchHessian& block, int branch) {
 double padding_of(const BranchHessian& block, std::size_t branch) {
   constexpr double kLongestPadded = 0.1;
   const double error = 1 / std::sqrt(std::abs(block.hessian[branch * (block.lengths.size() + 1)]));
-  if (getenv("NOPAD")) return 0;
   return std::max(0.0, std::min(error, kLongestPadded) - block.lengths[branch]);
 }
 

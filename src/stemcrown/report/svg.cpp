@@ -24,7 +24,7 @@ std::vector<Point> legend_places(double width,
   std::vector<Point> places;
   Point next{0, 0};
   for (const auto& key : keys) {
-    const double own = 28 + 6.0 * static_cast<double>(std::min(key.first.size(), kLongestKey));
+    const double own = 28 + 6.6 * static_cast<double>(std::min(key.first.size(), kLongestKey));
     if (next.x > 0 && next.x + own > width) next = {0, next.y + kLegendRow};
     places.push_back(next);
     next.x += own;

@@ -49,7 +49,8 @@ Words component_words(const std::string& kind) {
   return words;
 }
 
-void expect_section(const std::string& heading, const Words& accepted, const std::string& page = "configuration.md") {
+void expect_section(const std::string& heading, const Words& accepted,
+                    const std::string& page = "configuration.md") {
   EXPECT_THAT(table_words(page, heading), testing::ContainerEq(accepted)) << heading;
 }
 

@@ -1,6 +1,7 @@
 """The `traits` command and the factor of `run`, on simulated data."""
 
 import math
+import random
 
 from experiment_test import table_of
 from program import DATA, FIVE_TIPS, ProgramTest, example, five_tips
@@ -64,6 +65,35 @@ class TraitTables(ProgramTest):
                 {"tree": tree, "traits": {"table": "table.csv"}}, phrase, command="traits"
             )
 
+    def test_a_predictor_far_from_zero_and_a_drift_that_only_rounding_shows(self):
+        def fit(offset, tree=TREE, **model):
+            rows = zip("ABCDE", (1.5, 2.25, 4, -1, 0.5), (3, 1, 0, 7, 2))
+            self.write(
+                "t.csv", "taxon,x,y\n" + "".join(f"{t},{x + offset},{y}\n" for t, x, y in rows)
+            )
+            models = [{"type": "bm", "predictors": ["x"], **model}]
+            config = {"tree": tree, "traits": {"table": "t.csv", "models": models}}
+            return self.stemcrown("traits", config).summary["models"][0]
+
+        near, far = fit(0), fit(1e7)
+        slope = near["estimates"]["coefficient(x)"]
+        self.assertAlmostEqual(far["estimates"]["coefficient(x)"], slope, places=7)
+        self.assertAlmostEqual(
+            far["estimates"]["root"], near["estimates"]["root"] - 1e7 * slope, delta=1
+        )
+        self.assertAlmostEqual(
+            far["standard_errors"]["root"] / far["standard_errors"]["coefficient(x)"], 1e7, delta=9
+        )
+        rounded = fit(0, TREE.replace("A:1,", "A:1.0001,"), drift=True)
+        self.assertIsNone(rounded["estimates"]["drift"])
+        self.assertAlmostEqual(rounded["f_tests"][0]["f"] / near["f_tests"][0]["f"], 1, places=3)
+
+    def test_only_a_nested_model_has_a_p_value(self):
+        first = {"type": "bm", "lambda": True}
+        models = [first, {"type": "ou", "predictors": ["y"]}, {**first, "predictors": ["y"]}]
+        fits = self.fit(TABLE.replace("4,", "4,0"), columns=["x"], models=models).summary["models"]
+        self.assertEqual([fit["p_value"] is None for fit in fits], [True, True, False])
+
     def test_individuals_of_one_tip_give_the_variance_within_it(self):
         text = "taxon,x\n" + "".join(
             f"{tip},{10 * i + offset}\n"
@@ -115,6 +145,28 @@ class TraitModels(ProgramTest):
         ]
         self.assertAlmostEqual(fits[0]["log_likelihood"], fits[1]["log_likelihood"], places=3)
         self.assertGreater(fits[2]["estimates"]["alpha"], 0)
+
+    def test_noisy_traits_keep_nested_fits_in_order(self):
+        rows = [row.split(",") for row in (DATA / "radiation.csv").read_text().splitlines()[1:]]
+        noise = random.Random(1)
+        self.write(
+            "noisy.csv",
+            "".join(
+                f"{row[0]},{float(row[1]) + noise.gauss(0, 0.4)},{float(row[2]) + noise.gauss(0, 0.3)}\n"
+                for row in rows
+            ),
+        )
+        models = [
+            {"type": "bm", "error": True},
+            {"type": "iou", "error": True},
+            {"type": "ou", "error": True},
+            {"type": "ou", "error": True, "alpha": "diagonal"},
+        ]
+        fits = self.stemcrown("traits", radiation(table="noisy.csv", models=models)).summary
+        bm, iou, scalar, diagonal = (fit["log_likelihood"] for fit in fits["models"])
+        self.assertGreater(iou, bm - 0.5)  # Brownian motion lies just beyond its range of alpha.
+        self.assertGreater(scalar, bm - 1e-5)
+        self.assertGreater(diagonal, scalar - 1e-5)
 
     def test_the_closed_form_and_the_optimiser_agree(self):
         rows = (DATA / "radiation.csv").read_text().splitlines()

@@ -116,7 +116,7 @@ Family read_trait_family(Settings& model, const TraitTable& table, const TreeInp
   if (model.has("sigma2")) family.rate = read_variance(model["sigma2"], size);
   if (model.has("root_value")) family.root_value = read_vector(model["root_value"], size);
   if (model.has("optimum")) family.optimum = read_vector(model["optimum"], size);
-  if (table.has_replicates() && table.data().errors.size() == 0) model.fill("error", "true");
+  if (table.has_replicates()) model.fill("error", "true");
   if (model.has("error") && model["error"].json().is_boolean()) {
     family.estimates_error = model["error"].flag();
   } else if (model.has("error") && model["error"].json() != 0) {

@@ -3,6 +3,7 @@
 #include "stemcrown/commands/trait_results.hpp"
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/traits/estimates.hpp"
+#include "stemcrown/traits/nesting.hpp"
 #include "stemcrown/traits/states.hpp"
 #include "stemcrown/traits/tails.hpp"
 
@@ -29,6 +30,13 @@ bool is_comparable(const Candidate& model, const traits::Fit& fit, const Candida
   return !model.family.restricted || &model == &base ||
          (model.regression.predictors == base.regression.predictors && only_a_mean(fit) &&
           only_a_mean(base_fit));
+}
+
+bool extends(const Candidate& model, const Candidate& base, const Tree& tree) {
+  return is_nested(base.family, model.family, tree.node_count()) &&
+         std::ranges::all_of(base.regression.predictors, [&](const std::string& name) {
+           return std::ranges::count(model.regression.predictors, name) > 0;
+         });
 }
 
 void add_f_tests(TraitResults& results, const Candidate& model, const traits::Fit& fit,
@@ -159,7 +167,9 @@ void add_trait_models(TraitResults& results, int threads) {
     const double ratio = comparable && i > 0
                              ? 2 * (fit.best.log_likelihood - fits[0].best.log_likelihood)
                              : std::nan("");
-    const double p_value = traits::chi_square_tail(ratio, fit.parameters - fits[0].parameters);
+    const double p_value = extends(models[i], models[0], results.setup.input.tree())
+                               ? traits::chi_square_tail(ratio, fit.parameters - fits[0].parameters)
+                               : std::nan("");
     records.push_back({{"name", models[i].name},
                        {"log_likelihood", fit.best.log_likelihood},
                        {"parameters", fit.parameters},
@@ -178,8 +188,8 @@ void add_trait_models(TraitResults& results, int threads) {
   }
   results.page.heading("Models");
   results.page.paragraph(
-      "Lower criteria are better. LR is twice the gain over the first model; its chi-square "
-      "p-value holds only if that is a special case of the other.");
+      "Lower criteria are better. LR is twice the gain over the first model. It has a "
+      "chi-square p-value where that is a special case of the other.");
   results.add_table(rows);
   for (std::size_t i = 0; i < models.size(); ++i) {
     results.page.heading(models[i].name);

@@ -131,6 +131,10 @@ TraitSetup::TraitSetup(Config& config)
   if (settings.has("shifts")) problems.attempt([&] { check_search(settings["shifts"], *this); });
   if (settings.has("pca") && table.names().size() < 2)
     problems.add(settings["pca"].place() + ": needs two traits or more; add columns");
+  if (settings.has("pca") && settings.has("errors")) {
+    problems.add(settings["pca"].place() +
+                 ": takes the values as exact; remove errors, or run it from a config of its own");
+  }
   if (has_other_job && table.data().values.hasNaN()) {
     config.context().notes.emplace_back(
         "rows with a missing trait are left out of the PCA and of the search for shifts");

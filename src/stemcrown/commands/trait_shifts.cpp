@@ -85,9 +85,14 @@ void add_trait_shifts(TraitResults& results) {
     family.kind = traits::Model::Kind::kOu;
     family.root = traits::Family::Root::kStationary;
     family.targets_differ = true;
-    family.pull = traits::Matrix::Identity(data.values.cols(), data.values.cols()) * chosen.pull;
   }
   const traits::Labels labels{setup.table.names()};
+  traits::Fit fit = fit_family(setup.phylogeny, family, data, &labels);
+  if (in_optimum && std::abs(fit.best.log_likelihood - chosen.log_likelihood) > 1e-2) {
+    // The search keeps the pull to a narrower range, and has stopped at its edge.
+    family.pull = traits::Matrix::Identity(data.values.cols(), data.values.cols()) * chosen.pull;
+    fit = fit_family(setup.phylogeny, family, data, &labels);
+  }
   results.page.heading(in_optimum ? "Shifts in the optimum" : "Shifts in the rate");
   results.page.figure("criterion", chart.svg());
   results.add_table(rows);
@@ -95,7 +100,7 @@ void add_trait_shifts(TraitResults& results) {
   add_equivalents(results, chosen.equivalents);
   results.add_tree("shifts", family.painting, chosen.shifts);
   results.page.paragraph("These errors take the shifts as known, so they are too small.");
-  results.add_estimates(fit_family(setup.phylogeny, family, data, &labels).estimates, record);
+  results.add_estimates(fit.estimates, record);
   record["path"] = steps;
   results.summary.add("trait_shifts", record);
 }

@@ -99,8 +99,10 @@ ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng) {
     if (row.grow()) return row.tree();
   }
   throw InputError(
-      "these rates hardly ever give a tree of the wanted size with two lineages at each shift; "
-      "change the rates, the ages or the number of tips");
+      std::string(
+          "these rates hardly ever give a tree of the wanted size, from min_tips to max_tips") +
+      (recipe.shifts.empty() ? "" : ", with two lineages at each shift") +
+      "; change the rates, the ages or the number of tips");
 }
 
 DatedTree reshuffle_tree(std::span<const double> internal_ages, Rng& rng, std::vector<int>* image) {

@@ -153,7 +153,7 @@ void add_estimates(Fit& fit, const Profile& profile, const std::vector<double>& 
       own.p_value = f_tail(square(own.value / error), 1, spare);
     }
     if (std::ranges::count(best.aliased, i) > 0) {
-      own.value = std::nan("");
+      own.value = own.error = std::nan("");
       lost.push_back(own.name);
     }
     fit.estimates.push_back(own);
@@ -168,9 +168,15 @@ std::optional<FTest> test_predictors(const Fit& fit, int trait, int first, int c
   if (whitened.data_columns != fit.best.model.traits()) return std::nullopt;
   std::vector<int> used(whitened.gram.rows() - whitened.data_columns);
   std::iota(used.begin(), used.end(), 0);
+  const int blocks = fit.best.model.blocks;
+  std::erase_if(used, [&](int column) {
+    return column < blocks &&
+           std::ranges::count(fit.best.aliased, column * whitened.data_columns) > 0;
+  });
   const LeastSquares with(whitened, used);
-  const auto from = used.begin() + fit.best.model.blocks + first;
-  used.erase(from, from + count);
+  std::erase_if(used, [&](int column) {
+    return column >= blocks + first && column < blocks + first + count;
+  });
   const LeastSquares without(whitened, used);
   const int degrees = with.rank - without.rank;
   const int spare = whitened.count - with.rank;

@@ -13,12 +13,14 @@ double warp(double value) { return std::asinh(value / kKnee); }
 }  // namespace
 
 FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool separable,
-                         const Matrix& typical)
+                         const Model::Regime& typical)
     : family_(family),
       phylogeny_(phylogeny),
       separable_(separable),
-      traits_(separable ? 1 : static_cast<int>(typical.rows())),
-      factor_(separable ? Matrix::Ones(1, 1) : Matrix(typical.llt().matrixL())),
+      traits_(separable ? 1 : static_cast<int>(typical.rate.rows())),
+      factor_(separable ? Matrix::Ones(1, 1)
+                        : Matrix(damping(typical.pull).asDiagonal() *
+                                 Matrix(typical.rate.llt().matrixL()))),
       units_(factor_.rowwise().norm()) {
   constexpr double kWidestLog = 16;
   lay_out_blocks();
@@ -59,6 +61,13 @@ void FamilyChart::lay_out_blocks() {
   if (is_ou) layout_.root_block = free_root && !ties_root_ ? add_block(kRoot) : at_root;
   if (family_.kind == Model::Kind::kIntegratedOu)
     layout_.root_velocity_block = free_root ? add_block(kRootVelocity) : at_root;
+  if (!is_ou && phylogeny_.ultrametric && !family_.pulls_differ) {
+    // The drifts together, and the root's velocity, each move all tips by the same amount.
+    bool level_is_taken = !family_.root_value;
+    if (family_.drift)
+      blocks_[layout_.regimes.back().target].hidden = std::exchange(level_is_taken, true);
+    if (blocks_.back().role == kRootVelocity) blocks_.back().hidden = level_is_taken;
+  }
   layout_.blocks = static_cast<int>(blocks_.size());
 }
 
@@ -93,8 +102,17 @@ Matrix FamilyChart::read_pull(std::span<const double> point) const {
   return pull / phylogeny_.height;
 }
 
-double FamilyChart::error_unit(int trait) const {
-  return square(units_[trait]) *
+// Roughly how much a pull shrinks each trait's spread at the tips. The coordinates of the rate and
+// of the error allow for it, or the likelihood would be a narrow, curved ridge in them.
+Vector FamilyChart::damping(const Matrix& pull) const {
+  if (family_.kind == Model::Kind::kBrownian) return Vector::Ones(pull.rows());
+  const double power = family_.kind == Model::Kind::kOu ? -0.25 : -0.5;
+  return (1 + (pull.diagonal() * phylogeny_.height).array().square()).pow(power);
+}
+
+Vector FamilyChart::error_units(const Matrix& pull) const {
+  const Vector spread = separable_ ? damping(pull.topLeftCorner(1, 1)) : units_;
+  return spread.cwiseAbs2() *
          std::pow(phylogeny_.height, family_.kind == Model::Kind::kIntegratedOu ? 3 : 1);
 }
 
@@ -115,12 +133,12 @@ std::vector<double> FamilyChart::locate(const Model& model) const {
   if (family_.estimates_lambda) point.push_back(model.lambda);
   for (int i = 0; i < traits_ && family_.estimates_error; ++i) {
     point.push_back(model.error.size() == 0 ? 0
-                                            : warp(model.error(i, i) / error_unit(i) /
+                                            : warp(model.error(i, i) / error_units(first.pull)[i] /
                                                    (separable_ ? first.rate(0, 0) : 1)));
   }
   if (point.size() == start_.size()) return point;
-  const Matrix shape =
-      factor_.triangularView<Eigen::Lower>().solve(Matrix(first.rate.llt().matrixL()));
+  const Matrix shape = factor_.triangularView<Eigen::Lower>().solve(
+      Matrix(damping(first.pull).asDiagonal() * Matrix(first.rate.llt().matrixL())));
   for (int i = 0; i < traits_; ++i) {
     for (int j = 0; j <= i; ++j)
       point.push_back(2 * (i == j ? std::log(shape(i, j)) : std::asinh(shape(i, j))));
@@ -140,13 +158,13 @@ Model FamilyChart::model(std::span<const double> point) const {
   model.lambda = family_.estimates_lambda ? take(1)[0] : family_.lambda;
   model.error = family_.estimates_error ? Matrix::Zero(traits_, traits_) : family_.error;
   for (int i = 0; i < traits_ && family_.estimates_error; ++i)
-    model.error(i, i) = unwarp(take(1)[0]) * error_unit(i);
+    model.error(i, i) = unwarp(take(1)[0]) * error_units(pull)[i];
   Matrix shape = Matrix::Identity(traits_, traits_);
   for (int i = 0; i < traits_ && !point.empty(); ++i) {
     for (int j = 0; j <= i; ++j)
       shape(i, j) = i == j ? std::exp(take(1)[0] / 2) : std::sinh(take(1)[0] / 2);
   }
-  const Matrix root = factor_ * shape;
+  const Matrix root = damping(pull).cwiseInverse().asDiagonal() * Matrix(factor_ * shape);
   const Matrix rate =
       !separable_ && family_.rate ? *family_.rate : Matrix(root * Matrix(root.transpose()));
   for (int r = 0; r <= others; ++r) {

@@ -39,6 +39,8 @@ struct Block {
   enum class Role { kRoot, kOptimum, kDrift, kRootVelocity };
   Role role;
   int regime = -1;  ///< -1 for all.
+  /// Level tips cannot tell it from the others, whatever the rounding of their ages suggests.
+  bool hidden = false;
 
   bool is_level() const { return role == Role::kRoot || role == Role::kOptimum; }
 };
@@ -47,9 +49,9 @@ struct Block {
 class FamilyChart {
  public:
   /// If `separable`, models have one trait and a rate of 1, since the rate matrix has a closed
-  /// form. Otherwise `typical` is a guess at it, which scales the coordinates.
+  /// form. Otherwise `typical` is a guess at it and at the pull, which scales the coordinates.
   FamilyChart(const Family& family, const Phylogeny& phylogeny, bool separable,
-              const Matrix& typical);
+              const Model::Regime& typical);
 
   const std::vector<Block>& blocks() const { return blocks_; }
   /// Whether a free root was tied to its optimum, from which level tips cannot tell it.
@@ -68,14 +70,15 @@ class FamilyChart {
   void lay_out_blocks();
   void add(int count, double lower, double upper, double start);
   int pull_count() const;
-  double error_unit(int trait) const;
+  Vector damping(const Matrix& pull) const;
+  Vector error_units(const Matrix& pull) const;
   Matrix read_pull(std::span<const double> point) const;
 
   const Family& family_;
   const Phylogeny& phylogeny_;
   bool separable_;
   int traits_;
-  Matrix factor_;  // Cholesky's, of the typical rate.
+  Matrix factor_;  // Cholesky's, of the typical rate with its damping.
   Vector units_;   // The square roots of its diagonal.
   Model layout_;
   std::vector<Block> blocks_;

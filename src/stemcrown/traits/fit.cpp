@@ -8,7 +8,7 @@ namespace {
 
 // The likelihood can have several peaks in the pull, so the whole range of that is scanned.
 Maximum search(const Profile& profile, const Family& family, double height, double guessed_pull,
-               const std::optional<Model>& simpler = {}) {
+               const std::vector<Model>& simpler = {}) {
   constexpr int kScanPoints = 16;
   const FamilyChart& chart = profile.chart();
   const Box& box = chart.box();
@@ -24,11 +24,12 @@ Maximum search(const Profile& profile, const Family& family, double height, doub
     for (const double pull : {0.1, 1.0, 5.0, 25.0}) pulls.push_back(pull / height);
   }
   Maximum best{chart.start(guessed_pull)};
-  if (simpler) best = maximise(objective, chart.locate(*simpler), box, 0.3, 1e-2);
-  for (const double pull : pulls) {
-    const Maximum found = maximise(objective, chart.start(pull), box, 0.5, 1e-2);
+  const auto climb = [&](const std::vector<double>& start, double step) {
+    const Maximum found = maximise(objective, start, box, step, 1e-2);
     if (found.value > best.value) best = found;
-  }
+  };
+  for (const Model& model : simpler) climb(chart.locate(model), 0.3);
+  for (const double pull : pulls) climb(chart.start(pull), 0.5);
   // The optimiser's model of a long valley can go stale, so it starts afresh until it gains no
   // more.
   constexpr int kMostRestarts = 8;
@@ -46,7 +47,7 @@ Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data
   Model::Regime rough{Matrix::Identity(traits, traits),
                       Matrix::Identity(traits, traits) / phylogeny.height};
   if (Profile::is_separable(family, data)) return rough;
-  if (family.rate) return {*family.rate, rough.pull};
+  if (family.rate) return {*family.rate, family.pull.value_or(rough.pull)};
   const Family simple{.kind = family.kind,
                       .root = family.root,
                       .painting = family.painting,
@@ -54,38 +55,50 @@ Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data
   Data complete = data.complete();
   complete.errors = {};
   if (complete.values.rows() > 2 * traits) {
-    const Profile profile(phylogeny, simple, complete, rough.rate);
+    const Profile profile(phylogeny, simple, complete, rough);
     const Solution solution =
         profile.at(search(profile, simple, phylogeny.height, rough.pull(0, 0)).at);
-    if (std::isfinite(solution.log_likelihood)) return solution.model.regimes[0];
+    if (std::isfinite(solution.log_likelihood)) {
+      if (!family.estimates_error && family.error.size() == 0 && data.errors.size() == 0)
+        return solution.model.regimes[0];
+      // Errors between close tips pass for a vast rate, so only its correlations are of use.
+      rough.rate = solution.model.regimes[0].rate;
+    }
   }
   for (int trait = 0; trait < traits; ++trait) {
     const auto column = data.values.col(trait);
     const double range =
         column.maxCoeff<Eigen::PropagateNumbers>() - column.minCoeff<Eigen::PropagateNumbers>();
-    rough.rate(trait, trait) =
-        square(range / 4) /
+    const double span =
         std::pow(phylogeny.height, family.kind == Model::Kind::kIntegratedOu ? 3 : 1);
+    const double factor = range / 4 / std::sqrt(span * rough.rate(trait, trait));
+    rough.rate.row(trait) *= factor;
+    rough.rate.col(trait) *= factor;
   }
   return rough;
 }
 
-// The best model of the family with one extension fewer. A fit that also starts there is no worse.
-std::optional<Model> fit_simpler(const Phylogeny& phylogeny, Family family, const Data& data) {
+// The best models of families with one extension fewer. A fit that also starts there is no worse.
+std::vector<Model> fit_simpler(const Phylogeny& phylogeny, Family family, const Data& data) {
+  std::vector<Model> models;
+  const auto add = [&](const Family& own) {
+    Problems().attempt([&] { models.push_back(fit_family(phylogeny, own, data).best.model); });
+  };
   const bool has_pull = family.kind != Model::Kind::kBrownian && !family.pull;
   if (family.estimates_error && (has_pull || data.values.cols() > 1)) {
-    family.estimates_error = false;
-  } else if (has_pull && family.pull_form != Family::Pull::kScalar && data.values.cols() > 1) {
+    Family exact = family;
+    exact.estimates_error = false;
+    add(exact);
+  }
+  if (has_pull && family.pull_form != Family::Pull::kScalar && data.values.cols() > 1) {
     family.pull_form =
         family.pull_form == Family::Pull::kFull ? Family::Pull::kDiagonal : Family::Pull::kScalar;
+    add(family);
   } else if (has_pull && (family.rates_differ || family.pulls_differ)) {
     (family.pulls_differ ? family.pulls_differ : family.rates_differ) = false;
-  } else {
-    return std::nullopt;
+    add(family);
   }
-  std::optional<Model> model;
-  Problems().attempt([&] { model = fit_family(phylogeny, family, data).best.model; });
-  return model;
+  return models;
 }
 
 }  // namespace
@@ -98,7 +111,7 @@ double Fit::aicc() const {
 Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
                const Labels* labels) {
   const Model::Regime typical = guess(phylogeny, family, data);
-  const Profile profile(phylogeny, family, data, typical.rate);
+  const Profile profile(phylogeny, family, data, typical);
   const std::vector<double> point = search(profile, family, phylogeny.height, typical.pull(0, 0),
                                            fit_simpler(phylogeny, family, data))
                                         .at;
@@ -106,8 +119,7 @@ Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& dat
   if (!std::isfinite(fit.best.whitened.log_determinant)) {
     throw InputError(
         "the covariance of the data is singular. Either some measurements are no time apart, or "
-        "from "
-        "the root, and need \"error\": true, or a stationary root needs a stable alpha");
+        "from the root, and need \"error\": true, or a stationary root needs a stable alpha");
   }
   if (!std::isfinite(fit.best.log_likelihood) ||
       (!family.rate && fit.best.whitened.count <= fit.best.rank)) {

@@ -19,11 +19,11 @@ bool Profile::is_separable(const Family& family, const Data& data) {
 
 // The data are centred so that sums of squares lose nothing to a large mean.
 Profile::Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                 const Matrix& typical_rate)
+                 const Model::Regime& typical)
     : phylogeny_(phylogeny),
       family_(family),
       separable_(is_separable(family, data)),
-      chart_(family, phylogeny, separable_, typical_rate),
+      chart_(family, phylogeny, separable_, typical),
       centred_(data),
       centre_(data.values.cols()) {
   for (int trait = 0; trait < centre_.size(); ++trait) {
@@ -32,6 +32,9 @@ Profile::Profile(const Phylogeny& phylogeny, const Family& family, const Data& d
         column.isNaN().select(0, column).sum() / static_cast<double>(column.isFinite().count());
     column -= centre_[trait];
   }
+  if (data.predictors.size() == 0) return;
+  predictor_centre_ = data.predictors.colwise().mean();
+  centred_.predictors.rowwise() -= predictor_centre_.transpose();
 }
 
 void Profile::fix_coefficients(Whitened& whitened, Vector& coefficients,
@@ -40,6 +43,7 @@ void Profile::fix_coefficients(Whitened& whitened, Vector& coefficients,
   Matrix& gram = whitened.gram;
   for (int column = 0; column < gram.rows() - whitened.data_columns; ++column) {
     const std::size_t block = separable_ ? column : column / traits;
+    if (block < chart_.blocks().size() && chart_.blocks()[block].hidden) continue;
     const auto role =
         block < chart_.blocks().size() ? chart_.blocks()[block].role : Block::Role::kDrift;
     const auto& given = role == Block::Role::kRoot ? family_.root_value : family_.optimum;
@@ -104,11 +108,26 @@ Solution Profile::at(std::span<const double> point) const {
     solution.covariance = fit.inverse * (family_.rate ? 1 : degrees / (whitened.count - fit.rank));
     solution.aliased = fit.aliased;
   }
-  for (std::size_t block = 0; block < chart_.blocks().size(); ++block) {
-    if (chart_.blocks()[block].is_level())
-      solution.coefficients.segment(block * centre_.size(), centre_.size()) += centre_;
-  }
+  undo_centring(solution);
   return solution;
+}
+
+// Every level takes back the traits' centre, less what the predictors' centre gives.
+void Profile::undo_centring(Solution& solution) const {
+  const auto traits = static_cast<int>(centre_.size());
+  const auto blocks = static_cast<int>(chart_.blocks().size());
+  for (int i = 0; i < blocks * traits; ++i) {
+    const Block& block = chart_.blocks()[i / traits];
+    if (block.hidden) solution.aliased.push_back(i);
+    if (!block.is_level()) continue;
+    solution.coefficients[i] += centre_[i % traits];
+    for (int k = 0; k < predictor_centre_.size(); ++k) {
+      const int slope = (blocks + k) * traits + i % traits;
+      solution.coefficients[i] -= predictor_centre_[k] * solution.coefficients[slope];
+      solution.covariance.row(i) -= predictor_centre_[k] * solution.covariance.row(slope);
+      solution.covariance.col(i) -= predictor_centre_[k] * solution.covariance.col(slope);
+    }
+  }
 }
 
 }  // namespace stemcrown::traits

@@ -21,7 +21,7 @@ class Profile {
  public:
   /// The first two must outlive this object.
   Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
-          const Matrix& typical_rate);
+          const Model::Regime& typical);
 
   /// Whether the covariance is a rate matrix times that of a single trait.
   static bool is_separable(const Family& family, const Data& data);
@@ -31,6 +31,7 @@ class Profile {
 
  private:
   void fix_coefficients(Whitened& whitened, Vector& coefficients, std::vector<int>& used) const;
+  void undo_centring(Solution& solution) const;
   void scale_by_rate(Solution& solution, const LeastSquares& fit) const;
 
   const Phylogeny& phylogeny_;
@@ -39,6 +40,7 @@ class Profile {
   FamilyChart chart_;
   Data centred_;
   Vector centre_;
+  Vector predictor_centre_;
 };
 
 }  // namespace stemcrown::traits

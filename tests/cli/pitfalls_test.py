@@ -5,7 +5,8 @@ import math
 import random
 import re
 
-from program import FIVE_SEQUENCES, FIVE_TIPS, SHORT, ProgramTest, clade, five_tips
+from program import FIVE_SEQUENCES, FIVE_TIPS, SHORT, SIGMAS, ProgramTest, clade, example
+from program import five_tips, monte_carlo_error
 
 FIXED_RATES = {"birth": 0.05, "death": 0.01}
 
@@ -181,6 +182,60 @@ class EffectivePrior(ProgramTest):
         self.assertEqual(len(set(ages[::per_chain])), 4)
         self.assertAlmostEqual(result.node("Root")["mean"], sum(ages) / len(ages))
         self.assertLessEqual(result.node("Root")["rhat"], 1.01)
+
+
+class AwkwardCalibrations(ProgramTest):
+    def test_a_conflict_with_the_root_is_blamed_on_the_root(self):
+        def soft(low):
+            return {"type": "soft_uniform", "min": low, "max": low + 10}
+
+        root = {"name": "Root", "node": "root", "density": soft(40)}
+        config = five_tips(clade("AB", density=soft(60)), root=root, tree_prior=FIXED_RATES)
+        self.assertRegex(self.stemcrown("prior", config).messages, r"AB: .* because of Root")
+
+    def test_a_density_with_much_of_its_mass_within_rounding_of_its_bound(self):
+        density = {"type": "gamma", "shape": 0.05, "rate": 0.01, "offset": 40}
+        root = {"name": "Root", "node": "root", "density": density}
+        result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))
+        self.assertAlmostEqual(result.node("Root")["mean"], 45, places=5)
+
+    def test_a_root_without_a_mean_is_pointed_out(self):
+        root = {"node": "root", "density": {"type": "soft_min", "min": 50}}
+        result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))
+        self.assertRegex(result.messages, "warning: .* no mean")
+
+
+class StatisticalAwkwardCalibrations(ProgramTest):
+    def test_chains_cross_between_the_peaks_of_a_root(self):
+        peaks = [{"type": "normal", "mean": mean, "sd": 1} for mean in (45, 75)]
+        density = {"type": "mixture", "weights": [1, 3], "components": peaks}
+        # Neither this tree prior nor this prior on the rate prefers a scale, so the weights hold.
+        config = example(
+            calibrations=[{"name": "Root", "node": "root", "density": density}],
+            tree_prior={"type": "uniform"},
+            clock={"rate": {"type": "log_uniform", "min": 1e-6, "max": 1}},
+        )
+        self.assert_mean(self.stemcrown("run", config).node("Root"), 0.25 * 45 + 0.75 * 75)
+
+    def test_many_estimated_rates_under_joint_agree_with_a_chain(self):
+        calibrations = [
+            {"taxa": [f"t{i}", f"t{i + 3}"], "min": 2 + i / 16, "max": 2.2 + i / 16}
+            for i in range(0, 32, 8)
+        ]
+        config = {
+            "tree": balanced(0, 32) + ";",
+            "calibrations": [*calibrations, {"node": "root", "min": 95, "max": 105}],
+            "tree_prior": {
+                "construction": "joint",
+                "epochs": [{"from_age": age} for age in (2, 5, 10, 20, 40)],
+            },
+            "mcmc": {"target_ess": 400},
+        }
+        prior, run = (self.stemcrown(command, config).summary for command in ("prior", "run"))
+        for exact, sampled in zip(prior["nodes"], run["nodes"]):
+            error = SIGMAS * monte_carlo_error(sampled)
+            error += prior["rate_average"]["mean_error"] * exact["mean"]
+            self.assertAlmostEqual(exact["mean"], sampled["mean"], delta=error)
 
 
 class LargeTrees(ProgramTest):

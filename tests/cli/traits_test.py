@@ -152,8 +152,8 @@ class TraitModels(ProgramTest):
         self.write(
             "noisy.csv",
             "".join(
-                f"{row[0]},{float(row[1]) + noise.gauss(0, 0.4)},{float(row[2]) + noise.gauss(0, 0.3)}\n"
-                for row in rows
+                f"{name},{noise.gauss(float(size), 0.4)},{noise.gauss(float(limb), 0.3)}\n"
+                for name, size, limb, _ in rows
             ),
         )
         models = [

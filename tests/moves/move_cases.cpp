@@ -43,6 +43,11 @@ std::vector<MoveCase> prior_cases() {
   const std::vector<Calibration> fixed_clade{{.node = kRoot, .min = 5, .max = 12},
                                              {.node = kAbc, .age = 4}};
   const std::vector<Calibration> fixed_root{{.node = kRoot, .age = 8}, {.node = kEf, .min = 1}};
+  const auto two_peaks = [](double first, double second) {
+    return density::mixture({1, 3}, {density::normal(first, 0.2), density::normal(second, 0.3)});
+  };
+  const std::vector<Calibration> peaks{{.node = kRoot, .density = two_peaks(6, 9)},
+                                       {.node = kAbc, .density = two_peaks(2.5, 4.5)}};
   const std::string origin = R"("origin": 10)";
   const std::string epochs = fmt::format(
       R"("epochs": [{{"from_age": 3, {}, "death": 0.1,
@@ -72,6 +77,7 @@ std::vector<MoveCase> prior_cases() {
                  {1.4547, 3.6790, 1.2523, 3.0583, 8.2278}, 0.3297),
       // The rates' move mixes several kernels, which dilutes an error in one of them.
       {.name = "default_priors", .scenario = {six, {soft[0]}, "{}"}, .known = {}, .effort = 12},
+      {.name = "peaks", .scenario = {six, peaks, R"({"birth": 0.3, "death": 0.1})"}, .known = {}},
       prior_case("two_tips", two, {{.node = 2, .density = density::gamma(6, 1)}},
                  {R"("type": "yule", "origin": 12)", kBirth}, {4.5538}),
       prior_case("three_tips", three, {{.node = 4, .density = density::lognormal(2, 0.4)}},
@@ -116,6 +122,7 @@ std::vector<ClockVariant> clock_variants() {
            .fixed_variance = true,
            .tips_without_data = {1, 2, 4, 5}},
           {.name = "empty_side", .prior = "origin", .tips_without_data = {3, 4, 5}},
+          {.name = "peaks", .prior = "peaks"},
           {.name = "two_tips", .prior = "two_tips"},
           {.name = "three_tips",
            .prior = "three_tips",

@@ -94,6 +94,7 @@ void SimulatedModel::read_components() {
   context.share(calibrated);
   tree_prior_ = std::make_shared<TreePriorSpec>(TreePriorSpec{
       calibrated, context.build<RateModel>("tree_prior", {prior, "test"}, "birth_death")});
+  tree_prior_->peaked = find_peaked_nodes(*calibrated);
   if (prior["construction"] == "joint") tree_prior_->construction = Construction::kJoint;
   if (scenario_.clock.empty()) return;
 

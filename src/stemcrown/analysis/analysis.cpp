@@ -90,6 +90,14 @@ void Analysis::read_tree_prior(Config& config, Problems& problems) {
       tree_prior_->rates =
           with_shifts(tree_prior_->rates, settings, *written_, shifts, config.context());
     }
+    tree_prior_->peaked = find_peaked_nodes(*written_);
+    // The range of the ages ends where the root's tail does. A tail this long falls like a power.
+    constexpr double kEndless = 1e15;
+    if (written_->oldest_age() > kEndless * written_->time_scale()) {
+      config.context().warnings.emplace_back(
+          "the root's calibration has so long a tail that the ages have no mean or sd; read their "
+          "medians and intervals, or give the root a max");
+    }
     const std::string construction = settings["construction"].text();
     if (construction == "joint") tree_prior_->construction = Construction::kJoint;
     if (construction != "matched" || !problems.found().empty()) return;

@@ -72,11 +72,13 @@ void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput
   for (const PartitionInput& partition : partitions) {
     if (!partition.fit) continue;
     pass_on_remarks(*partition.surface, context);
-    if (partition.fit->converged) continue;
-    context.warnings.push_back(
-        partition.fit->block.place +
-        ": the fit stopped short of the maximum, so the data may be too few for this model; "
-        "the exact likelihood needs no fit");
+    if (partition.fit->converged && !partition.fit->degenerate) continue;
+    context.warnings.push_back(fmt::format(
+        "{}: {}, so the data may be too few for this model and the dates may be off; the exact "
+        "likelihood needs no fit",
+        partition.fit->block.place,
+        partition.fit->converged ? "a parameter of the fit ran to the end of its range"
+                                 : "the fit stopped short of the maximum"));
   }
 }
 

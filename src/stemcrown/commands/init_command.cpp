@@ -38,6 +38,8 @@ std::string json_text(const std::string& text) { return dump_json(Record(text));
 
 std::string data_entry(const std::filesystem::path& path, const std::string& written_path,
                        bool last) {
+  if (path.extension() == ".BV" || path.extension() == ".bv")
+    return fmt::format(R"(    {{"hessian": {}}}{})", written_path, last ? "\n" : ",\n");
   const AlignmentFile file = parse_alignments(read_text(path), path.string());
   const Alignment& block = file.blocks[0];
   const bool is_dna = block.alphabet == Alphabet::kDna;
@@ -90,6 +92,11 @@ void init_config(const std::filesystem::path& tree,
     text.replace(from, text.find("  ],", from) - from,
                  "    // The tree's own labels are read too, and they calibrate the root.\n");
     text.replace(0, text.find('\n'), "// Check the unit of time below, and then:");
+  }
+  if (!named.calibrations.empty()) {
+    const std::string unit = R"("time_unit": "Ma",)";
+    text.insert(text.find(unit) + unit.size(),
+                R"(  // That of the tree's own calibrations. MCMCtree's is often "100 Myr".)");
   }
   std::filesystem::create_directories(folder);
   write_atomically(out, text);

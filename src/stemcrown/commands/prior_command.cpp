@@ -16,7 +16,19 @@ struct NodeDistributions {
   std::vector<std::vector<double>> densities;
   double mean_error = 0;  // Relative. Both are the greatest of any node.
   double cdf_error = 0;
+
+  double error() const { return std::max(mean_error, cdf_error); }
 };
+
+// Of an average over rates.
+constexpr double kLargeError = 0.02;
+
+// Whether four times the points would still take only seconds, and a modest memory.
+bool can_refine(const AveragedPrior& prior) {
+  const double pieces = static_cast<double>(prior.point(0).piece_count()) +
+                        2.0 * prior.calibrated().tree().tip_count();
+  return prior.point_count() <= 1024 && prior.point_count() * pieces < 7e5;
+}
 
 NodeDistributions describe_nodes(const AveragedPrior& prior, const Tree& tree,
                                  const std::vector<double>& ages, DatingReport& page, int threads) {
@@ -82,11 +94,14 @@ Outcome prior_command(const Request& request, const Registry& registry, Listener
   listener.note(describe_analysis(analysis, config));
 
   const TreePriorSpec& spec = analysis.tree_prior();
-  const AveragedPrior prior(
-      spec, settings.has("rate_points") ? settings["rate_points"].integer() : 0, request.threads);
+  AveragedPrior prior(spec, settings.has("rate_points") ? settings["rate_points"].integer() : 0,
+                      request.threads);
   DatingReport page(analysis, config);
-  const NodeDistributions nodes =
-      describe_nodes(prior, analysis.tree(), ages, page, request.threads);
+  NodeDistributions nodes = describe_nodes(prior, analysis.tree(), ages, page, request.threads);
+  while (!settings.has("rate_points") && nodes.error() > kLargeError / 2 && can_refine(prior)) {
+    prior.set_points(4 * prior.point_count(), request.threads);
+    nodes = describe_nodes(prior, analysis.tree(), ages, page, request.threads);
+  }
   const CalibrationReport calibrations(analysis, prior, request.threads);
   calibrations.tell(listener);
 
@@ -98,7 +113,7 @@ Outcome prior_command(const Request& request, const Registry& registry, Listener
     file.add("rate_average", {{"points", prior.point_count()},
                               {"mean_error", nodes.mean_error},
                               {"cdf_error", nodes.cdf_error}});
-    listener.note(fmt::format(
+    (listener.*(nodes.error() > kLargeError ? &Listener::warn : &Listener::note))(fmt::format(
         "averaged over {} values of the estimated rates; the error is about {:.1g} of a mean and "
         "{:.1g} in a distribution function (prior.rate_points lowers it)",
         prior.point_count(), nodes.mean_error, nodes.cdf_error));

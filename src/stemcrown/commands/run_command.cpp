@@ -82,9 +82,11 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   if (folder.resumes()) listener.note("going on from the checkpoint");
   config.tell(listener);
   listener.note(describe_analysis(analysis, config));
+  // Under `joint` the points' weights are unequal, so it takes more of them.
+  const int points = AveragedPrior::kFewPoints *
+                     (analysis.tree_prior().construction == Construction::kJoint ? 8 : 1);
   const CalibrationReport calibrations(
-      analysis, AveragedPrior(analysis.tree_prior(), AveragedPrior::kFewPoints, request.threads),
-      request.threads);
+      analysis, AveragedPrior(analysis.tree_prior(), points, request.threads), request.threads);
   calibrations.tell(listener);
   if (analysis.needs_fit()) {
     listener.note("fitting branch lengths for the approximate likelihood");

@@ -74,7 +74,46 @@ class TimeScale final : public Move {
   Parts parts_;
 };
 
+// Draws a node's age from its own calibration. The node goes there alone, or by scaling its clade,
+// or by scaling all of time.
+class PeakJump final : public Move {
+ public:
+  explicit PeakJump(const Parts& parts)
+      : Move("peak_jump", static_cast<double>(parts.prior->spec().peaked.size()) *
+                              parts.age_work(parts.tree().tip_count())),
+        parts_(parts) {}
+
+  void run(Step& step) override {
+    const TreePrior& prior = *parts_.prior;
+    State& state = step.state();
+    for (const auto& [v, written] : prior.spec().peaked) {
+      const double age = state.get(prior.ages(), v);
+      const double proposed = written.quantile(draw_uniform(step.rng()));
+      const double jump = std::log(proposed / age);
+      double log_jacobian = jump;
+      if (const int reach = draw_index(step.rng(), 3); reach == 0) {
+        state.set(prior.ages(), v, proposed);
+      } else {
+        log_jacobian =
+            reach == 1 ? scale_ages(prior, state, v, jump) : scale_time(parts_, state, jump);
+      }
+      step.decide(log_jacobian - jump + std::log(written.pdf(age) / written.pdf(proposed)));
+    }
+  }
+
+  // Its rare successes are what matters, and warm-up may see none.
+  double least_share() const override { return 0.05; }
+
+ private:
+  Parts parts_;
+};
+
 }  // namespace
+
+std::unique_ptr<Move> peak_jump(Model& model) {
+  const Parts parts(model);
+  return parts.prior->spec().peaked.empty() ? nullptr : std::make_unique<PeakJump>(parts);
+}
 
 std::unique_ptr<Move> node_age(Model& model) { return std::make_unique<NodeAge>(Parts(model)); }
 

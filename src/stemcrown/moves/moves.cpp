@@ -19,6 +19,7 @@ void register_all(Registry& registry) {
   add("subtree_shift", subtree_shift,
       "Shifts each node, with its descendants in tow as far as a lognormal clock ties them to it.");
   add("time_scale", time_scale, "Scales all ages against the clock's rate.");
+  add("peak_jump", peak_jump, "Carries a node between the peaks of its calibration.");
   add("root_rates", root_rates, "Moves the ratio of the rates of the root's two branches.");
   add("clock_parameters", clock_parameters,
       "Moves a relaxed clock's rate and variance, at fixed branch rates.");
@@ -43,7 +44,8 @@ Installer automatic() {
       makers = {parts.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, clock_scale,
                 parameters};
     } else {
-      makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters, rates, time_scale};
+      makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters,
+                rates,        time_scale,         peak_jump};
       // Under a strict clock each of these proposals would need the whole likelihood.
       if (!parts.has_strict_data()) {
         makers.insert(makers.end(), {subtree_redraw, node_age, subtree_scale, subtree_shift,

@@ -21,17 +21,22 @@ AveragedPrior::AveragedPrior(const TreePriorSpec& spec, int points, int threads)
     weights_.push_back(1);
     return;
   }
-  const auto at = [&](std::span<const double> rates) {
-    return std::make_unique<ExactPrior>(calibrated(), spec.rates.make(rates), kPointTolerance);
-  };
   if (spec.construction == Construction::kJoint) {
-    quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(*at(rates)); }, threads);
+    quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(at(rates)); }, threads);
   }
-  const auto rule = quadrature_.points(points > 0 ? points + points % 2 : default_points());
+  set_points(points > 0 ? points : default_points(), threads);
+}
+
+ExactPrior AveragedPrior::at(std::span<const double> rates) const {
+  return {calibrated(), spec_.rates.make(rates), kPointTolerance};
+}
+
+void AveragedPrior::set_points(int points, int threads) {
+  const auto rule = quadrature_.points(points + points % 2);
   priors_.resize(rule.size());
   weights_.resize(rule.size());
   parallel_for(point_count(), threads, [&](int k) {
-    priors_[k] = at(rule[k].rates);
+    priors_[k] = std::make_unique<ExactPrior>(at(rule[k].rates));
     weights_[k] = rule[k].log_weight + log_tilt(*priors_[k]);
   });
   const double largest = *std::max_element(weights_.begin(), weights_.end());
@@ -100,11 +105,11 @@ std::vector<double> AveragedPrior::draw(Rng& rng) const {
     rates.reserve(spec_.rates.entries.size());
     for (const auto& entry : spec_.rates.entries)
       rates.push_back(entry.spec.quantile(draw_uniform(rng)));
-    return ExactPrior(calibrated(), spec_.rates.make(rates), kPointTolerance).draw(rng);
+    return at(rates).draw(rng);
   }
   for (;;) {
     const RateQuadrature::Point proposed = quadrature_.draw(rng);
-    const ExactPrior prior(calibrated(), spec_.rates.make(proposed.rates), kPointTolerance);
+    const ExactPrior prior = at(proposed.rates);
     if (log_envelope_ - proposed.log_weight - log_tilt(prior) < draw_exponential(rng))
       return prior.draw(rng);
   }

@@ -22,6 +22,9 @@ class AveragedPrior {
   /// `spec` must outlive this object. With `points` 0, the size of the problem decides.
   AveragedPrior(const TreePriorSpec& spec, int points, int threads);
 
+  /// Replaces the points of a prior that has estimated rates.
+  void set_points(int points, int threads);
+
   const CalibratedTree& calibrated() const { return *spec_.calibrated; }
   int point_count() const { return static_cast<int>(priors_.size()); }
   const ExactPrior& point(int index) const { return *priors_[index]; }
@@ -51,6 +54,7 @@ class AveragedPrior {
   std::vector<double> draw(Rng& rng) const;
 
  private:
+  ExactPrior at(std::span<const double> rates) const;
   double log_tilt(const ExactPrior& prior) const;
   int default_points() const;
 

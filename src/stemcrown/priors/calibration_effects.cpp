@@ -34,6 +34,15 @@ struct Sketch {
   }
 };
 
+// How often an age would exceed the root's, if each were drawn as written.
+double chance_above_root(const AgeDistribution& age, const CalibratedTree& written) {
+  const AgeDistribution root = written.written_distribution(written.tree().root())
+                                   .value_or(AgeDistribution(written.oldest_age()));
+  double sum = 0;
+  for (const double quantile : Sketch(age).quantiles) sum += root.cdf(quantile);
+  return sum / Sketch::kSize;
+}
+
 // Visits the skeleton's marginals under the calibrations that `keep` accepts.
 void visit_with(const CalibratedTree& written, const std::shared_ptr<const Diversification>& model,
                 const std::function<bool(int)>& keep,
@@ -115,8 +124,13 @@ void explain_effects(const CalibratedTree& written,
     visit_with(
         written, model, [&](int v) { return v == node || is_needed(v); },
         [&](int v, const AgeDistribution& alone) {
-          if (v == node)
-            found[job].emplace_back(suspects[job], Sketch(alone).cause(kNoNode, *suspect.written));
+          if (v != node) return;
+          auto cause = Sketch(alone).cause(kNoNode, *suspect.written);
+          if (is_needed(root) && node != root &&
+              chance_above_root(*suspect.written, written) > cause.distance / 2) {
+            cause.node = root;
+          }
+          found[job].emplace_back(suspects[job], cause);
         });
   });
   for (const auto& list : found) {

@@ -102,34 +102,41 @@ std::vector<double> RateQuadrature::centre() const {
 }
 
 void RateQuadrature::adapt(const LogTilt& tilt, int threads) {
-  constexpr int kMostRounds = 30;
+  constexpr int kMostRounds = 60;
   const auto size = static_cast<Eigen::Index>(free_.size());
-  const int count = 32 * static_cast<int>(size);
+  const int count = (size > 2 ? 128 : 32) * static_cast<int>(size);
   const auto standard = standard_points(count);
   Eigen::Map<Eigen::VectorXd> mean(mean_.data(), size);
   Eigen::Map<Eigen::MatrixXd> factor(factor_.data(), size, size);
   for (int round = 0; round < kMostRounds; ++round) {
     Eigen::MatrixXd scores(size, count);
-    Eigen::VectorXd weights(count);
+    Eigen::VectorXd logs(count);
     parallel_for(count, threads, [&](int k) {
       const Point point = point_at(standard[k]);
       scores.col(k) = Eigen::VectorXd::Map(scores_at(standard[k]).data(), size);
-      weights[k] = point.log_weight + tilt(point.rates);
+      logs[k] = point.log_weight + tilt(point.rates);
     });
-    weights = (weights.array() - weights.maxCoeff()).exp();
-    weights /= weights.sum();
+    // A few heavy points would give a spread that is too small and never recovers. So a round
+    // goes only as far towards the target as leaves a quarter of the points with weight.
+    const auto weights_at = [&](double power) {
+      const Eigen::VectorXd own = (power * (logs.array() - logs.maxCoeff())).exp();
+      return Eigen::VectorXd(own / own.sum());
+    };
+    double power = 1;
+    while (weights_at(power).squaredNorm() * count > 4 && power > 1e-9) power *= 0.8;
+    const Eigen::VectorXd weights = weights_at(power);
     const Eigen::VectorXd new_mean = scores * weights;
     const double travel = factor.triangularView<Eigen::Lower>().solve(new_mean - mean).norm();
     scores.colwise() -= new_mean;
-    // When few points have weight, their spread says little: the old one shrinks gradually.
-    const double doubt = std::min(1.0, 2 * weights.squaredNorm());
-    const Eigen::MatrixXd covariance =
-        (1 - doubt) * scores * weights.asDiagonal() * scores.transpose() +
-        doubt * (travel > 2 ? 1 : 0.4) * factor * factor.transpose();
+    const Eigen::MatrixXd covariance = scores * weights.asDiagonal() * scores.transpose();
     const double old_volume = factor.diagonal().prod();
     mean = new_mean;
-    factor = covariance.llt().matrixL();
-    if (travel < 0.2 && std::abs(std::log(factor.diagonal().prod() / old_volume)) < 0.1 * size)
+    // A partial step must not narrow the proposal by much while the target is still far away.
+    const double kept = power < 1 && travel > 1 ? 0.5 : 0;
+    factor = ((1 - kept) * covariance + kept * factor * factor.transpose()).eval().llt().matrixL();
+    const double scale = std::sqrt(static_cast<double>(size));
+    if (travel < 0.15 * scale &&
+        std::abs(std::log(factor.diagonal().prod() / old_volume)) < 0.1 * size)
       break;
   }
 }

@@ -6,6 +6,7 @@
 
 #include "stemcrown/core/exact_prior.hpp"
 #include "stemcrown/mcmc/model.hpp"
+#include "stemcrown/priors/peaks.hpp"
 #include "stemcrown/priors/rate_model.hpp"
 
 namespace stemcrown {
@@ -27,6 +28,7 @@ struct TreePriorSpec {
   Construction construction = Construction::kConditioned;
   /// One per node; those of internal nodes name the columns.
   std::vector<std::string> node_names{};
+  std::vector<PeakedNode> peaked{};
 };
 
 /// The terms of the tree prior that depend on the ages. It owns the ages, and they are the first

@@ -47,14 +47,18 @@ AgeDistribution next_event(const Product& hazard, double youngest, double oldest
     const panel::Values span = panel::solve_decay(mass, parent_mass(parent, low, high), spanning);
     for (int i = 0; i < panel::kPoints; ++i) mass[i] *= span[i];
     std::reverse(mass.begin(), mass.end());
-    const panel::Series series = panel::to_series(mass);
+    panel::Series series = panel::to_series(mass);
     const double size = std::abs(series.coefficients[0]) + std::abs(series.coefficients[1]);
     const double allowed = tolerance + 4 * sample.noise * size;
-    if (!(series.tail() + panel::tail(span) <= allowed) && panel::can_split(low, high)) {
-      starts.push_back(panel::split_point(low, high));
-      continue;
+    if (!(series.tail() + panel::tail(span) <= allowed)) {
+      if (panel::can_split(low, high)) {
+        starts.push_back(panel::split_point(low, high));
+        continue;
+      }
+      // A density may be infinite at its bound. All that is left lies there.
+      if (low == youngest) series = {{spanning + panel::integral(parent_mass(parent, low, high))}};
     }
-    skipped += std::abs(panel::integral(mass));
+    skipped += std::abs(series.integral_to(1));
     if (skipped > negligible) pieces.push_back({low, high, series});
     spanning = panel::at_end(span);
     high = low;

@@ -123,6 +123,11 @@ PartitionFit fit_partition(const SitePatterns& patterns, const SubstitutionSpec&
   const VectorXd& best = climb.point();
   const auto top = objective.derivatives(best, Order::kHessian);
   const int branches = tree.branch_count();
+  for (int i = branches; i < objective.size(); ++i) {
+    const bool is_shape = spec.gamma_shape.is_free() && i + 1 == objective.size();
+    fit.degenerate |=
+        best[i] < objective.lower()[i] + 1 || (!is_shape && best[i] > objective.upper()[i] - 1);
+  }
   fit.block.parents = tree.parents;
   for (const int tip : tree.tips) fit.block.names.push_back(tip < 0 ? "" : tip_names[tip]);
   fit.block.lengths.assign(best.begin(), best.begin() + branches);

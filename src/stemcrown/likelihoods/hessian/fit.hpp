@@ -18,6 +18,9 @@ struct PartitionFit {
   double log_likelihood = 0;
   int iterations = 0;
   bool converged = false;
+  /// Whether a parameter of the model ran to an end of its range. Equal rates among sites do not
+  /// count.
+  bool degenerate = false;
 };
 
 /// Fits the branch lengths and the model's free parameters, whose priors play no part. Between 3

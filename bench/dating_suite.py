@@ -157,29 +157,30 @@ def published(bench: Bench) -> None:
     theirs = read_ages(text[text.index("(") : text.index(";", text.index("("))])
     print_header(
         "72 mammals beside the published ages",
-        "Tree prior",
-        "Median difference",
-        "Greatest",
-        "Root: ours",
+        "Root",
+        "Its prior mean",
+        "Its posterior mean",
         "Published",
+        "Other nodes: median difference",
+        "Greatest",
     )
     config = mammals(bench, "autocorrelated").config(400)
-    nodes = read_summary(bench.stemcrown("run", config, 2)[1])["nodes"]
-    pairs: list[tuple[float, float, Config]]
-    pairs = [
-        (node["mean"], min(age for tips, age in theirs if tips >= set(node["taxa"])), node)
-        for node in nodes
-    ]
-    differences = [abs(ours / age - 1) for ours, age, _ in pairs]
-    print_row(
-        "conditioned",
-        f"{statistics.median(differences):.1%}",
-        f"{max(differences):.1%}",
-        three_digits(pairs[-1][0]),
-        three_digits(pairs[-1][1]),
-    )
-    for ours, age, node in sorted(pairs, key=lambda pair: -abs(pair[0] / pair[1] - 1))[:4]:
-        print_row(node["name"], "", f"{ours / age - 1:+.1%}", three_digits(ours), three_digits(age))
+    pinned = {**config, "calibrations": [{"node": "root", "age": theirs[-1][1]}]}
+    for label, own in (("As calibrated", config), ("Fixed at the published age", pinned)):
+        summary = read_summary(bench.stemcrown("run", own, 2)[1])
+        *others, root = summary["nodes"]
+        differences = [
+            abs(node["mean"] / min(age for tips, age in theirs if tips >= set(node["taxa"])) - 1)
+            for node in others
+        ]
+        print_row(
+            label,
+            three_digits(summary["calibrations"][0]["prior"]["mean"]),
+            three_digits(root["mean"]),
+            three_digits(theirs[-1][1]),
+            f"{statistics.median(differences):.1%}",
+            f"{max(differences):.1%}",
+        )
 
 
 def read_ages(newick: str) -> list[tuple[set[str], float]]:

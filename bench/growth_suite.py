@@ -32,6 +32,6 @@ def threads(bench: Bench) -> None:
         ("30 tips, 30,000 sites, one chain", 30_000, 1),
     ):
         config = simulate(bench, 300 if chains > 1 else 30, sites)
-        config["mcmc"] = {"chains": chains, "samples": 200}
+        config["mcmc"] = {"chains": chains, "samples": 200 if chains > 1 else 3000}
         one, two = (bench.stemcrown("run", config, count)[0].wall for count in (1, 2))
         print_row(label, three_digits(one), three_digits(two), three_digits(one / two))

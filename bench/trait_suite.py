@@ -4,7 +4,8 @@ import pathlib
 
 from measure import Bench, Config, print_header, print_row, read_summary, three_digits, timed
 
-# Only the fit is timed in R. Our time is that of the whole command, with its reading and writing.
+# Only the fit is timed in R. Our time is that of the whole command, and that less its reading
+# and writing, which a command with a single likelihood measures.
 PHYLOLM = """
 data <- read.delim("{table}", row.names = "taxon")
 seconds <- system.time(fit <- phylolm::phylolm(x ~ 1, data, tree, model = "OUfixedRoot"))
@@ -52,9 +53,11 @@ def fits(bench: Bench) -> None:
         "Trait models",
         "Job",
         "Our CPU seconds",
+        "Less reading",
         "Peer",
         "Its CPU seconds",
         "Ratio",
+        "Less reading",
         "Our log-likelihood",
         "Its",
     )
@@ -71,16 +74,23 @@ def fits(bench: Bench) -> None:
             PHYLOEM,
         ),
     ):
-        usage, out = bench.stemcrown("traits", {"tree": tree, "traits": {"table": table, **keys}})
+        config = {"tree": tree, "traits": {"table": table, **keys}}
+        usage, out = bench.stemcrown("traits", config)
+        brownian = {"table": table, "columns": keys.get("columns"), "models": [{"type": "bm"}]}
+        if keys is search:
+            del brownian["columns"]
+        reading, _ = bench.stemcrown("traits", {"tree": tree, "traits": brownian})
         summary = read_summary(out)
         best = summary["models"][0] if keys is one_fit else summary["trait_shifts"]["path"][-1]
         seconds, value = in_r(bench, code, tree, table)
         print_row(
             label,
             three_digits(usage.cpu),
+            three_digits(usage.cpu - reading.cpu),
             peer,
             three_digits(seconds),
             three_digits(seconds / usage.cpu),
+            three_digits(seconds / (usage.cpu - reading.cpu)),
             f"{best['log_likelihood']:.3f}",
             f"{value:.3f}",
         )

@@ -17,8 +17,10 @@ std::string loose_name_key(std::string_view name) {
 }  // namespace
 
 NameIndex::NameIndex(std::vector<std::string> names) : names_(std::move(names)) {
+  exact_.reserve(names_.size());
   for (int i = 0; i < std::ssize(names_); ++i) {
     if (names_[i].empty() || !exact_.emplace(names_[i], i).second) continue;
+    if (names_[i].find_first_of(" _") == std::string::npos) continue;
     const auto [entry, is_new] = loose_.emplace(loose_name_key(names_[i]), i);
     if (!is_new) entry->second.reset();
   }

@@ -12,6 +12,7 @@
 
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/output/fields.hpp"
+#include "stemcrown/io/scanner.hpp"
 
 namespace stemcrown {
 namespace {
@@ -63,8 +64,7 @@ class RowReader {
     }
     text += take(rest_.find_first_of(std::string{separator_, '\n'}));
     boost::replace_all(text, "\xC2\xA0", " ");
-    boost::trim(text);
-    return text;
+    return std::string(reading::trim(text));
   }
 
   std::string_view rest_;
@@ -166,8 +166,8 @@ std::string Table::place(const Row& row) const {
 }
 
 bool Table::is_missing(const std::string& cell) {
-  return std::ranges::any_of(std::array{"", "NA", "N/A", "#N/A", "NaN", "NULL", "?", "-", "."},
-                             [&](const char* word) { return boost::iequals(cell, word); });
+  constexpr std::array kWords{"", "NA", "N/A", "#N/A", "NAN", "NULL", "?", "-", "."};
+  return cell.size() <= 4 && std::ranges::count(kWords, reading::to_upper(cell)) > 0;
 }
 
 bool Table::is_number(const std::string& cell) {

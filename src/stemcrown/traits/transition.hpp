@@ -41,14 +41,22 @@ class Flow {
 
   int target() const { return target_; }
 
+  /// 1 - exp(-x), to full precision for x up to 0.01.
+  static double small_loss(double x) {
+    return x * (1 - x * (1. / 2 - x * (1. / 6 - x * (1. / 24 -
+                                                     x * (1. / 120 - x * (1. / 720 - x / 5040))))));
+  }
+
   /// `Size` is the number of states, or 0 for any.
   template <int Size>
   void over(double duration, Transition& out) const {
     const int size = Size > 0 ? Size : states_;
     if (size == 1 && kind_ == Model::Kind::kOu) {
       const double pull = -carry_series_[1];
-      const double lost = -std::expm1(-pull * duration);
-      out.carry[0] = lost < 0.99 ? 1 - lost : std::exp(-pull * duration);
+      const double x = pull * duration;
+      // exp is the faster, and loses at most two digits here.
+      const double lost = std::abs(x) > 0.01 ? 1 - std::exp(-x) : small_loss(x);
+      out.carry[0] = lost < 0.99 ? 1 - lost : std::exp(-x);
       out.noise[0] = noise_series_[0] * (pull == 0 ? duration : lost * (2 - lost) / (2 * pull));
       out.gain[0] = lost;
       return;

@@ -134,7 +134,7 @@ def large(bench: Bench) -> None:
     for clock, rates, target in (
         ("lognormal", "fixed", 2000),
         ("lognormal", "estimated", 2000),
-        ("autocorrelated", "fixed", 200),
+        ("autocorrelated", "fixed", 300),
     ):
         problem = mammals(bench, clock)
         iteration = problem.mcmctree(bench).iteration_seconds()

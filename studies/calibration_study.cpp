@@ -44,7 +44,7 @@ int run_study(int argc, char** argv) {
   for (const std::string& clock : registered_names("clock")) {
     uniform = study("The " + clock + " clock", default_scenario(clock, sites), options) && uniform;
   }
-  options.extra = scale_without_jacobian(Scaled::kRoot);
+  options.extra = scale_without_jacobian();
   const bool missed =
       study("Control, with a wrong move", default_scenario("lognormal", sites), options);
   if (!uniform) fmt::print("FAILED: the ranks of a model are not uniform.\n");

@@ -102,8 +102,7 @@ INSTANTIATE_TEST_SUITE_P(Clocks, StatisticalCalibration,
 
 TEST(StatisticalCalibrationControl, AWrongMoveSkewsTheRanks) {
   const SimulatedModel simulated(default_scenario("lognormal", kQuickSites));
-  const RankOptions options{.replicates = kQuickReplicates,
-                            .extra = scale_without_jacobian(Scaled::kAllAges)};
+  const RankOptions options{.replicates = kQuickReplicates, .extra = scale_without_jacobian()};
   EXPECT_LT(overall_p_value(calibrate_ranks(simulated, options)), kQuickLevel);
 }
 

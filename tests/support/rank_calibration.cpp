@@ -75,24 +75,15 @@ double uniformity_p_value(const std::vector<int>& counts) {
 
 class WrongScale final : public Move {
  public:
-  WrongScale(const Model& model, Scaled scaled)
-      : Move("wrong_scale", 100), parts_(model), scaled_(scaled) {}
+  explicit WrongScale(const Model& model) : Move("wrong_scale", 100), parts_(model) {}
 
   void run(Step& step) override {
-    State& state = step.state();
-    const double jump = step.jump({.scale = 0.3});
-    if (scaled_ == Scaled::kAllAges) {
-      moves::scale_time(parts_, state, jump);
-    } else {
-      const Variable ages = parts_.prior->ages();
-      state.set(ages, parts_.tree().root(), state.get(ages, parts_.tree().root()) * std::exp(jump));
-    }
+    moves::scale_time(parts_, step.state(), step.jump({.scale = 0.3}));
     step.decide(0);
   }
 
  private:
   moves::Parts parts_;
-  Scaled scaled_;
 };
 
 }  // namespace
@@ -145,11 +136,11 @@ Scenario default_scenario(const std::string& clock, int sites) {
           .sites = sites};
 }
 
-Installer scale_without_jacobian(Scaled scaled) {
-  return [scaled](Model& model) {
+Installer scale_without_jacobian() {
+  return [](Model& model) {
     // Fixed, and about as often as the right moves together, which would otherwise undo its bias.
     constexpr double kFrequency = 6;
-    model.add_move(std::make_unique<WrongScale>(model, scaled), kFrequency);
+    model.add_move(std::make_unique<WrongScale>(model), kFrequency);
   };
 }
 

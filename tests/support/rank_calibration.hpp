@@ -38,9 +38,7 @@ double overall_p_value(const std::vector<RankResult>& results);
 /// The base frequencies are given: those counted from the data have no prior to draw from.
 Scenario default_scenario(const std::string& clock, int sites);
 
-/// A negative control: one more move, which leaves out its Jacobian. With the root alone the
-/// error is slight.
-enum class Scaled { kRoot, kAllAges };
-Installer scale_without_jacobian(Scaled scaled);
+/// A negative control: one more move, which leaves out its Jacobian.
+Installer scale_without_jacobian();
 
 }  // namespace stemcrown::test

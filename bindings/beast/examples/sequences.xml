@@ -38,7 +38,7 @@
       </distribution>
     </distribution>
 
-    <operator spec="SubtreeRedraw" prior="@prior" weight="10"/>
+    <operator spec="SubtreeRedraw" prior="@prior" weight="3"/>
     <operator spec="beast.base.evolution.operator.Uniform" tree="@tree" weight="10"/>
     <operator spec="ScaleOperator" tree="@tree" rootOnly="true" scaleFactor="0.7" weight="3"/>
     <operator spec="Exchange" tree="@tree" isNarrow="true" weight="4"/>

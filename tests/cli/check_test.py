@@ -191,6 +191,8 @@ class CalibrationTables(ProgramTest):
         )
         self.write("fossils.csv", TABLE.replace("max", "maks"))
         self.assert_refused(config, 'unknown column "maks"')
+        self.write("fossils.csv", TABLE.splitlines()[0])
+        self.assert_refused(config, "no row below its header")
 
 
 class Init(ProgramTest):

@@ -37,7 +37,8 @@ Meanings column_meanings(const Registry& registry) {
   add("density", {"density", "distribution"});
   add("below", {"youngprobabilitymass"});
   add("above", {"oldprobabilitymass"});
-  add("", {"comment", "comments", "note", "notes", "fossil", "reference", "references", "source"});
+  add("", {"comment", "comments", "note", "notes", "fossil", "reference", "references", "source",
+           "remark", "remarks", "citation", "justification"});
   return meanings;
 }
 
@@ -160,6 +161,8 @@ std::vector<Settings> read_calibration_table(const Settings& path, const NameInd
                      ": its columns are unknown; start it with a header such as name,taxa,min,max");
   }
   const std::vector<std::string> keys = column_keys(*table, meanings);
+  if (table->rows().size() == table->recognised() + 1)
+    throw InputError(source + ": has no row below its header; add the calibrations");
   Json& list = path.json() = Json::array();
   std::vector<std::string> places;
   for (const Table::Row& row : std::span(table->rows()).subspan(table->recognised() + 1)) {

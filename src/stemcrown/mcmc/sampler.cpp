@@ -82,7 +82,7 @@ class Sampler {
   void resume(const Json& checkpoint) {
     at_ = checkpoint.at("position").get<Position>();
     const std::int64_t held = std::max(samples(), at_.published);
-    if (options_.samples.value_or(held) < held) {
+    if (options_.samples && *options_.samples < held) {
       throw InputError(fmt::format(
           "the run has {} samples a chain already; mcmc.samples must be at least that", held));
     }
@@ -131,7 +131,8 @@ class Sampler {
     progress_.rounds = at_.rounds + (at_.warming_up ? at_.warm_up_rounds : 0);
     progress_.samples = samples();
     if (!at_.warming_up) {
-      const double expected = options_.samples.value_or(expected_samples_) * at_.thinning;
+      const double kept = options_.samples ? *options_.samples : expected_samples_;
+      const double expected = kept * at_.thinning;
       const double pace = (progress_.seconds - sampling_start_) / (at_.rounds - first_round_);
       progress_.seconds_left =
           std::max(0.0, std::min(pace * (expected - at_.rounds),
@@ -205,7 +206,8 @@ class Sampler {
   Ending sample_until_done() {
     const auto room = static_cast<std::int64_t>(std::max<double>(
         kFirstDiagnosis, kMostValues / options_.chains / (1 + chains_.traces().column_count())));
-    const std::int64_t most = std::min<std::int64_t>(room, options_.samples.value_or(room));
+    const std::int64_t most =
+        options_.samples ? std::min<std::int64_t>(room, *options_.samples) : room;
     for (;;) {
       const std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
       if (!advance(goal * at_.thinning, at_.thinning, options_.max_seconds.value_or(kInfinity))) {

@@ -184,6 +184,17 @@ class EffectivePrior(ProgramTest):
         self.assertLessEqual(result.node("Root")["rhat"], 1.01)
 
 
+LOW_SPIKE = {"type": "gamma", "shape": 0.05, "rate": 0.02, "offset": 45}
+HIGH_SPIKE = {"type": "beta", "alpha": 1.95, "beta": 0.05, "min": 40, "max": 60}
+FLAT = {"type": "uniform", "min": 40, "max": 70}
+# Densities with much of their mass within rounding of a bound, and their means.
+SPIKES = [
+    (LOW_SPIKE, 47.5),
+    (HIGH_SPIKE, 59.5),
+    ({"type": "mixture", "weights": [1, 1, 2], "components": [LOW_SPIKE, HIGH_SPIKE, FLAT]}, 54.25),
+]
+
+
 class AwkwardCalibrations(ProgramTest):
     def test_a_conflict_with_the_root_is_blamed_on_the_root(self):
         def soft(low):
@@ -194,10 +205,10 @@ class AwkwardCalibrations(ProgramTest):
         self.assertRegex(self.stemcrown("prior", config).messages, r"AB: .* because of Root")
 
     def test_a_density_with_much_of_its_mass_within_rounding_of_its_bound(self):
-        density = {"type": "gamma", "shape": 0.05, "rate": 0.01, "offset": 40}
-        root = {"name": "Root", "node": "root", "density": density}
-        result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))
-        self.assertAlmostEqual(result.node("Root")["mean"], 45, places=5)
+        for density, mean in SPIKES:
+            root = {"name": "Root", "node": "root", "density": density}
+            result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))
+            self.assertAlmostEqual(result.node("Root")["mean"], mean, places=6)
 
     def test_a_root_without_a_mean_is_pointed_out(self):
         root = {"node": "root", "density": {"type": "soft_min", "min": 50}}
@@ -216,6 +227,17 @@ class StatisticalAwkwardCalibrations(ProgramTest):
             clock={"rate": {"type": "log_uniform", "min": 1e-6, "max": 1}},
         )
         self.assert_mean(self.stemcrown("run", config).node("Root"), 0.25 * 45 + 0.75 * 75)
+
+    def test_chains_give_a_spike_its_whole_mass(self):
+        for density, mean in SPIKES:
+            config = example(
+                calibrations=[{"name": "Root", "node": "root", "density": density}],
+                tree_prior={"type": "uniform"},
+                clock={"rate": {"type": "log_uniform", "min": 1e-6, "max": 1}},
+                mcmc={"target_ess": 1000},
+            )
+            root = self.stemcrown("run", config).node("Root")
+            self.assert_mean(root, mean)
 
     def test_many_estimated_rates_under_joint_agree_with_a_chain(self):
         calibrations = [

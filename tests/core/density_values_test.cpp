@@ -81,6 +81,17 @@ TEST(DensityValues, SoftBoundsAreContinuous) {
   }
 }
 
+TEST(DensityValues, ASpikeKeepsItsMassInASliver) {
+  const DensityPtr d = density::beta(0.05, 0.05, 10, 20);
+  for (const auto& [p, bound] : {std::pair{0.1, 10.0}, std::pair{0.9, 20.0}}) {
+    const double x = d->quantile(p);
+    EXPECT_NEAR(x, bound, 1e-9 * bound);
+    EXPECT_NEAR(d->cdf(x), p, 1e-6);
+    EXPECT_NEAR(std::exp(d->log_pdf(x)) * std::abs(x - bound), 0.1, 1e-6);
+  }
+  EXPECT_NEAR(d->cdf(15), 0.5, 1e-12);
+}
+
 TEST(DensityValues, ATinyTailIsAHardBound) {
   const DensityPtr hard = density::soft_uniform(6, 10, 1e-300, 1e-15);
   EXPECT_EQ(hard->lower(), 6);

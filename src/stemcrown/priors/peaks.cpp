@@ -20,14 +20,25 @@ bool has_valley(const LogCurve& curve) {
   return false;
 }
 
+bool has_spike(const DensityPtr& density) {
+  constexpr double kWidth = 1e-8;
+  constexpr double kMass = 1e-3;
+  std::vector<double> ages = density->landmarks();
+  ages.insert(ages.end(), {density->lower(), density->upper()});
+  return std::ranges::any_of(ages, [&](double age) {
+    return density->cdf(age * (1 + kWidth)) - density->cdf(age * (1 - kWidth)) > kMass;
+  });
+}
+
 }  // namespace
 
 std::vector<PeakedNode> find_peaked_nodes(const CalibratedTree& written) {
   std::vector<PeakedNode> found;
   for (const auto& joint : written.skeleton()) {
     if (joint.densities.empty() || !joint.weight || joint.weight->pieces.empty()) continue;
-    if (has_valley(*joint.weight))
+    if (has_valley(*joint.weight) || std::ranges::any_of(joint.densities, has_spike)) {
       found.push_back({joint.node, written.written_distribution(joint.node).value()});
+    }
   }
   return found;
 }

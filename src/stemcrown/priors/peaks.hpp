@@ -7,7 +7,8 @@
 
 namespace stemcrown {
 
-/// A node whose calibration has a valley that small steps would seldom cross.
+/// A node whose calibration has a valley that small steps would seldom cross, or a spike that they
+/// would seldom enter or leave.
 struct PeakedNode {
   int node;
   AgeDistribution written;

@@ -134,7 +134,7 @@ DensityPtr beta(double alpha, double beta, double min, double max) {
   check.positive("alpha", alpha);
   check.positive("beta", beta);
   check.interval(min, max);
-  return std::make_shared<Beta>(alpha, beta, min, max);
+  return blunted(std::make_shared<Beta>(alpha, beta, min, max), alpha < 1, beta < 1);
 }
 
 }  // namespace stemcrown::density

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "stemcrown/core/density.hpp"
+
 namespace stemcrown::density::detail {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -46,6 +48,10 @@ std::vector<double> points_around(double centre, double width, std::initializer_
 
 /// The points strictly between `lower` and `upper`, in order and without repeats.
 std::vector<double> sorted_inside(std::vector<double> points, double lower, double upper);
+
+/// An infinite spike at a bound other than 0 can hold much of the mass closer to it than any double
+/// lies. This spreads the tip of each such spike over a sliver that integrals and chains can see.
+DensityPtr blunted(DensityPtr sharp, bool spike_at_lower, bool spike_at_upper);
 
 /// log(a / b) for positive a and b, even if the ratio underflows or overflows.
 inline double log_ratio(double a, double b) {

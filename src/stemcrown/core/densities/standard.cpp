@@ -176,7 +176,7 @@ DensityPtr gamma(double shape, double rate, double offset) {
   check.positive("rate", rate);
   check.positive("shape / rate", shape / rate);
   check.finite("offset", offset);
-  return std::make_shared<Gamma>(shape, rate, offset);
+  return blunted(std::make_shared<Gamma>(shape, rate, offset), shape < 1, false);
 }
 
 DensityPtr exponential(double mean, double offset) {

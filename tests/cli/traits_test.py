@@ -65,6 +65,22 @@ class TraitTables(ProgramTest):
                 {"tree": tree, "traits": {"table": "table.csv"}}, phrase, command="traits"
             )
 
+    def test_a_trait_that_fits_exactly_is_refused(self):
+        rows = [line.split(",") for line in (DATA / "radiation.csv").read_text().split()[1:]]
+        self.write(
+            "table.csv",
+            "species,code,size,habitat\n"
+            + "".join(f"{row[0]},{int(row[3] == 'mainland')},{row[1]},{row[3]}\n" for row in rows),
+        )
+        for columns in (["code"], ["code", "size"]):
+            for keys, phrase in (
+                ({"shifts": {"type": "optimum"}}, "is a category"),
+                ({"shifts": {"type": "rate"}}, "is a category"),
+                ({"models": [{"type": "bm", "groups": ["habitat"]}]}, "no variation left"),
+            ):
+                config = radiation(table="table.csv", columns=columns, **keys)
+                self.assert_refused(config, phrase, command="traits")
+
     def test_a_predictor_far_from_zero_and_a_drift_that_only_rounding_shows(self):
         def fit(offset, tree=TREE, **model):
             rows = zip("ABCDE", (1.5, 2.25, 4, -1, 0.5), (3, 1, 0, 7, 2))

@@ -125,7 +125,7 @@ Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& dat
       (!family.rate && fit.best.whitened.count <= fit.best.rank)) {
     throw InputError(
         "the traits have no variation left: there are too few tips, or one trait follows from the "
-        "others; drop a trait or a term");
+        "others, the predictors or the regimes; drop a trait or a term");
   }
   const auto traits = static_cast<int>(data.values.cols());
   fit.parameters +=

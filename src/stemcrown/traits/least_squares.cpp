@@ -40,4 +40,9 @@ double log_determinant(const Matrix& variance) {
   return sound ? squares.array().log().sum() : std::nan("");
 }
 
+bool fits_exactly(const Matrix& residual, const Matrix& squares) {
+  return (residual.diagonal().array() < 1e-12 * squares.diagonal().head(residual.rows()).array())
+      .any();
+}
+
 }  // namespace stemcrown::traits

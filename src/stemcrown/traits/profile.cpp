@@ -68,6 +68,7 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
       -(degrees * (traits * (std::log(2 * std::numbers::pi) + 1) + log_determinant(rate)) +
         traits * spread) /
       2;
+  if (fits_exactly(fit.residual, solution.whitened.gram)) solution.log_likelihood = std::nan("");
   for (Model::Regime& regime : solution.model.regimes) {
     regime.rate = Matrix(regime.rate(0, 0) * rate);
     regime.pull = Matrix(regime.pull(0, 0) * Matrix::Identity(traits, traits));

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "stemcrown/core/error.hpp"
 #include "stemcrown/traits/fit.hpp"
 #include "stemcrown/traits/shift_search.hpp"
 
@@ -11,6 +12,18 @@ namespace {
 // A regime of a few tips that happen to be alike would get a rate of 0, and any likelihood.
 constexpr int kLeastContrasts = 4;
 constexpr int kFruitlessShifts = 3;
+
+// Such a fit has run to the end of its range, where the likelihood still grows.
+void refuse_if_boundless(const Model& model) {
+  constexpr double kWidestFactor = 5e6;
+  for (const Model::Regime& regime : model.regimes) {
+    const double factor = regime.rate(0, 0) / model.regimes[0].rate(0, 0);
+    if (std::max(factor, 1 / factor) < kWidestFactor) continue;
+    throw InputError(
+        "the rates of two parts of the tree differ millions of times over. If a trait is a "
+        "category, leave it out of traits.columns; if it spans orders of magnitude, take its log");
+  }
+}
 
 class RateSearch {
  public:
@@ -25,6 +38,7 @@ class RateSearch {
       best_.push_back(larger);
       revisit(best_.size() - 1);
     }
+    refuse_if_boundless(best_[path().selected()].model);
     return path();
   }
 

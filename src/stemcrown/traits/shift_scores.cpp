@@ -1,8 +1,11 @@
 #include "stemcrown/traits/shift_scores.hpp"
 
+#include <fmt/core.h>
+
 #include <Eigen/Cholesky>
 #include <numbers>
 
+#include "stemcrown/core/error.hpp"
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/traits/least_squares.hpp"
 
@@ -108,6 +111,13 @@ ShiftScores::Regression ShiftScores::regress(const Set& shifts) {
   fit.inverse = inverse_of(fit.products(terms, Eigen::all));
   fit.coefficients = fit.inverse * with_values;
   fit.residual = squares_ - Matrix(with_values.transpose()) * fit.coefficients;
+  if (fits_exactly(fit.residual, squares_)) {
+    throw InputError(fmt::format(
+        "a trait is constant within the groups that {0} shift{1} make{2}, so its likelihood has no "
+        "maximum. If it is a category, leave it out of traits.columns; otherwise set "
+        "traits.shifts.max below {0}",
+        shifts.size(), shifts.size() == 1 ? "" : "s", shifts.size() == 1 ? "s" : ""));
+  }
   return fit;
 }
 
@@ -145,8 +155,8 @@ ShiftScores::Neighbours ShiftScores::neighbours(const Set& shifts, int larger_co
 
   std::vector<std::pair<double, int>> additions;
   for (int v = 0; v < branches; ++v) {
-    if (room[v] > kImplied * own_products_[v] && gains[v] < room[v])
-      additions.emplace_back(1 - gains[v] / room[v], v);
+    if (room[v] > kImplied * own_products_[v])
+      additions.emplace_back(std::max(1 - gains[v] / room[v], kEpsilon), v);
   }
   const auto end =
       additions.begin() + std::min<std::ptrdiff_t>(larger_count, std::ssize(additions));

@@ -32,6 +32,7 @@ DraftTree without_unary_nodes(const DraftTree& tree) {
   const auto children = list_children(tree);
   const auto top = std::ranges::find(tree, kNoNode, &DraftNode::parent) - tree.begin();
   DraftTree result;
+  result.reserve(tree.size());
   std::vector<std::pair<int, int>> pending{{top, kNoNode}};  // A node and its parent in `result`.
   while (!pending.empty()) {
     auto [v, parent] = pending.back();
@@ -47,7 +48,7 @@ DraftTree without_unary_nodes(const DraftTree& tree) {
     for (std::size_t k = children[v].size(); k > 0; --k) {
       pending.emplace_back(children[v][k - 1], result.size());
     }
-    result.push_back(node);
+    result.push_back(std::move(node));
   }
   return result;
 }

@@ -43,7 +43,7 @@ class TreeRooter {
   }
 
   void check_tip_names() {
-    std::unordered_map<std::string_view, int> seen;
+    std::unordered_map<std::string_view, int> seen(parsed_.node_count());
     for (int v = 0; v < parsed_.node_count(); ++v) {
       if (!parsed_.is_tip(v)) continue;
       const std::string& name = parsed_.labels[v];

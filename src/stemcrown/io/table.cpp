@@ -27,6 +27,7 @@ class RowReader {
   std::optional<Table::Row> next() {
     while (!rest_.empty()) {
       Table::Row row{line_, {}};
+      row.cells.reserve(width_);
       if (rest_.starts_with("# ") || rest_.starts_with("##")) {
         take(rest_.find('\n'));
         take(1);
@@ -36,6 +37,7 @@ class RowReader {
         row.cells.push_back(cell());
       } while (take(1) == std::string_view(&separator_, 1) && row.cells.size() <= kMaxTableCells);
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+      width_ = row.cells.size();
       if (!row.cells.empty()) return row;
     }
     return std::nullopt;
@@ -62,19 +64,21 @@ class RowReader {
       if (take(1).empty()) open_quote_line_ = line;
       if (rest_.starts_with('"')) text += '"';
     }
-    text += take(rest_.find_first_of(std::string{separator_, '\n'}));
-    boost::replace_all(text, "\xC2\xA0", " ");
+    const auto ends_cell = [&](char c) { return c == separator_ || c == '\n'; };
+    text += take(std::ranges::find_if(rest_, ends_cell) - rest_.begin());
+    if (text.find('\xA0') != std::string::npos) boost::replace_all(text, "\xC2\xA0", " ");
     return std::string(reading::trim(text));
   }
 
   std::string_view rest_;
   char separator_;
   int line_ = 1;
+  std::size_t width_ = 0;  // Of the last row.
   int open_quote_line_ = 0;
 };
 
 std::optional<double> plain_number(std::string text) {
-  boost::replace_first(text, "\xE2\x88\x92", "-");
+  if (text.find('\xE2') != std::string::npos) boost::replace_first(text, "\xE2\x88\x92", "-");
   if (text.starts_with('+')) text.erase(0, 1);
   double value = 0;
   const char* end = text.data() + text.size();
@@ -99,7 +103,7 @@ std::optional<double> marked_number(std::string text, char mark) {
     std::erase(text, group);
   }
   std::ranges::replace(text, mark, '.');
-  return plain_number(text);
+  return plain_number(std::move(text));
 }
 
 }  // namespace
@@ -153,6 +157,11 @@ std::optional<Table> Table::parse(std::string_view text, const std::string& sour
 void Table::find_decimal_mark() {
   for (const Row& row : std::span(rows_).subspan(recognised_)) {
     for (const std::string& cell : row.cells) {
+      // Only a comma can add to what is known, once a decimal point has been seen.
+      if (cell.find(',') == std::string::npos &&
+          (has_decimal_point_ || cell.find('.') == std::string::npos)) {
+        continue;
+      }
       const bool by_point = marked_number(cell, '.').has_value();
       const bool by_comma = marked_number(cell, ',').has_value();
       has_decimal_point_ |= by_point && !by_comma;

@@ -11,8 +11,8 @@ namespace {
 // Each subtree is reduced to at most one equation per state. Where two subtrees meet, the state is
 // eliminated from the surplus equations, which are then contrasts and leave the computation.
 // Nothing is inverted but their variances, so branches of length 0 and missing cells need no
-// special care.
-template <int Size>
+// special care. Sizes other than 0 are known when compiling, which lets the loops unroll.
+template <int Size, int Columns = 0>
 class Pruning {
  public:
   Pruning(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
@@ -64,6 +64,7 @@ class Pruning {
   };
 
   int size() const { return Size > 0 ? Size : states_; }
+  int width() const { return Columns > 0 ? Columns : columns_; }
   Equations& top() { return stack_[depth_ - 1]; }
   double& noise(Equations& e, int i, int j) const { return e.noise[i * 2 * size() + j]; }
 
@@ -71,7 +72,7 @@ class Pruning {
     if (depth_++ == stack_.size()) {
       const std::size_t rows = 2 * size();
       stack_.push_back({0, std::vector<double>(rows * size()), std::vector<double>(rows * rows),
-                        std::vector<double>(rows * columns_)});
+                        std::vector<double>(rows * width())});
     }
     top().rows = 0;
     return top();
@@ -97,8 +98,8 @@ class Pruning {
         ++j;
       }
       if (data_.errors.size() > 0) noise(e, i, i) += data_.errors(row, trait);
-      double* columns = &e.columns[i * columns_];
-      for (int c = 0; c < columns_; ++c)
+      double* columns = &e.columns[i * width()];
+      for (int c = 0; c < width(); ++c)
         columns[c] = c < data_columns_ ? data_.values(row, trait + c) : 0;
       for (int k = 0; k < data_.predictors.cols(); ++k)
         columns[data_columns_ + (model_.blocks + k) * traits + trait] = data_.predictors(row, k);
@@ -119,7 +120,7 @@ class Pruning {
       for (int j = 0; j < traits && block >= 0; ++j) {
         double sum = 0;
         for (int k = 0; k < size(); ++k) sum += e.view[i * size() + k] * step_.gain[k * traits + j];
-        e.columns[i * columns_ + data_columns_ + block * traits + j] += sum;
+        e.columns[i * width() + data_columns_ + block * traits + j] += sum;
       }
     }
     multiply_small(e.view.data(), step_.carry.data(), product, rows, size());
@@ -133,7 +134,7 @@ class Pruning {
     for (int i = 0; i < from.rows; ++i) {
       const int row = e.rows + i;
       for (int j = 0; j < size(); ++j) e.view[row * size() + j] = from.view[i * size() + j];
-      std::copy_n(&from.columns[i * columns_], columns_, &e.columns[row * columns_]);
+      std::copy_n(&from.columns[i * width()], width(), &e.columns[row * width()]);
       for (int j = 0; j < e.rows; ++j) noise(e, row, j) = noise(e, j, row) = 0;
       for (int j = 0; j < from.rows; ++j) noise(e, row, e.rows + j) = noise(from, i, j);
     }
@@ -147,7 +148,7 @@ class Pruning {
     const double factor = from.view[0] == 0 ? 0 : from.view[0] / e.view[0];
     const double variance = from.noise[0] + factor * factor * e.noise[0];
     const double weight = factor * e.noise[0] / variance;
-    for (int c = 0; c < columns_; ++c) {
+    for (int c = 0; c < width(); ++c) {
       from.columns[c] -= factor * e.columns[c];
       e.columns[c] += weight * from.columns[c];
     }
@@ -158,8 +159,8 @@ class Pruning {
   void swap_rows(Equations& e, int a, int b) const {
     if (a == b) return;
     std::swap_ranges(&e.view[a * size()], &e.view[a * size()] + size(), &e.view[b * size()]);
-    std::swap_ranges(&e.columns[a * columns_], &e.columns[a * columns_] + columns_,
-                     &e.columns[b * columns_]);
+    std::swap_ranges(&e.columns[a * width()], &e.columns[a * width()] + width(),
+                     &e.columns[b * width()]);
     for (int j = 0; j < e.rows; ++j) std::swap(noise(e, a, j), noise(e, b, j));
     for (int j = 0; j < e.rows; ++j) std::swap(noise(e, j, a), noise(e, j, b));
   }
@@ -179,8 +180,8 @@ class Pruning {
         if (factor == 0) continue;
         for (int j = 0; j < size(); ++j)
           e.view[row * size() + j] -= factor * e.view[rank * size() + j];
-        for (int c = 0; c < columns_; ++c)
-          e.columns[row * columns_ + c] -= factor * e.columns[rank * columns_ + c];
+        for (int c = 0; c < width(); ++c)
+          e.columns[row * width() + c] -= factor * e.columns[rank * width() + c];
         for (int j = 0; j < e.rows; ++j) noise(e, row, j) -= factor * noise(e, rank, j);
         noise(e, row, row) -= factor * noise(e, row, rank);
         for (int j = 0; j < e.rows; ++j) noise(e, j, row) = noise(e, row, j);
@@ -194,12 +195,12 @@ class Pruning {
     for (; e.rows > kept; --e.rows) {
       const int last = e.rows - 1;
       const double variance = noise(e, last, last);
-      record(&e.columns[last * columns_], variance);
+      record(&e.columns[last * width()], variance);
       const double precision = 1 / variance;
       for (int i = 0; i < last; ++i) {
         const double weight = noise(e, last, i) * precision;
-        for (int c = 0; c < columns_; ++c)
-          e.columns[i * columns_ + c] -= weight * e.columns[last * columns_ + c];
+        for (int c = 0; c < width(); ++c)
+          e.columns[i * width() + c] -= weight * e.columns[last * width() + c];
         for (int j = 0; j < last; ++j) noise(e, i, j) -= weight * noise(e, last, j);
       }
     }
@@ -209,10 +210,10 @@ class Pruning {
     singular_ |= !(variance > 0);
     determinant_.multiply(variance);
     ++count_;
-    for (int a = 0; a < columns_; ++a) {
+    for (int a = 0; a < width(); ++a) {
       if (contrast[a] == 0) continue;
       const double weighted = contrast[a] / variance;
-      for (int b = 0; b <= a; ++b) gram_[a * columns_ + b] += weighted * contrast[b];
+      for (int b = 0; b <= a; ++b) gram_[a * width() + b] += weighted * contrast[b];
     }
   }
 
@@ -233,11 +234,11 @@ class Pruning {
   }
 
   Evidence evidence_of(const Equations& e) const {
-    const auto read = [&](const std::vector<double>& cells, int stride, int width) {
-      return Matrix(Matrix::Map(cells.data(), stride, e.rows).topRows(width).transpose());
+    const auto read = [&](const std::vector<double>& cells, int stride, int used) {
+      return Matrix(Matrix::Map(cells.data(), stride, e.rows).topRows(used).transpose());
     };
     return {read(e.view, size(), size()), read(e.noise, 2 * size(), e.rows),
-            read(e.columns, columns_, columns_)};
+            read(e.columns, width(), width())};
   }
 
   const Tree& tree_;
@@ -272,6 +273,8 @@ Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Mode
   if (evidence != nullptr) evidence->resize(phylogeny.tree->node_count());
   switch (model.states()) {
     case 1:
+      if (data.values.cols() + model.blocks + data.predictors.cols() == 2)
+        return Pruning<1, 2>(phylogeny, painting, model, data).run(evidence);
       return Pruning<1>(phylogeny, painting, model, data).run(evidence);
     case 2:
       return Pruning<2>(phylogeny, painting, model, data).run(evidence);

@@ -57,7 +57,7 @@ class Flow {
       // exp is the faster, and loses at most two digits here.
       const double lost = std::abs(x) > 0.01 ? 1 - std::exp(-x) : small_loss(x);
       out.carry[0] = lost < 0.99 ? 1 - lost : std::exp(-x);
-      out.noise[0] = noise_series_[0] * (pull == 0 ? duration : lost * (2 - lost) / (2 * pull));
+      out.noise[0] = noise_series_[0] * (pull == 0 ? duration : lost * (2 - lost) * (0.5 / pull));
       out.gain[0] = lost;
       return;
     }

@@ -48,7 +48,7 @@ DraftTree without_unary_nodes(const DraftTree& tree) {
     for (std::size_t k = children[v].size(); k > 0; --k) {
       pending.emplace_back(children[v][k - 1], result.size());
     }
-    result.push_back(std::move(node));
+    result.push_back(node);
   }
   return result;
 }

@@ -210,6 +210,15 @@ class AwkwardCalibrations(ProgramTest):
             result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))
             self.assertAlmostEqual(result.node("Root")["mean"], mean, places=6)
 
+    def test_a_spike_at_age_zero(self):
+        config = five_tips(
+            clade("AB", density={"type": "beta", "alpha": 0.005, "beta": 1, "max": 8}),
+            tree="((A,B),C);",
+            tree_prior={"type": "uniform"},
+        )
+        mean = self.stemcrown("prior", config).node("AB")["mean"]
+        self.assertAlmostEqual(mean, 8 * 0.005 / 1.005, places=8)
+
     def test_a_root_without_a_mean_is_pointed_out(self):
         root = {"node": "root", "density": {"type": "soft_min", "min": 50}}
         result = self.stemcrown("prior", five_tips(root=root, tree_prior=FIXED_RATES))

@@ -55,7 +55,7 @@ AgeDistribution next_event(const Product& hazard, double youngest, double oldest
         starts.push_back(panel::split_point(low, high));
         continue;
       }
-      // A density may be infinite at its bound. All that is left lies there.
+      // A spike at age 0 cannot be blunted, and goes on below any double. The rest lies there.
       if (low == youngest) series = {{spanning + panel::integral(parent_mass(parent, low, high))}};
     }
     skipped += std::abs(series.integral_to(1));

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 
+#include "stemcrown/analysis/json_text.hpp"
 #include "stemcrown/io/text_file.hpp"
 #include "stemcrown/mcmc/stored.hpp"
 
@@ -102,8 +103,7 @@ void Checkpoint::match(const std::string& command, Config& config,
     const Json now = inputs_.value(item.key(), Json());
     if (same_input(before, now)) continue;
     const auto shown = [](const Json& value) {
-      return value.is_null() ? "absent"
-                             : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+      return value.is_null() ? "absent" : dump_json(value);
     };
     changes.push_back(fmt::format("{} was {} and is {}",
                                   boost::replace_all_copy(item.key().substr(1), "/", "."),

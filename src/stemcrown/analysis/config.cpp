@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "stemcrown/analysis/json_text.hpp"
 #include "stemcrown/analysis/plugins.hpp"
 #include "stemcrown/io/text_file.hpp"
 
@@ -86,9 +87,7 @@ Json read_json(const Request& request) {
     Json::sax_parse(text, &reader, Json::input_format_t::json, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     // It may quote half a character.
-    const auto what =
-        Json::parse(Json(error.what()).dump(-1, ' ', false, Json::error_handler_t::replace))
-            .get<std::string>();
+    const auto what = Json::parse(dump_json(Json(error.what()))).get<std::string>();
     throw InputError(fmt::format(
         "{}: {}. A config is JSON: keys and text go in straight double quotes, a backslash is "
         "doubled, and a comma goes between items but not after the last",

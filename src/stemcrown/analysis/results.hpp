@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stemcrown/analysis/analysis.hpp"
+#include "stemcrown/analysis/json_text.hpp"
 #include "stemcrown/analysis/result_folder.hpp"
 #include "stemcrown/mcmc/diagnostics.hpp"
 
@@ -14,12 +15,6 @@ namespace stemcrown {
 
 /// Keeps its keys in the order in which they were added.
 using Record = nlohmann::ordered_json;
-
-/// A path need not be UTF-8, and must not cost a finished run its summary.
-template <typename Value>
-std::string dump_json(const Value& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Value::error_handler_t::replace);
-}
 
 /// Builds summary.json with one line per entry of a list, and no document tree for long lists.
 class SummaryFile {

@@ -181,10 +181,10 @@ Installer build_trait_factor(Settings& settings, Context& context) {
   auto spec = std::make_shared<TraitFactorSpec>(TraitFactorSpec{table.data(), table.names()});
   const bool has_error =
       settings["error"].flag() || (table.has_replicates() && table.data().errors.size() == 0);
+  spec->data.centre();
   for (int i = 0; i < spec->data.values.cols(); ++i) {
-    auto column = spec->data.values.col(i).array();
+    const auto column = spec->data.values.col(i).array();
     const auto count = static_cast<double>(column.isFinite().count());
-    column -= column.isNaN().select(0, column).sum() / count;
     const double variance = column.isNaN().select(0, column).square().sum() / count;
     const std::string suffix = "(" + spec->names[i] + ")";
     spec->rates.push_back(

@@ -66,10 +66,7 @@ RateFamily read_rate_family(const Settings& tree_prior, Context& context) {
 }
 
 std::vector<double> read_ages(const TreeInput& input, const Settings& place) {
-  // Lengths written to three or four figures differ by this much of the tree's height.
-  constexpr double kRounding = 1e-3;
   const Tree& tree = input.tree();
-  std::vector<double> depths(tree.node_count());
   for (int v = tree.root() - 1; v >= 0; --v) {
     const double length = input.named().lengths[v];
     if (!(length >= 0)) {
@@ -77,13 +74,13 @@ std::vector<double> read_ages(const TreeInput& input, const Settings& place) {
           fmt::format("the branch above {} has {} length; give a dated tree, or add calibrations",
                       input.default_name(v), std::isnan(length) ? "no" : "a negative"));
     }
-    depths[v] = depths[tree.parent(v)] + length;
   }
+  const std::vector<double> depths = node_depths(tree, input.named().lengths);
   const double height = std::ranges::max(depths);
   std::vector<std::string> short_tips;
   for (int tip = 0; tip < tree.tip_count(); ++tip) {
     const double gap = height - depths[tip];
-    if (gap > kRounding * height)
+    if (gap > kHeightRounding * height)
       short_tips.push_back(fmt::format("{} is {:.4g} short", input.tip_names()[tip], gap));
   }
   if (!short_tips.empty() || !(height > 0)) {

@@ -96,4 +96,10 @@ std::vector<int> Tree::preorder() const {
   return order;
 }
 
+std::vector<double> node_depths(const Tree& tree, std::span<const double> lengths) {
+  std::vector<double> depths(tree.node_count());
+  for (int v = tree.root() - 1; v >= 0; --v) depths[v] = depths[tree.parent(v)] + lengths[v];
+  return depths;
+}
+
 }  // namespace stemcrown

@@ -61,4 +61,10 @@ class Tree {
   std::vector<Node> nodes_;
 };
 
+/// Each node's distance from the root. The root's own length is not used.
+std::vector<double> node_depths(const Tree& tree, std::span<const double> lengths);
+
+/// With lengths written to three or four figures, level tips differ by this much of the height.
+inline constexpr double kHeightRounding = 1e-3;
+
 }  // namespace stemcrown

@@ -6,8 +6,6 @@
 #include <array>
 #include <boost/algorithm/string.hpp>
 #include <boost/locale/encoding_utf.hpp>
-#include <charconv>
-#include <cmath>
 #include <span>
 
 #include "stemcrown/core/error.hpp"
@@ -79,12 +77,7 @@ class RowReader {
 
 std::optional<double> plain_number(std::string text) {
   if (text.find('\xE2') != std::string::npos) boost::replace_first(text, "\xE2\x88\x92", "-");
-  if (text.starts_with('+')) text.erase(0, 1);
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  return reading::to_number(text);
 }
 
 // With this decimal mark, and the other one only between groups of three digits.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <numeric>
 
 #include <ranges>
@@ -105,8 +104,7 @@ void add_covariance_parameters(
     }
   }
   const bool curved = count == 0 || std::isfinite(log_determinant(information));
-  const Matrix covariance =
-      count == 0 ? information : information.ldlt().solve(Matrix(Matrix::Identity(count, count)));
+  const Matrix covariance = count == 0 ? information : inverse_of(information);
   for (int k = 0; k < slopes.rows(); ++k) {
     const Vector slope = slopes.row(k);
     const double variance = fit.estimates[k].error + slope.dot(covariance * slope);

@@ -40,6 +40,10 @@ double log_determinant(const Matrix& variance) {
   return sound ? squares.array().log().sum() : std::nan("");
 }
 
+Matrix inverse_of(const Matrix& variance) {
+  return variance.ldlt().solve(Matrix(Matrix::Identity(variance.rows(), variance.rows())));
+}
+
 bool fits_exactly(const Matrix& residual, const Matrix& squares) {
   return (residual.diagonal().array() < 1e-12 * squares.diagonal().head(residual.rows()).array())
       .any();

@@ -19,6 +19,7 @@ struct LeastSquares {
 
 /// Not a number unless the matrix is positive definite by more than rounding.
 double log_determinant(const Matrix& variance);
+Matrix inverse_of(const Matrix& variance);
 
 /// Whether the residual of some trait is only the rounding of its sum of `squares`.
 bool fits_exactly(const Matrix& residual, const Matrix& squares);

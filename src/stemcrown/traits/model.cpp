@@ -1,17 +1,17 @@
 #include "stemcrown/traits/model.hpp"
 
+#include <algorithm>
+
 namespace stemcrown::traits {
 
 Phylogeny::Phylogeny(const Tree& shape, std::vector<double> durations)
-    : tree(&shape), lengths(std::move(durations)), depths(lengths.size()) {
-  constexpr double kRounding = 1e-3;
+    : tree(&shape),
+      lengths(std::move(durations)),
+      depths(node_depths(shape, lengths)),
+      height(std::ranges::max(depths)) {
   lengths[shape.root()] = 0;
-  for (int v = shape.root() - 1; v >= 0; --v) {
-    depths[v] = depths[shape.parent(v)] + lengths[v];
-    height = std::max(height, depths[v]);
-  }
   for (int tip = 0; tip < shape.tip_count(); ++tip)
-    ultrametric &= depths[tip] >= (1 - kRounding) * height;
+    ultrametric &= depths[tip] >= (1 - kHeightRounding) * height;
 }
 
 Painting::Painting(std::span<const int> by_node, std::vector<std::string> regime_names)
@@ -42,6 +42,17 @@ Data Data::complete() const {
   kept.errors = pick(errors);
   kept.predictors = pick(predictors);
   return kept;
+}
+
+Vector Data::centre() {
+  Vector means(values.cols());
+  for (int trait = 0; trait < means.size(); ++trait) {
+    auto column = values.col(trait).array();
+    means[trait] =
+        column.isNaN().select(0, column).sum() / static_cast<double>(column.isFinite().count());
+    column -= means[trait];
+  }
+  return means;
 }
 
 }  // namespace stemcrown::traits

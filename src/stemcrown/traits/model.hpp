@@ -56,6 +56,8 @@ struct Data {
 
   /// Only the rows with a value for every trait.
   Data complete() const;
+  /// Takes each trait's mean from its values, and returns the means.
+  Vector centre();
 };
 
 /// The general Gaussian model: each branch maps its parent's state linearly and adds noise. The

@@ -25,13 +25,7 @@ Profile::Profile(const Phylogeny& phylogeny, const Family& family, const Data& d
       separable_(is_separable(family, data)),
       chart_(family, phylogeny, separable_, typical),
       centred_(data),
-      centre_(data.values.cols()) {
-  for (int trait = 0; trait < centre_.size(); ++trait) {
-    auto column = centred_.values.col(trait).array();
-    centre_[trait] =
-        column.isNaN().select(0, column).sum() / static_cast<double>(column.isFinite().count());
-    column -= centre_[trait];
-  }
+      centre_(centred_.centre()) {
   if (data.predictors.size() == 0) return;
   predictor_centre_ = data.predictors.colwise().mean();
   centred_.predictors.rowwise() -= predictor_centre_.transpose();

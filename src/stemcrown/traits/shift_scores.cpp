@@ -21,10 +21,6 @@ ShiftScores::Set edited(ShiftScores::Set shifts, int removed, int added) {
   return shifts;
 }
 
-Matrix inverse_of(const Matrix& variance) {
-  return variance.ldlt().solve(Matrix(Matrix::Identity(variance.rows(), variance.rows())));
-}
-
 }  // namespace
 
 // On the shifts, and last on the root.

@@ -122,6 +122,26 @@ def small(bench: Bench) -> None:
         )
 
 
+def approximation(bench: Bench) -> None:
+    print_header(
+        "7 apes: mean ages by the approximate likelihood, against the exact",
+        "Hessian",
+        "Greatest difference",
+    )
+
+    def means(config: Config) -> list[float]:
+        nodes = read_summary(bench.stemcrown("run", config, 2)[1])["nodes"]
+        return [node["mean"] for node in nodes]
+
+    config = apes(bench, "alignment.phy").config(10_000)
+    exact = means(config)
+    for label, own in (
+        ("Ours", {**config, "data": [{**config["data"][0], "approximate": True}]}),
+        ("baseml's", apes(bench, "in.BV").config(10_000)),
+    ):
+        print_row(label, f"{max(abs(a / b - 1) for a, b in zip(means(own), exact)):.1%}")
+
+
 def large(bench: Bench) -> None:
     print_header(
         "72 mammals, Hessian",
@@ -163,10 +183,16 @@ def published(bench: Bench) -> None:
         "Published",
         "Other nodes: median difference",
         "Greatest",
+        "At",
     )
     config = mammals(bench, "autocorrelated").config(400)
     pinned = {**config, "calibrations": [{"node": "root", "age": theirs[-1][1]}]}
-    for label, own in (("As calibrated", config), ("Fixed at the published age", pinned)):
+    faster = {**config, "tree_prior": {"birth": 10, "death": 10, "sampling": 1}}
+    for label, own in (
+        ("As calibrated", config),
+        ("Fixed at the published age", pinned),
+        ("As calibrated, with birth and death 10 and sampling 1", faster),
+    ):
         summary = read_summary(bench.stemcrown("run", own, 2)[1])
         *others, root = summary["nodes"]
         differences = [
@@ -180,6 +206,7 @@ def published(bench: Bench) -> None:
             three_digits(theirs[-1][1]),
             f"{statistics.median(differences):.1%}",
             f"{max(differences):.1%}",
+            " and ".join(others[differences.index(max(differences))]["taxa"]),
         )
 
 

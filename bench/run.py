@@ -18,6 +18,7 @@ SUITES = {
     "prior-scale": prior_suite.scale,
     "prior-draws": prior_suite.draws,
     "dating": dating_suite.small,
+    "approximation": dating_suite.approximation,
     "mammals": dating_suite.large,
     "published": dating_suite.published,
     "exact-move": dating_suite.exact_move,

@@ -74,7 +74,7 @@ Outcome simulate_command(const Request& request, const Registry& registry, Liste
   file.add_list("trees", records.size(), [&](std::size_t i) { return records[i]; });
   file.write(folder);
   return {std::ssize(records) < count,
-          fmt::format("trees: {}, with {:.4g} tips on average\n", records.size(),
+          fmt::format("trees: {}, with {:.1f} tips on average\n", records.size(),
                       tips / static_cast<double>(records.size()))};
 }
 

@@ -123,5 +123,55 @@ TEST(ShiftSearch, FindsAPlainShiftWhateverTheUnits) {
   EXPECT_EQ(rates.steps[rates.selected()].shifts, planted);
 }
 
+// Three clades of 8 to 25 tips, which share none, evolve 50 times as fast as the rest.
+struct FastClades {
+  explicit FastClades(Rng rng) : shape(80, 0, rng), data(shape.rows()) {
+    const Tree& tree = shape.dated.tree;
+    for (int v = tree.root(); v >= 0 && planted.size() < 3; --v) {
+      if (tree.tips_below(v) >= 8 && tree.tips_below(v) <= 25 &&
+          regimes_below(tree, planted)[v] == 0)
+        planted.push_back(v);
+    }
+    family.painting =
+        Painting(regimes_below(tree, planted), std::vector<std::string>(planted.size() + 1));
+    const Matrix one = Matrix::Identity(2, 2);
+    Model model{.regimes = {{one}}};
+    model.regimes.insert(model.regimes.end(), planted.size(), {50 * one});
+    data.values =
+        simulate_data(shape.phylogeny, family.painting, model, data, Vector::Zero(2), rng);
+  }
+
+  RandomTree shape;
+  Data data;
+  std::vector<int> planted;
+  Family family{.rates_differ = true};
+};
+
+TEST(RateShiftSearch, LeavesEveryRegimeFiveTips) {
+  for (int seed = 0; seed < 12; ++seed) {
+    const FastClades fast(make_rng(seed));
+    const Tree& tree = fast.shape.dated.tree;
+    for (const auto& step : find_rate_shifts(fast.shape.phylogeny, fast.data, 8).steps) {
+      const std::vector<int> regimes = regimes_below(tree, step.shifts);
+      std::vector<int> tips(step.shifts.size() + 1);
+      for (int tip = 0; tip < tree.tip_count(); ++tip) ++tips[regimes[tip]];
+      EXPECT_THAT(tips, testing::Each(testing::Ge(5))) << "seed " << seed;
+    }
+  }
+}
+
+TEST(RateShiftSearch, SeldomEndsBelowThePlantedSet) {
+  // The search is local, so it may miss now and then.
+  int misses = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    const FastClades fast(make_rng(seed));
+    const ShiftPath path = find_rate_shifts(fast.shape.phylogeny, fast.data, 3);
+    const double truth =
+        fit_family(fast.shape.phylogeny, fast.family, fast.data).best.log_likelihood;
+    misses += path.steps.at(fast.planted.size()).log_likelihood < truth - 1e-3 ? 1 : 0;
+  }
+  EXPECT_LE(misses, 4);
+}
+
 }  // namespace
 }  // namespace stemcrown::traits

@@ -1,16 +1,14 @@
-#include <Eigen/Cholesky>
 #include <map>
 #include <set>
 
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/traits/fit.hpp"
+#include "stemcrown/traits/rate_places.hpp"
 #include "stemcrown/traits/shift_search.hpp"
 
 namespace stemcrown::traits {
 namespace {
 
-// A regime of a few tips that happen to be alike would get a rate of 0, and any likelihood.
-constexpr int kLeastContrasts = 4;
 constexpr int kFruitlessShifts = 3;
 
 // Such a fit has run to the end of its range, where the likelihood still grows.
@@ -32,27 +30,29 @@ class RateSearch {
 
   ShiftPath run(int most) {
     best_.assign(1, fit({}));
+    // Fast clades in a slow tree can pass for slow clades in a fast one, and no small step leads
+    // from one reading to the other. So each is also built up on its own.
+    Candidate faster = best_[0];
+    Candidate slower = best_[0];
     while (std::ssize(best_) <= std::min(most, path().selected() + kFruitlessShifts)) {
-      const Candidate larger = extend(best_.back());
+      const Candidate larger = grow(best_.back());
       if (larger.shifts.empty()) break;
       best_.push_back(larger);
-      revisit(best_.size() - 1);
+      waiting_.insert(larger.shifts.size());
+      offer(faster = grow(faster, RateChange::kFaster));
+      offer(slower = grow(slower, RateChange::kSlower));
+      revisit();
     }
     refuse_if_boundless(best_[path().selected()].model);
     return path();
   }
 
  private:
+  /// By default, what is left when there is no place for a shift.
   struct Candidate {
     std::vector<int> shifts{};
     double log_likelihood = -kInfinity;
     Model model{};
-  };
-  struct Tally {
-    double count = 0;
-    double squares = 0;
-
-    double deviance(double traits) const { return traits * count * std::log(squares / count); }
   };
 
   ShiftPath path() const {
@@ -69,24 +69,22 @@ class RateSearch {
     return found;
   }
 
+  void offer(const Candidate& own) {
+    const std::size_t size = own.shifts.size();
+    if (size >= best_.size() || !(own.log_likelihood > best_[size].log_likelihood + 1e-4)) return;
+    best_[size] = own;
+    waiting_.insert(size);
+  }
+
   // A later shift can show that an earlier one belongs elsewhere, or nowhere.
-  void revisit(std::size_t first) {
-    std::set<std::size_t> waiting{first};
-    const auto offer = [&](const Candidate& own) {
-      const std::size_t size = own.shifts.size();
-      if (size >= best_.size() || !(own.log_likelihood > best_[size].log_likelihood + 1e-4)) return;
-      best_[size] = own;
-      waiting.insert(size);
-    };
-    while (!waiting.empty()) {
-      const Candidate from = best_[waiting.extract(waiting.begin()).value()];
-      if (from.shifts.size() + 1 < best_.size()) offer(extend(from));
+  void revisit() {
+    while (!waiting_.empty()) {
+      const Candidate from = best_[waiting_.extract(waiting_.begin()).value()];
+      if (from.shifts.size() + 1 < best_.size()) offer(grow(from));
       for (const int v : from.shifts) {
-        std::vector<int> others = from.shifts;
-        std::erase(others, v);
-        const Candidate smaller = fit(others);
+        const Candidate& smaller = without(from, v);
         offer(smaller);
-        offer(extend(smaller));
+        offer(best_with(smaller, places(smaller).singles()));
       }
     }
   }
@@ -101,62 +99,33 @@ class RateSearch {
     return fitted_[shifts] = {shifts, best.log_likelihood, std::move(best.model)};
   }
 
-  // For each node, the standardised contrasts at and below it that are in its regime.
-  std::vector<Tally> tally_contrasts(const Model& model, const std::vector<int>& regimes) const {
-    Matrix means = Matrix::Zero(data_.values.cols(), tree_.node_count());
-    std::vector<double> variances(tree_.node_count(), kInfinity);
-    const Matrix scaled =
-        model.regimes[0].rate.llt().matrixL().solve(Matrix(data_.values.transpose()));
-    for (int row = 0; row < scaled.cols(); ++row) {
-      means.col(data_.tips[row]) = scaled.col(row);
-      variances[data_.tips[row]] = 0;
-    }
-    std::vector<Tally> tallies(tree_.node_count());
-    for (int v = 0; v <= tree_.root(); ++v) {
-      if (!tree_.is_tip(v)) {
-        auto [a, b] = tree_.children(v);
-        if (variances[a] > variances[b]) std::swap(a, b);
-        const bool both = variances[b] < kInfinity;
-        const double weight = both ? variances[a] / (variances[a] + variances[b]) : 0;
-        means.col(v) = means.col(a) + weight * (means.col(b) - means.col(a));
-        variances[v] = variances[a] * (1 - weight);
-        if (both)
-          tallies[v] = {
-              1, (means.col(a) - means.col(b)).squaredNorm() / (variances[a] + variances[b])};
-        for (const int child : {a, b}) {
-          if (regimes[child] == regimes[v])
-            tallies[v] = {tallies[v].count + tallies[child].count,
-                          tallies[v].squares + tallies[child].squares};
-        }
-      }
-      variances[v] += phylogeny_.lengths[v] * model.regimes[regimes[v]].rate(0, 0) /
-                      model.regimes[0].rate(0, 0);
-    }
-    return tallies;
+  const Candidate& without(const Candidate& from, int v) {
+    std::vector<int> others = from.shifts;
+    std::erase(others, v);
+    return fit(others);
   }
 
-  // The contrasts rank all places at once, and the best few are then fitted exactly.
-  Candidate extend(const Candidate& from) {
-    constexpr std::size_t kFitted = 4;
-    const std::vector<int> regimes = regimes_below(tree_, from.shifts);
-    const std::vector<Tally> tallies = tally_contrasts(from.model, regimes);
-    const auto traits = static_cast<double>(data_.values.cols());
-    std::vector<std::pair<double, int>> places;
-    for (int v = tree_.tip_count(); v < tree_.root(); ++v) {
-      const Tally& whole = tallies[regimes[v] == 0 ? tree_.root() : from.shifts[regimes[v] - 1]];
-      const Tally rest{whole.count - tallies[v].count, whole.squares - tallies[v].squares};
-      if (std::min(tallies[v].count, rest.count) < kLeastContrasts || phylogeny_.lengths[v] == 0 ||
-          !(tallies[v].squares > 0 && rest.squares > 0))
-        continue;
-      places.emplace_back(
-          tallies[v].deviance(traits) + rest.deviance(traits) - whole.deviance(traits), v);
-    }
-    std::ranges::sort(places);
+  RatePlaces places(const Candidate& from, RateChange change = RateChange::kAny) const {
+    return {phylogeny_, data_, from.shifts, from.model, change};
+  }
+
+  Candidate best_with(const Candidate& from, std::vector<std::vector<int>> additions) {
     Candidate best;
-    for (const auto& [score, v] : std::span(places).first(std::min(kFitted, places.size()))) {
-      std::vector<int> shifts = from.shifts;
-      shifts.push_back(v);
+    for (std::vector<int>& shifts : additions) {
+      shifts.insert(shifts.end(), from.shifts.begin(), from.shifts.end());
       if (const Candidate& own = fit(shifts); own.log_likelihood > best.log_likelihood) best = own;
+    }
+    return best;
+  }
+
+  // Adds a shift, or puts two in place of one whose clade holds them both.
+  Candidate grow(const Candidate& from, RateChange change = RateChange::kAny) {
+    if (from.model.regimes.empty()) return from;
+    Candidate best = best_with(from, places(from, change).singles());
+    for (const int v : from.shifts) {
+      const Candidate& smaller = without(from, v);
+      const Candidate split = best_with(smaller, places(smaller, change).pairs(v));
+      if (split.log_likelihood > best.log_likelihood) best = split;
     }
     return best;
   }
@@ -164,7 +133,8 @@ class RateSearch {
   const Phylogeny& phylogeny_;
   const Tree& tree_;
   const Data& data_;
-  std::vector<Candidate> best_;  // By size.
+  std::vector<Candidate> best_;    // By size.
+  std::set<std::size_t> waiting_;  // Sizes whose best set has not been revisited.
   std::map<std::vector<int>, Candidate> fitted_;
 };
 

@@ -86,7 +86,7 @@ class Beast:
             f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>'
         ]
         self.loggers: list[str] = []
-        self.samples = 2000
+        self.samples_per_second = 35  # Well above the ESS per second, which it caps.
         set_feasible_ages(tree)
         for i, node in enumerate(tree.internal()):
             self.add_node(i, node)
@@ -212,5 +212,5 @@ class Beast:
         while (seconds := self.run(30_000 + steps, 10).cpu - start_up) < 3:
             steps *= 4
         steps = int(self.bench.seconds * steps / seconds)
-        usage = self.run(steps, self.samples)
+        usage = self.run(steps, int(self.samples_per_second * self.bench.seconds))
         return Sampled(usage, *coda_ess([self.folder / "run.log"], "^mrca", 0.1), steps)

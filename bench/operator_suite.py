@@ -1,5 +1,7 @@
 """What our operator does for BEAST 2. It needs a build with STEMCROWN_BEAST."""
 
+import dataclasses
+
 from beast import Beast, read_blocks
 from calibrated import read_tree
 from dating_suite import apes
@@ -15,6 +17,8 @@ def operator(bench: Bench) -> None:
         "With ours too",
         "Ratio",
     )
+    # On the primates, BEAST's own operators need this long for an ESS that gives a figure.
+    bench = dataclasses.replace(bench, seconds=5 * bench.seconds)
     problem = apes(bench, "alignment.phy")
     nothing: list[dict[str, str]] = []
     for label, tree, rates, blocks in (
@@ -24,6 +28,6 @@ def operator(bench: Bench) -> None:
         own = Beast(bench, read_tree(tree), rates, blocks).sample()
         helped = Beast(bench, read_tree(tree), rates, blocks)
         helped.use_exact_operator(rates, weight=36)  # As much as its own tree operators together.
-        helped.samples = 8000
+        helped.samples_per_second = 135
         ours = helped.sample()
         print_row(label, own.describe(), ours.describe(), ratio(ours.speed, own))

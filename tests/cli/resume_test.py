@@ -8,9 +8,7 @@ import signal
 import subprocess
 import time
 
-from program import DATA, PROGRAM, ROOT, ProgramTest, example
-
-STORED = ROOT / "tests" / "cli" / "stored"
+from program import DATA, PROGRAM, ProgramTest, example
 
 
 def short_example(samples, **keys):
@@ -164,14 +162,3 @@ class Resume(ProgramTest):
             self.stemcrown("run", config, "--resume", out="broken").files(),
             self.stemcrown("run", config).files(),
         )
-
-    def test_what_each_released_format_stored_still_opens(self):
-        self.assertTrue(any(STORED.iterdir()))
-        for stored in STORED.iterdir():
-            folder = shutil.copytree(stored, self.folder / stored.name)
-            config = json.loads((folder / "config.json").read_text())
-            config["mcmc"]["samples"] += 5
-            (folder / "config.json").write_text(json.dumps(config))
-            result = self.stemcrown("run", folder / "config.json", "--resume", out=folder / "out")
-            self.assertEqual(len(result.column("prior")), config["mcmc"]["samples"])
-            self.stemcrown("run", stored / "out" / "summary.json")

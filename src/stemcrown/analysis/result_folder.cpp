@@ -1,9 +1,6 @@
 #include "stemcrown/analysis/result_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <regex>
 
@@ -13,6 +10,7 @@ namespace stemcrown {
 namespace {
 
 constexpr const char* kFigureFolder = "report-figures";
+constexpr const char* kLockFile = ".lock";
 constexpr const char* kResultFiles =
     R"(summary\.(json|tree)|report\.html|checkpoint|draws\.trees|chain\d+\.(log|trees))";
 
@@ -32,20 +30,12 @@ ResultFolder::ResultFolder(const Request& request, bool can_resume, const std::s
   resumes_ = request.cluster->any(resumes);
 }
 
-ResultFolder::~ResultFolder() {
-  if (lock_ >= 0) ::close(lock_);
-}
-
-// The lock ends with the process, however that ends. Where a file system has none, we go without.
 void ResultFolder::claim() {
   const std::string name = request_.out.string();
-  const int lock = ::open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  const bool busy = ::flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  if (!busy && (resumes_ || request_.overwrite || earlier_results().empty())) {
-    lock_ = lock;
-    return;
-  }
-  ::close(lock);
+  lock_.emplace(*this / kLockFile);
+  const bool busy = lock_->is_busy();
+  if (!busy && (resumes_ || request_.overwrite || earlier_results().empty())) return;
+  lock_.reset();
   if (busy) {
     throw InputError(name +
                      " is in use by another process; wait, or choose another folder with --out");
@@ -77,7 +67,7 @@ void ResultFolder::open(Config& config) {
       throw InputError(fmt::format("cannot create the folder {} ({}); choose another with --out",
                                    request_.out.string(), error.message()));
     }
-    if (lock_ < 0) claim();
+    if (!lock_) claim();
     if (resumes_) return;
     const std::vector<std::filesystem::path> earlier = earlier_results();
     for (const auto& file : earlier) {

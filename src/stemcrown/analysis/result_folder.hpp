@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stemcrown/analysis/config.hpp"
+#include "stemcrown/io/output/file_lock.hpp"
 #include "stemcrown/report/page.hpp"
 
 namespace stemcrown {
@@ -19,9 +20,6 @@ class ResultFolder {
   /// replaced nor resumed. `own_files` is a pattern for those that only this command replaces.
   explicit ResultFolder(const Request& request, bool can_resume = false,
                         const std::string& own_files = {});
-  ResultFolder(const ResultFolder&) = delete;
-  ResultFolder& operator=(const ResultFolder&) = delete;
-  ~ResultFolder();
 
   /// Whether it holds a checkpoint to go on from.
   bool resumes() const { return resumes_; }
@@ -41,7 +39,7 @@ class ResultFolder {
   const Request& request_;
   std::string pattern_;
   bool resumes_ = false;
-  int lock_ = -1;
+  std::optional<FileLock> lock_;
 };
 
 }  // namespace stemcrown

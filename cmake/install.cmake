@@ -11,7 +11,7 @@ install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stemcrown)
 install(EXPORT stemcrown NAMESPACE stemcrown:: FILE stemcrown-targets.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(stemcrown-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(stemcrown-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/stemcrown-config.cmake ${PROJECT_BINARY_DIR}/stemcrown-config-version.cmake
         DESTINATION ${package_folder})
 

@@ -1,7 +1,11 @@
 stemcrown_test(cli stemcrown::commands)
-add_dependencies(cli_test stemcrown simulate_example sampler_example example_plugin check_slide old_plugin)
+add_dependencies(cli_test stemcrown simulate_example sampler_example example_plugin check_slide old_plugin
+                 clock_plugin)
 add_library(old_plugin MODULE old_plugin/plugin.cpp)
 stemcrown_settings(old_plugin)
+add_library(clock_plugin MODULE clock_plugin/plugin.cpp)
+target_link_libraries(clock_plugin PRIVATE stemcrown::program)
+stemcrown_settings(clock_plugin COLD)
 
 # Each class of the Python files is one test, run on the real program.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -1,5 +1,6 @@
 """A run that is stopped in any way goes on to the files of an unbroken one."""
 
+import fcntl
 import json
 import random
 import resource
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import time
 
+from checkpoints import read_checkpoint, write_checkpoint
 from program import DATA, PROGRAM, ProgramTest, example
 
 
@@ -149,6 +151,14 @@ class Resume(ProgramTest):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(), 3)
 
+    def test_the_lock_is_of_the_kind_that_network_file_systems_share(self):
+        (self.folder / "held").mkdir()
+        with open(self.folder / "held" / ".lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            refused = self.stemcrown("run", short_example(5), out="held", status=2)
+        self.assertIn("in use", refused.messages)
+        self.assertNotIn(".lock", self.stemcrown("run", short_example(5), out="held").files())
+
     def test_a_full_disk(self):
         def limit_files():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -162,3 +172,61 @@ class Resume(ProgramTest):
             self.stemcrown("run", config, "--resume", out="broken").files(),
             self.stemcrown("run", config).files(),
         )
+
+    def test_warm_up_that_a_time_limit_cut_short_is_finished(self):
+        config = short_example(50)
+        limited = short_example(0, mcmc={**config["mcmc"], "max_seconds": 1e-9})
+        first = self.stemcrown("run", limited, status=3)
+        self.assertEqual(
+            self.stemcrown("run", config, "--resume", out=first.folder).files(),
+            self.stemcrown("run", config).files(),
+        )
+
+
+class LaterReleases(ProgramTest):
+    """Each test alters a checkpoint to what a release with other parts would have written."""
+
+    def resume_after(self, alter, status=0, began=None):
+        first = self.stemcrown("run", began or short_example(20))
+        self.samples = first.column("prior")[:20]
+        content = read_checkpoint(first.folder)
+        write_checkpoint(first.folder, content, alter(content) or 2)
+        return self.stemcrown("run", short_example(30), "--resume", out=first.folder, status=status)
+
+    def test_other_moves_and_another_order_of_variables(self):
+        def alter(content):
+            for chain in content["state"]["chains"]:
+                chain["variables"].reverse()
+                chain["moves"][0]["name"] = "since_removed"
+                del chain["moves"][1]
+
+        result = self.resume_after(alter)
+        self.assertEqual(result.column("prior")[:20], self.samples)
+        self.assertEqual(len(result.column("prior")), 60)
+
+    def test_a_variable_that_has_no_place_is_refused(self):
+        def alter(content):
+            content["state"]["chains"][0]["variables"][1]["name"] = "unknown"
+
+        self.assertIn("other variables", self.resume_after(alter, status=2).messages)
+
+    def test_a_new_key_with_a_default(self):
+        def alter(content):
+            del content["inputs"]["/clock/per_partition"]
+            del content["defaults"]["/clock/per_partition"]
+
+        self.assertEqual(len(self.resume_after(alter).column("prior")), 60)
+
+    def test_a_default_that_has_changed_is_kept_and_a_removed_key_is_refused(self):
+        def alter(content):
+            content["defaults"]["/clock/type"] = "strict"
+
+        strict = short_example(20, clock={"type": "strict"})
+        result = self.resume_after(alter, began=strict)
+        self.assertEqual(result.summary["config"]["clock"]["type"], "strict")
+        self.assertIn('clock.type is "strict"', result.messages)
+        refused = self.resume_after(lambda content: None, status=2, began=strict)
+        self.assertIn("clock.type was", refused.messages)
+
+    def test_a_later_format_is_refused(self):
+        self.assertIn("later release", self.resume_after(lambda content: 3, status=2).messages)

@@ -122,7 +122,7 @@ void Analysis::read_clock(Config& config) {
 }
 
 void Analysis::read_mcmc(Config& config) {
-  const Settings settings = config.section("mcmc", mcmc_options());
+  Settings settings = config.section("mcmc", mcmc_options());
   sampler_options_.chains = settings["chains"].integer();
   sampler_options_.target_ess = settings["target_ess"].number();
   sampler_options_.max_seconds = settings.find_number("max_seconds");
@@ -130,6 +130,10 @@ void Analysis::read_mcmc(Config& config) {
   if (settings.has("thinning")) sampler_options_.thinning = settings["thinning"].integer();
   sampler_options_.seed = config.seed();
   prior_only_ = settings["prior_only"].flag();
+  if (prior_only_ && config.settings().has("factors")) {
+    settings.fill("prior_only_drops", R"("all")");
+    drops_all_likelihoods_ = settings["prior_only_drops"].text() == "all";
+  }
   if (!settings.has("moves")) {
     moves_.push_back(moves::automatic());
   } else if (settings["moves"].items().empty()) {
@@ -153,6 +157,7 @@ void Analysis::fit(Config& config, int threads) {
 }
 
 void Analysis::build(Model& model) const {
+  model.uses_likelihoods = !drops_all_likelihoods_;
   model.add_factor<TreePrior>(model, tree_prior_);
   if (clock_) clock_(model);
   for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {

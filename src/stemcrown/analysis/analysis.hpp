@@ -46,6 +46,7 @@ class Analysis {
   std::shared_ptr<TreePriorSpec> tree_prior_;
   std::vector<PartitionInput> partitions_;
   bool prior_only_ = false;
+  bool drops_all_likelihoods_ = false;
   Installer clock_;
   std::vector<Installer> factors_;
   std::vector<Installer> moves_;

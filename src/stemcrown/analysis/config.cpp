@@ -103,7 +103,8 @@ Config::Config(const Request& request, Registry registry, const ConfigOptions& o
     : path_(request.config),
       registry_(std::make_shared<Registry>(std::move(registry))),
       json_(std::make_unique<Json>(read_json(request))),
-      settings_(*json_, path_.string()),
+      defaults_{options.defaults, {}, {}},
+      settings_(*json_, path_.string(), {}, &defaults_),
       context_(*registry_, path_.parent_path()) {
   if (settings_.has("format") && settings_["format"].number() > kFormatVersion) {
     settings_["format"].fail("this config is for a later release of Stemcrown; upgrade");

@@ -6,12 +6,15 @@
 #include "stemcrown/analysis/options.hpp"
 #include "stemcrown/analysis/request.hpp"
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/mcmc/defaults.hpp"
 
 namespace stemcrown {
 
 struct ConfigOptions {
   /// The seed if neither the request nor the config has one. By default it is random.
   std::optional<std::uint64_t> seed{};
+  /// Those that a resumed run began with.
+  Defaults::Values defaults{};
   /// If given, faulty keys of the top level go here and are dropped, instead of being thrown.
   Problems* faults = nullptr;
 };
@@ -28,6 +31,7 @@ class Config {
   const std::filesystem::path& path() const { return path_; }
   Settings& settings() { return settings_; }
   Context& context() { return context_; }
+  const Defaults& defaults() const { return defaults_; }
   std::uint64_t seed() const;
   /// Empty if there is none.
   std::string time_unit() const;
@@ -42,6 +46,7 @@ class Config {
   std::filesystem::path path_;
   std::shared_ptr<Registry> registry_;
   std::unique_ptr<Json> json_;
+  Defaults defaults_;
   Settings settings_;
   Context context_;
 };

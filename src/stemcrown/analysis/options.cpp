@@ -111,6 +111,13 @@ std::vector<Option> mcmc_options() {
        "",
        {1, 1e9}},
       {"prior_only", Type::kFlag, "Whether to leave out the likelihood of the data.", "false"},
+      {"prior_only_drops",
+       Type::kText,
+       "With prior_only and factors: every likelihood, which is the default, or only that of the "
+       "sequences, so that traits still count.",
+       "",
+       {},
+       {"all", "sequences"}},
       Option{"moves", Type::kList,
              "Names of moves, or objects with a type: replaces the automatic choice."}
           .holding("move"),

@@ -26,7 +26,7 @@ class BranchScores final : public Factor {
  public:
   BranchScores(Model& model, int branches)
       : Factor("the prior of the traits' branch rates", Role::kPrior),
-        scores(model.state.add_variable(branches)) {
+        scores(model.state.add_variable(branches, 0, "trait_rate_scores")) {
     reads(scores);
     for (int v = 0; v < branches; ++v) model.state.set(scores, v, draw_normal(model.rng));
   }
@@ -60,7 +60,7 @@ class TraitLikelihood final : public Factor {
     for (int i = 0; i < size(); ++i) {
       for (int j = 0; j < i; ++j) {
         const double shape = 1 + (size() - 2 - j) / 2.0;
-        partials_.push_back(add({"", 0, density::beta(shape, shape), 1}));
+        partials_.push_back(add({"trait_partial_correlation", 0, density::beta(shape, shape), 1}));
         model.columns.back() = {
             fmt::format("trait_correlation({},{})", spec_->names[j], spec_->names[i]),
             [this, i, j](const State& state) { return correlations(state)(i, j); }};

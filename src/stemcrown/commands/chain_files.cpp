@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::array kLogTotals{"posterior", "likelihood", "prior"};
 
+std::vector<std::string> log_names(const std::vector<Column>& columns) {
+  std::vector<std::string> names(kLogTotals.begin(), kLogTotals.end());
+  for (const Column& column : columns) names.push_back(column.name);
+  return names;
+}
+
 }  // namespace
 
 ChainFiles::ChainFiles(const Analysis& analysis, const Cluster& cluster, const ResultFolder& folder,
@@ -40,8 +46,6 @@ void ChainFiles::open_files(int index, FileMark log, FileMark trees) {
 }
 
 void ChainFiles::start(const std::vector<Column>& columns) {
-  std::vector<std::string> names(kLogTotals.begin(), kLogTotals.end());
-  for (const Column& column : columns) names.push_back(column.name);
   open_folder_();
   // It comes before any other file, so that --resume can always tell whose they are.
   if (!folder_.resumes()) checkpoint_.write(nullptr);
@@ -51,7 +55,7 @@ void ChainFiles::start(const std::vector<Column>& columns) {
     const std::array comments{fmt::format(
         "Stemcrown {}, seed {}, chain {}. Warm-up is left out, so no burn-in is needed.",
         STEMCROWN_VERSION, analysis_.sampler_options().seed, index + 1)};
-    chains_[index]->log.append(log_header(comments, names));
+    chains_[index]->log.append(log_header(comments, log_names(columns)));
     chains_[index]->trees.append(formatter_.header());
   });
 }
@@ -100,14 +104,39 @@ Json ChainFiles::mark(int index) {
           {"rate_sums", store_numbers(files.rate_sums)}};
 }
 
-std::vector<double> ChainFiles::read_back(int index, const Json& mark) {
+Json ChainFiles::mark_after(int index, const Json& mark, std::int64_t samples) {
+  const auto marked_log = mark.at("log").get<FileMark>();
+  const auto marked_trees = mark.at("trees").get<FileMark>();
+  std::int64_t missing = samples;
+  read_marked(path(index, "log"), marked_log,
+              [&](std::string_view line) { missing -= parse_log_row(line).empty() ? 0 : 1; });
+  std::vector<double> sums = load_numbers(mark.at("rate_sums"));
+  const auto log = read_past_mark(path(index, "log"), marked_log, missing,
+                                  [](std::string_view row) { return !parse_log_row(row).empty(); });
+  const auto trees =
+      read_past_mark(path(index, "trees"), marked_trees, missing, [&](std::string_view line) {
+        const std::vector<double> rates = formatter_.parse_rates(line);
+        sums.resize(rates.size());
+        for (std::size_t v = 0; v < rates.size(); ++v) sums[v] += rates[v];
+        return line.starts_with("tree ");
+      });
+  if (!log || !trees) return nullptr;
+  return {{"log", *log}, {"trees", *trees}, {"rate_sums", store_numbers(sums)}};
+}
+
+std::vector<double> ChainFiles::read_back(int index, const Json& mark,
+                                          const std::vector<Column>& columns) {
   if (cluster_.owns(index)) read_marked(path(index, "trees"), mark.at("trees").get<FileMark>());
+  const std::string header = log_header({}, log_names(columns));
+  bool has_header = false;
   std::vector<double> samples;
   read_marked(path(index, "log"), mark.at("log").get<FileMark>(), [&](std::string_view line) {
+    has_header = has_header || line == std::string_view(header).substr(0, header.size() - 1);
     const std::vector<double> row = parse_log_row(line);
     if (row.size() > kLogTotals.size())
       samples.insert(samples.end(), row.begin() + kLogTotals.size(), row.end());
   });
+  expect_same_model(has_header);
   return samples;
 }
 

@@ -29,7 +29,9 @@ class ChainFiles final : public SampleSink {
   bool checkpoint_is_due() override { return checkpoint_.is_due(); }
   void checkpoint(const Json& state) override;
   Json mark(int index) override;
-  std::vector<double> read_back(int index, const Json& mark) override;
+  Json mark_after(int index, const Json& mark, std::int64_t samples) override;
+  std::vector<double> read_back(int index, const Json& mark,
+                                const std::vector<Column>& columns) override;
   void rewind(int index, const Json& mark) override;
 
   void close();

@@ -24,7 +24,7 @@ class Experiment {
       : request_(request),
         folder_(request, /*can_resume=*/true, R"(experiment\.tsv)"),
         checkpoint_(request, folder_),
-        config_(request, registry, {.seed = checkpoint_.seed()}) {
+        config_(request, registry, checkpoint_.config_options()) {
     note_files();
     settings_ = read_experiment(config_);
     for (const ExperimentSetting& setting : settings_) {

@@ -73,7 +73,7 @@ std::string verdict_text(const SamplerResult& result, const SamplerOptions& opti
 Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
   ResultFolder folder(request, /*can_resume=*/true);
   Checkpoint checkpoint(request, folder);
-  Config config(request, registry, {.seed = checkpoint.seed()});
+  Config config(request, registry, checkpoint.config_options());
   Analysis analysis(config, Analysis::Scope::kPosterior);
   checkpoint.match(
       "run", config,
@@ -101,7 +101,8 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   ChainFiles files(
       analysis, *request.cluster, folder, [&] { folder.open(config); }, checkpoint, listener);
   const SamplerResult result =
-      run_sampler([&](Model& model) { analysis.build(model); }, options, files, checkpoint.state());
+      run_sampler([&](Model& model) { analysis.build(model); }, options, files,
+                  checkpoint.chains([&](Model& model) { analysis.build(model); }));
   files.close();
 
   std::vector<Summary> summaries(result.traces.column_count());

@@ -1,6 +1,7 @@
 #include "stemcrown/mcmc/chain.hpp"
 
 #include <chrono>
+#include <map>
 #include <sstream>
 
 #include "stemcrown/mcmc/stored.hpp"
@@ -17,14 +18,33 @@ std::vector<double> flatten_tuners(const std::vector<Tuner>& tuners) {
   return numbers;
 }
 
-void load_tuners(const Json& stored, std::vector<Tuner>& tuners) {
-  std::vector<double> numbers = flatten_tuners(tuners);
-  load_numbers(stored, numbers);
+std::vector<Tuner> load_tuners(const Json& move) {
+  const std::vector<double> numbers = load_numbers(move.at("tuners"));
+  std::vector<Tuner> tuners(numbers.size() / 5);
   for (const double* at = numbers.data(); Tuner & tuner : tuners) {
     tuner = {at[0], at[1], at[2], at[3], at[4] != 0};
     at += 5;
   }
+  return tuners;
 }
+
+// The entries of a list by name. Of several with one name, each is given once, in their order.
+class ByName {
+ public:
+  explicit ByName(const Json& list) {
+    for (const Json& entry : list) entries_.emplace(entry.at("name").get<std::string>(), &entry);
+  }
+
+  const Json* take(const std::string& name) {
+    const auto first = entries_.lower_bound(name);
+    return first == entries_.end() || first->first != name ? nullptr
+                                                           : entries_.extract(first).mapped();
+  }
+  bool all_taken() const { return entries_.empty(); }
+
+ private:
+  std::multimap<std::string, const Json*> entries_;
+};
 
 }  // namespace
 
@@ -112,36 +132,79 @@ Json Chain::save() const {
                      {"proposals", counts_[m].tally.proposals},
                      {"acceptances", counts_[m].tally.acceptances}});
   }
+  Json variables = Json::array();
+  for (const Variable& variable : state().variables()) {
+    variables.push_back(
+        {{"name", state().name(variable)}, {"values", store_numbers(state().all(variable))}});
+  }
   return {{"rng", rng.str()},
-          {"variables", store_numbers(state().all())},
+          {"variables", variables},
           {"moves", moves},
           {"mix", mix_ ? mix_->save() : nullptr}};
 }
 
-void Chain::restore(const Json& saved) {
+bool Chain::matches(const Json& saved) const {
+  const auto same_variable = [&](const Json& stored, Variable variable) {
+    return stored.at("name") == state().name(variable);
+  };
+  const auto same_move = [](const Json& stored, const Model::ScheduledMove& scheduled) {
+    return stored.at("name") == scheduled.move->name() &&
+           load_tuners(stored).size() == scheduled.move->tuners().size();
+  };
+  return std::ranges::equal(saved.at("variables"), state().variables(), same_variable) &&
+         std::ranges::equal(saved.at("moves"), model_->moves, same_move);
+}
+
+void Chain::restore_state(const Json& saved) {
   std::istringstream(saved.at("rng").get<std::string>() + " ") >> model_->rng;
-  std::vector<double> variables(state().all().size());
-  load_numbers(saved.at("variables"), variables);
-  model_->state.restore(variables);
+  std::vector<double> values(state().all().begin(), state().all().end());
+  ByName stored(saved.at("variables"));
+  for (const Variable& variable : state().variables()) {
+    const Json* entry = stored.take(state().name(variable));
+    if (entry == nullptr) continue;
+    const std::vector<double> numbers = load_numbers(entry->at("values"));
+    expect_same_model(std::ssize(numbers) == variable.size);
+    std::ranges::copy(numbers, values.begin() + variable.offset);
+  }
+  expect_same_model(stored.all_taken());
+  model_->state.restore(values);
+  settle();
+}
+
+void Chain::take_over(const Json& saved) {
+  restore_state(saved);
+  // The saved stream may already have made samples that are kept.
+  model_->rng = make_rng(model_->rng());
+  ByName stored(saved.at("moves"));
+  for (auto& scheduled : model_->moves) {
+    const Json* entry = stored.take(scheduled.move->name());
+    const std::vector<Tuner> earlier =
+        entry == nullptr ? std::vector<Tuner>() : load_tuners(*entry);
+    std::vector<Tuner>& tuners = scheduled.move->tuners();
+    if (earlier.size() != tuners.size()) continue;
+    for (std::size_t i = 0; i < tuners.size(); ++i) tuners[i].scale = earlier[i].scale;
+  }
+  mix_ = std::make_unique<MoveMix>(*model_);
+}
+
+void Chain::restore(const Json& saved) {
+  restore_state(saved);
   if (saved.at("mix").is_null()) {
     end_warm_up();
   } else {
     mix_->restore(saved.at("mix"));
   }
-  expect_same_model(saved.at("moves").size() == counts_.size());
   for (std::size_t m = 0; m < counts_.size(); ++m) {
     const Json& own = saved.at("moves")[m];
     Move& move = *model_->moves[m].move;
-    expect_same_model(own.at("name") == move.name());
     own.at("frequency").get_to(model_->moves[m].frequency);
     own.at("credit").get_to(credit_[m]);
-    load_tuners(own.at("tuners"), move.tuners());
+    move.tuners() = load_tuners(own);
     move.memory() = load_numbers(own.at("memory"));
     own.at("runs").get_to(counts_[m].runs);
     own.at("proposals").get_to(counts_[m].tally.proposals);
     own.at("acceptances").get_to(counts_[m].tally.acceptances);
   }
-  settle();
 }
 
 }  // namespace stemcrown

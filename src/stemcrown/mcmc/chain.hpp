@@ -32,8 +32,13 @@ class Chain {
   /// Recomputes every cache, so that what follows depends only on what save() gives.
   void settle() { step_.refresh_all(); }
   Json save() const;
-  /// Throws InputError if it is of another model.
+  /// Whether it has the very variables and moves that were saved.
+  bool matches(const Json& saved) const;
+  /// Goes on exactly where a chain that matches() stood.
   void restore(const Json& saved);
+  /// Starts warm-up from the state of a chain whose moves may have been others. Variables and step
+  /// sizes are found by name. Throws InputError if a saved variable has no place here.
+  void take_over(const Json& saved);
 
   const Model& model() const { return *model_; }
   const State& state() const { return model_->state; }
@@ -53,6 +58,7 @@ class Chain {
   };
 
   void run_move(std::size_t index);
+  void restore_state(const Json& saved);
 
   std::unique_ptr<Model> model_;
   Step step_;

@@ -21,7 +21,7 @@ ChainSet::ChainSet(const ModelBuilder& build, const SamplerOptions& options, Sam
   for (const Json& column : Json::from_cbor(layouts[0])) {
     columns_.push_back({column[0].get<std::string>(), nullptr, column[1].get<bool>()});
   }
-  traces_ = TraceTable(columns_, options.chains);
+  window_ = traces_ = TraceTable(columns_, options.chains);
 }
 
 void ChainSet::each(const std::function<void(Chain&)>& action) {
@@ -29,6 +29,7 @@ void ChainSet::each(const std::function<void(Chain&)>& action) {
 }
 
 void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept) {
+  TraceTable& table = kept ? traces_ : window_;
   const auto rows = cluster_.map(options_.chains, options_.threads, [&](int index) {
     Chain& chain = *chains_[index];
     const auto& columns = chain.model().columns;
@@ -38,7 +39,7 @@ void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bo
       chain.run_round();
       if (round % interval != 0) continue;
       for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c].value(chain.state());
-      traces_.add(index, row);
+      table.add(index, row);
       if (cluster_.size() > 1) for_others += to_bytes(row);
       if (kept) sink_.sample(index, chain, round - interval, row);
     }
@@ -46,7 +47,7 @@ void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bo
     return for_others;
   });
   for (int index = 0; index < options_.chains; ++index) {
-    if (!cluster_.owns(index)) traces_.add(index, from_bytes(rows[index]));
+    if (!cluster_.owns(index)) table.add(index, from_bytes(rows[index]));
   }
 }
 
@@ -78,10 +79,11 @@ std::vector<MoveRecord> ChainSet::moves() const {
   return totals;
 }
 
-Json ChainSet::save(bool kept) const {
+Json ChainSet::save() const {
   const auto save_one = [&](int index) {
     Json saved = chains_[index]->save();
-    saved["samples"] = kept ? sink_.mark(index) : store_numbers(traces_.rows(index));
+    saved["window"] = store_numbers(window_.rows(index));
+    saved["mark"] = sink_.mark(index);
     return to_cbor(saved);
   };
   Json all = Json::array();
@@ -91,20 +93,37 @@ Json ChainSet::save(bool kept) const {
   return all;
 }
 
-void ChainSet::restore(const Json& saved, bool kept) {
+bool ChainSet::match(const Json& saved) const {
   expect_same_model(std::ssize(saved) == options_.chains);
-  cluster_.each(options_.chains, options_.threads,
-                [&](int index) { chains_[index]->restore(saved[index]); });
+  return !cluster_.any(cluster_.owns(0) && !chains_[0]->matches(saved[0]));
+}
+
+bool ChainSet::move_marks(Json& saved, std::int64_t samples) const {
+  std::vector<Json> marks;
+  for (const std::string& bytes : cluster_.map(options_.chains, 1, [&](int index) {
+         return to_cbor(sink_.mark_after(index, saved[index].at("mark"), samples));
+       })) {
+    marks.push_back(Json::from_cbor(bytes));
+    if (marks.back().is_null()) return false;
+  }
+  for (int index = 0; index < options_.chains; ++index) saved[index]["mark"] = marks[index];
+  return true;
+}
+
+void ChainSet::restore(const Json& saved, bool exact) {
+  cluster_.each(options_.chains, options_.threads, [&](int index) {
+    exact ? chains_[index]->restore(saved[index]) : chains_[index]->take_over(saved[index]);
+  });
+  if (saved[0].at("mark").is_null()) return;
   cluster_.each(cluster_.size(), 1, [&](int) {
     for (int index = 0; index < options_.chains; ++index) {
-      const Json& samples = saved[index].at("samples");
-      traces_.add(index, kept ? sink_.read_back(index, samples) : load_numbers(samples));
+      if (exact) window_.add(index, load_numbers(saved[index].at("window")));
+      traces_.add(index, sink_.read_back(index, saved[index].at("mark"), columns_));
     }
   });
-  if (!kept) return;
   // Only now that every file is known to be sound may any be cut.
   cluster_.each(options_.chains, 1,
-                [&](int index) { sink_.rewind(index, saved[index].at("samples")); });
+                [&](int index) { sink_.rewind(index, saved[index].at("mark")); });
 }
 
 }  // namespace stemcrown

@@ -11,8 +11,12 @@ class ChainSet {
   ChainSet(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink);
 
   const std::vector<Column>& columns() const { return columns_; }
+  /// The kept samples.
   TraceTable& traces() { return traces_; }
   const TraceTable& traces() const { return traces_; }
+  /// Those of warm-up.
+  TraceTable& window() { return window_; }
+  const TraceTable& window() const { return window_; }
 
   /// Calls `action` on every chain, where it lives.
   void each(const std::function<void(Chain&)>& action);
@@ -24,9 +28,14 @@ class ChainSet {
   /// Summed over the chains.
   std::vector<MoveRecord> moves() const;
 
-  /// The samples of warm-up are stored with the chains; kept ones are the sink's to give back.
-  Json save(bool kept) const;
-  void restore(const Json& saved, bool kept);
+  /// The window is stored with the chains. Kept samples are the sink's to give back, from a mark.
+  Json save() const;
+  /// Whether every chain matches() its saved one.
+  bool match(const Json& saved) const;
+  /// Moves every mark on, to the end of so many samples, if the sink still has them all.
+  bool move_marks(Json& saved, std::int64_t samples) const;
+  /// Unless it is `exact`, the chains take_over() the saved ones, with an empty window.
+  void restore(const Json& saved, bool exact);
 
  private:
   const SamplerOptions& options_;
@@ -35,6 +44,7 @@ class ChainSet {
   std::vector<std::unique_ptr<Chain>> chains_;  // Null if of another process.
   std::vector<Column> columns_;                 // Without their functions.
   TraceTable traces_;
+  TraceTable window_;
 };
 
 }  // namespace stemcrown

@@ -65,16 +65,22 @@ struct Model {
     return found.empty() ? nullptr : found.front();
   }
 
+  bool uses(const Factor& factor) const {
+    return uses_likelihoods || factor.role() != Factor::Role::kLikelihood;
+  }
+
   int count_readers(Variable variable) const {
     int count = 0;
     for (const auto& factor : factors) {
+      if (!uses(*factor)) continue;
       for (const Variable& input : factor->inputs()) count += input.id == variable.id ? 1 : 0;
     }
     return count;
   }
 
   Rng rng;
-  std::unique_ptr<Team> team;  ///< This chain's threads.
+  std::unique_ptr<Team> team;    ///< This chain's threads.
+  bool uses_likelihoods = true;  ///< If not, the chain samples the prior.
   State state;
   std::vector<std::unique_ptr<Factor>> factors;
   std::vector<ScheduledMove> moves;

@@ -39,6 +39,7 @@ class Move {
   /// keeps this share of the work.
   virtual double least_share() const { return 0.025; }
   const std::vector<const Factor*>& covered() const { return covered_; }
+  const std::vector<const Factor*>& kept() const { return kept_; }
   std::vector<Tuner>& tuners() { return tuners_; }
   const std::vector<Tuner>& tuners() const { return tuners_; }
   /// Anything else that the move learns. It may change only while Step::warming_up(). Checkpoints
@@ -47,14 +48,19 @@ class Move {
   const std::vector<double>& memory() const { return memory_; }
 
  protected:
-  /// The move itself accounts for this factor's change. The chain evaluates all other factors.
-  /// A covered factor's caches may be out of date, unless the move calls Step::refresh() on it.
+  /// The move gives this factor's change itself, or draws from it so that it cancels. The chain
+  /// evaluates all other factors. A covered factor's caches may be out of date, unless the move
+  /// calls Step::refresh() on it.
   void covers(const Factor& factor) { covered_.push_back(&factor); }
+  /// The move leaves this factor's value as it is, although it writes to variables that the factor
+  /// reads. `--verify` checks that.
+  void keeps(const Factor& factor) { kept_.push_back(&factor); }
 
  private:
   std::string name_;
   double work_;
   std::vector<const Factor*> covered_;
+  std::vector<const Factor*> kept_;
   std::vector<Tuner> tuners_;
   std::vector<double> memory_;
 };

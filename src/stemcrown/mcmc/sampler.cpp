@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "stemcrown/core/numeric.hpp"
+#include "stemcrown/core/version.hpp"
 #include "stemcrown/mcmc/chain_set.hpp"
 #include "stemcrown/mcmc/stored.hpp"
 
@@ -35,14 +36,15 @@ struct Position {
   bool warming_up = true;
   std::int64_t window = kFirstWindow;
   std::int64_t warm_up_rounds = 0;  // Before this window.
-  std::int64_t rounds = 0;          // In this window, or since warm-up.
-  std::int64_t stride = 0;          // Rounds between pauses.
+  std::int64_t rounds = 0;          // In this window, or of sampling.
+  std::int64_t kept_rounds = 0;     // Of sampling, before the last warm-up.
+  std::int64_t stride = 0;          // Rounds between pauses; 0 as a window or sampling begins.
   int thinning = 1;
   double wanted = 0;           // Samples at the next diagnosis.
   std::int64_t published = 0;  // Samples with which the run once finished.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, warming_up, window, warm_up_rounds, rounds, stride,
-                                   thinning, wanted, published)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, warming_up, window, warm_up_rounds, rounds,
+                                   kept_rounds, stride, thinning, wanted, published)
 
 class Sampler {
  public:
@@ -56,7 +58,7 @@ class Sampler {
     if (result_.ending != Ending::kCancelled) sample();
     result_.traces = std::move(chains_.traces());
     if (result_.mixing.empty()) result_.mixing = diagnose_all(result_.traces, options_.threads);
-    result_.converged = passes(judge(result_.traces, result_.mixing));
+    result_.converged = !cut_short_ && passes(judge(result_.traces, result_.mixing));
     result_.moves = chains_.moves();
     result_.warm_up_rounds = at_.warm_up_rounds;
     result_.thinning = at_.thinning;
@@ -67,7 +69,8 @@ class Sampler {
   double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
-  std::int64_t samples() const { return at_.warming_up ? 0 : at_.rounds / at_.thinning; }
+  std::int64_t sampling_rounds() const { return at_.warming_up ? at_.kept_rounds : at_.rounds; }
+  std::int64_t samples() const { return sampling_rounds() / at_.thinning; }
 
   bool passes(const Verdict& verdict) const {
     return verdict.ess >= options_.target_ess && verdict.rhat <= options_.max_rhat;
@@ -86,7 +89,18 @@ class Sampler {
       throw InputError(fmt::format(
           "the run has {} samples a chain already; mcmc.samples must be at least that", held));
     }
-    chains_.restore(checkpoint.at("chains"), !at_.warming_up);
+    Json chains = checkpoint.at("chains");
+    const bool exact = chains_.match(chains) && checkpoint.at("release") == STEMCROWN_VERSION;
+    if (!exact) {
+      // Other moves would not repeat the end of the run, so its samples are kept as they are.
+      const bool keeps_end = at_.published > samples() && chains_.move_marks(chains, at_.published);
+      at_ = {.warm_up_rounds = at_.warm_up_rounds,
+             .kept_rounds = keeps_end ? at_.published * at_.thinning : sampling_rounds(),
+             .thinning = at_.thinning,
+             .wanted = at_.wanted,
+             .published = at_.published};
+    }
+    chains_.restore(chains, exact);
     expected_samples_ = at_.wanted;
   }
 
@@ -99,11 +113,11 @@ class Sampler {
     const bool stops =
         (cancelled || cluster.any(seconds() > deadline)) && samples() >= at_.published;
     if (stops && cancelled) result_.ending = Ending::kCancelled;
-    if (!sink_.keeps_checkpoints()) return !stops;
+    if (!sink_.keeps_checkpoints() || cut_short_) return !stops;
     const bool writes = stops || cluster.any(sink_.checkpoint_is_due());
     const bool may_be_last = !at_.warming_up && end - at_.rounds <= at_.stride;
     if (writes || may_be_last) {
-      latest_ = {{"position", at_}, {"chains", chains_.save(!at_.warming_up)}};
+      latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}, {"chains", chains_.save()}};
     }
     if (writes) sink_.checkpoint(latest_);
     return !stops;
@@ -111,12 +125,14 @@ class Sampler {
 
   // Runs every chain up to round `end` of this phase. False if a limit stopped it.
   bool advance(std::int64_t end, std::int64_t interval, double deadline) {
-    if (at_.rounds == 0) {
+    if (at_.stride == 0) {
       at_.stride = static_cast<std::int64_t>(
           std::clamp(kWorkBetweenPauses / chains_.round_work(), 1.0, 1e6));
     }
     while (at_.rounds < end) {
-      if (at_.rounds % at_.stride == 0 && !pause(end, deadline)) return false;
+      const bool pauses =
+          at_.rounds % at_.stride == 0 || (!at_.warming_up && at_.rounds == at_.kept_rounds);
+      if (pauses && !pause(end, deadline)) return false;
       const std::int64_t to = std::min(end, (at_.rounds / at_.stride + 1) * at_.stride);
       chains_.run(at_.rounds, to, interval, !at_.warming_up);
       at_.rounds = to;
@@ -144,19 +160,23 @@ class Sampler {
   // The autocorrelation time of the slowest column, in rounds.
   double run_windows() {
     // Half of a time limit is kept for sampling, so that a limited run still shows something.
-    const double deadline = options_.max_seconds.value_or(kInfinity) / 2;
+    const double deadline = options_.max_seconds.value_or(kInfinity) / (samples() > 0 ? 1 : 2);
     const double enough = std::max(kWarmEssPerChain * options_.chains,
                                    kWarmShare * std::min(options_.target_ess, 1e4));
     for (; at_.window <= kLongestWindow; at_.window *= 2) {
       const bool whole =
           advance(at_.window, std::max<std::int64_t>(1, at_.window / kWindowSamples), deadline);
       at_.warm_up_rounds += std::exchange(at_.rounds, 0);
-      if (!whole) break;
+      at_.stride = 0;
+      if (!whole) {
+        cut_short_ = true;
+        break;
+      }
       chains_.each([](Chain& chain) { chain.end_window(); });
-      const Verdict verdict = screen(chains_.traces(), options_.threads);
+      const Verdict verdict = screen(chains_.window(), options_.threads);
       note(verdict);
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
-      chains_.traces().clear();
+      chains_.window().clear();
       if (at_.window > kFirstWindow && verdict.ess >= enough) {
         return static_cast<double>(at_.window) * options_.chains / verdict.ess;
       }
@@ -167,21 +187,25 @@ class Sampler {
   void warm_up() {
     const double autocorrelation_time = run_windows();
     at_.warming_up = false;
-    at_.thinning = options_.thinning.value_or(
-        std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
+    at_.rounds = at_.kept_rounds;
+    if (at_.kept_rounds == 0) {
+      at_.thinning = options_.thinning.value_or(
+          std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
+    }
     expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
-    chains_.traces().clear();
+    chains_.window().clear();
     chains_.each([](Chain& chain) { chain.end_warm_up(); });
     // A short run is not diagnosed early, which would be much of its cost. A long one is, so that
     // its progress can be shown.
     constexpr double kWorkBeforeDiagnosis = 3e8;
     const double soon = kWorkBeforeDiagnosis / chains_.round_work() / at_.thinning;
-    at_.wanted = std::max<double>(kFirstDiagnosis, std::min(soon, expected_samples_ / 2));
+    at_.wanted = std::max<double>(std::max(kFirstDiagnosis, samples()),
+                                  std::min(soon, expected_samples_ / 2));
     progress_ = {};
   }
 
   void refuse_if_stuck(int column) const {
-    for (const auto& trace : chains_.traces().traces(column)) {
+    for (const auto& trace : chains_.window().traces(column)) {
       if (std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) != trace.end())
         return;
     }
@@ -194,6 +218,7 @@ class Sampler {
     sampling_start_ = seconds();
     first_round_ = at_.rounds;
     result_.ending = sample_until_done();
+    if (cut_short_ && result_.ending != Ending::kCancelled) result_.ending = Ending::kOutOfTime;
     if (latest_.is_null() || result_.ending == Ending::kCancelled ||
         result_.ending == Ending::kOutOfTime) {
       return;
@@ -243,6 +268,9 @@ class Sampler {
   ChainSet chains_;
   Position at_;
   Json latest_;
+  // Whether a limit ended warm-up. Samples then give only a first look: the checkpoint stays where
+  // it was, so that a resumed run finishes warm-up and replaces them.
+  bool cut_short_ = false;
   SamplerResult result_;
   Progress progress_;
   double sampling_start_ = 0;
@@ -253,6 +281,10 @@ class Sampler {
 }  // namespace
 
 Json SampleSink::mark(int /*index*/) { return nullptr; }
+
+Json SampleSink::mark_after(int /*index*/, const Json& /*mark*/, std::int64_t /*samples*/) {
+  return nullptr;
+}
 
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
                           SampleSink& sink, const Json* checkpoint) {

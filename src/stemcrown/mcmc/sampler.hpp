@@ -60,8 +60,13 @@ class SampleSink {
   virtual void checkpoint(const Json& /*state*/) {}
   /// How far the chain's output has come.
   virtual Json mark(int index);
+  /// The mark at the end of so many samples, from an earlier one. Null if some are missing.
+  virtual Json mark_after(int index, const Json& mark, std::int64_t samples);
   /// The chain's samples up to a mark, row after row. It must change nothing.
-  virtual std::vector<double> read_back(int /*index*/, const Json& /*mark*/) { return {}; }
+  virtual std::vector<double> read_back(int /*index*/, const Json& /*mark*/,
+                                        const std::vector<Column>& /*columns*/) {
+    return {};
+  }
   /// Cuts the chain's output back to a mark, before start().
   virtual void rewind(int /*index*/, const Json& /*mark*/) {}
 };
@@ -83,7 +88,8 @@ using ModelBuilder = std::function<void(Model&)>;
 
 /// Warms up the chains, freezes their tuning and samples until the options say to stop. The
 /// result depends on the seed, but not on the threads or, unless time runs out, on the clock.
-/// From a checkpoint of the same model and seed, it gives the result of an unbroken run.
+/// From a checkpoint of the same model and seed, it gives the result of an unbroken run. From one
+/// of another release or of other moves, it keeps the state and the samples and warms up afresh.
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
                           SampleSink& sink, const Json* checkpoint = nullptr);
 

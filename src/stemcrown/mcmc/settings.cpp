@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <nlohmann/json.hpp>
 
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/mcmc/defaults.hpp"
 
 namespace stemcrown {
 namespace {
@@ -16,6 +16,14 @@ std::string shown(const Json& value) {
   constexpr std::size_t kLongest = 60;
   const std::string text = value.dump();
   return text.size() <= kLongest ? text : "a long text";
+}
+
+// "data[0].model" is "/data/0/model".
+std::string pointer_of(std::string path) {
+  std::erase(path, ']');
+  std::ranges::replace_if(
+      path, [](char c) { return c == '.' || c == '['; }, '/');
+  return "/" + path;
 }
 
 }  // namespace
@@ -105,7 +113,7 @@ void Settings::check_range(const Range& range) const {
 bool Settings::has(const std::string& key) const { return value_->contains(key); }
 
 Settings Settings::operator[](const std::string& key) const {
-  return {value_->at(key), source_, path_.empty() ? key : path_ + "." + key};
+  return {value_->at(key), source_, path_.empty() ? key : path_ + "." + key, defaults_};
 }
 
 std::optional<double> Settings::find_number(const std::string& key) const {
@@ -113,7 +121,15 @@ std::optional<double> Settings::find_number(const std::string& key) const {
 }
 
 void Settings::fill(const std::string& key, const std::string& json) {
-  if (!has(key)) (*value_)[key] = Json::parse(json);
+  if (has(key)) return;
+  Json& value = (*value_)[key] = Json::parse(json);
+  // An empty section is no default of its own: its keys have them.
+  if (defaults_ == nullptr || value.empty()) return;
+  const std::string pointer = pointer_of((*this)[key].path_);
+  if (const auto earlier = defaults_->earlier.find(pointer); earlier != defaults_->earlier.end()) {
+    defaults_->passed_over[pointer] = std::exchange(value, earlier->second);
+  }
+  defaults_->taken[pointer] = value;
 }
 
 void Settings::replace(const std::string& text) { *value_ = text; }
@@ -139,7 +155,7 @@ std::vector<Settings> Settings::items() const {
   expect(is_list(), "a list in [ ]");
   std::vector<Settings> result;
   for (std::size_t i = 0; i < value_->size(); ++i) {
-    result.emplace_back((*value_)[i], source_, fmt::format("{}[{}]", path_, i));
+    result.emplace_back((*value_)[i], source_, fmt::format("{}[{}]", path_, i), defaults_);
   }
   return result;
 }

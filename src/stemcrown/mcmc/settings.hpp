@@ -11,6 +11,8 @@ namespace stemcrown {
 /// Not the ordered kind: adding a default to that would move the values that Settings point to.
 using Json = nlohmann::json;
 
+struct Defaults;
+
 /// The values that a number may take. The ends are included.
 struct Range {
   double min = -std::numeric_limits<double>::infinity();
@@ -56,8 +58,8 @@ struct Option {
 /// InputError that names the place.
 class Settings {
  public:
-  Settings(Json& value, std::string source, std::string path = {})
-      : value_(&value), source_(std::move(source)), path_(std::move(path)) {}
+  Settings(Json& value, std::string source, std::string path = {}, Defaults* defaults = nullptr)
+      : value_(&value), source_(std::move(source)), path_(std::move(path)), defaults_(defaults) {}
 
   /// Such as "apes.json: calibrations[1].taxa".
   std::string place() const;
@@ -70,7 +72,7 @@ class Settings {
   /// The value at a key that is present.
   Settings operator[](const std::string& key) const;
   std::optional<double> find_number(const std::string& key) const;
-  /// Sets a key, unless it is present.
+  /// Gives a key its default, unless it is present. A resumed run gets the one that it began with.
   void fill(const std::string& key, const std::string& json);
   void replace(const std::string& text);
 
@@ -98,6 +100,7 @@ class Settings {
   Json* value_;
   std::string source_;
   std::string path_;
+  Defaults* defaults_;
 };
 
 /// " Did you mean ...?" if one of `known` is close to `word`, and otherwise a list of them.

@@ -2,10 +2,12 @@
 
 namespace stemcrown {
 
-Variable State::add_variable(int size, double value) {
-  const Variable variable{variable_count_++, static_cast<int>(values_.size()), size};
+Variable State::add_variable(int size, double value, std::string name) {
+  variables_.push_back(
+      {static_cast<int>(variables_.size()), static_cast<int>(values_.size()), size});
+  names_.push_back(std::move(name));
   values_.resize(values_.size() + size, value);
-  return variable;
+  return variables_.back();
 }
 
 Cache State::add_cache(int size) {

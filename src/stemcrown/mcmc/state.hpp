@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 namespace stemcrown {
@@ -29,9 +30,13 @@ class State {
     double before;
   };
 
-  Variable add_variable(int size, double value = 0);
+  /// Checkpoints know a variable by its name. Those that share one, or have none, are told apart
+  /// by their order.
+  Variable add_variable(int size, double value = 0, std::string name = {});
   Cache add_cache(int size);
-  int variable_count() const { return variable_count_; }
+  /// By id.
+  const std::vector<Variable>& variables() const { return variables_; }
+  const std::string& name(Variable variable) const { return names_[variable.id]; }
 
   double get(Variable variable, int index = 0) const { return values_[variable.offset + index]; }
   double get(Cache cache, int index = 0) const { return cached_[cache.offset + index]; }
@@ -97,7 +102,8 @@ class State {
   std::vector<double> cached_;
   Journal changes_;
   Journal cache_changes_;
-  int variable_count_ = 0;
+  std::vector<Variable> variables_;
+  std::vector<std::string> names_;
 };
 
 }  // namespace stemcrown

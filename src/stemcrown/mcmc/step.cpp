@@ -20,8 +20,17 @@ bool agrees(double found, double right) {
 }  // namespace
 
 Step::Step(Model& model, bool verify)
-    : model_(model), verify_(verify), readers_(model.state.variable_count()) {
-  for (const auto& factor : model.factors) entries_.push_back({factor.get()});
+    : model_(model), verify_(verify), readers_(model.state.variables().size()) {
+  for (const auto& factor : model.factors) {
+    if (model.uses(*factor)) entries_.push_back({factor.get()});
+  }
+  for (const auto& scheduled : model.moves) {
+    for (const Factor* factor : scheduled.move->covered()) {
+      if (model.uses(*factor)) continue;
+      throw InputError(fmt::format("the move {} needs {}; remove the move, or mcmc.prior_only",
+                                   scheduled.move->name(), factor->name()));
+    }
+  }
   std::stable_partition(entries_.begin(), entries_.end(), [](const Entry& entry) {
     return entry.factor->role() == Factor::Role::kPrior;
   });
@@ -70,10 +79,10 @@ Step::Tally Step::run(Move& move) {
   tally_ = {};
   affected_by_ = -1;
   covered_total_ = 0;
-  const auto& covered = move.covered();
   for (Entry& entry : entries_) {
-    entry.covered = std::find(covered.begin(), covered.end(), entry.factor) != covered.end();
-    if (entry.stale && !entry.covered) refresh(entry);
+    entry.covered = std::ranges::count(move.covered(), entry.factor) > 0;
+    entry.kept = std::ranges::count(move.kept(), entry.factor) > 0;
+    if (entry.stale && !entry.covered && (!entry.kept || verify_)) refresh(entry);
     if (verify_ && entry.covered) covered_total_ += entry.factor->log_density(state());
   }
   move.run(*this);
@@ -81,7 +90,7 @@ Step::Tally Step::run(Move& move) {
     throw std::logic_error(fmt::format("the move {} left a proposal undecided", move.name()));
   }
   if (tally_.acceptances > 0) {
-    for (Entry& entry : entries_) entry.stale |= entry.covered;
+    for (Entry& entry : entries_) entry.stale |= entry.covered || entry.kept;
   }
   return tally_;
 }
@@ -98,7 +107,8 @@ void Step::list_affected() {
     last = change.variable;
     ++variables;
     for (Entry* entry : readers_[last]) {
-      if (!entry->covered && !std::exchange(entry->listed, true)) affected_.push_back(entry);
+      if (!entry->covered && !entry->kept && !std::exchange(entry->listed, true))
+        affected_.push_back(entry);
     }
   }
   for (Entry* entry : affected_) entry->listed = false;
@@ -165,7 +175,7 @@ bool Step::end_block(double covered_change) {
   state().restore(block_start_);
   tally_.acceptances = before_block_.acceptances;
   for (Entry& entry : entries_) {
-    if (!entry.covered) refresh(entry);
+    if (!entry.covered && !entry.kept) refresh(entry);
   }
   return false;
 }

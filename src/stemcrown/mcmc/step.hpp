@@ -76,6 +76,7 @@ class Step {
     double proposed = 0;
     bool stale = true;
     bool covered = false;
+    bool kept = false;
     bool listed = false;
   };
 

@@ -27,7 +27,7 @@ inline std::vector<double> load_numbers(const Json& stored) {
 inline void expect_same_model(bool holds) {
   if (holds) return;
   throw InputError(
-      "the checkpoint is of a model with other variables or moves; resume with the release and the "
+      "the checkpoint is of a model with other variables; resume with the release and the "
       "plugins that made it, or start anew in another folder");
 }
 

@@ -15,6 +15,7 @@ struct Parts {
   explicit Parts(const Model& model);
 
   const Tree& tree() const { return prior->tree(); }
+  /// Whether the likelihood depends on the ages, as under any clock that holds no lengths.
   bool has_strict_data() const { return relaxed == nullptr && !partitions.empty(); }
   /// Of evaluating every partition once.
   double likelihood_work() const;

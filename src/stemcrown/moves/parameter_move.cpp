@@ -34,7 +34,8 @@ std::unique_ptr<Move> parameters(Model& model) {
   for (const Parameter* parameter : model.find_all<Parameter>()) {
     const bool has_own_move =
         parameter->owner() == Parameter::Owner::kTreePrior ||
-        (parameter->owner() == Parameter::Owner::kClock && parts.relaxed != nullptr);
+        (parts.relaxed != nullptr &&
+         (parameter == &parts.relaxed->rate() || parameter == &parts.relaxed->variance()));
     if (has_own_move || !parameter->can_move()) continue;
     chosen.push_back(parameter);
     count += parameter->size();

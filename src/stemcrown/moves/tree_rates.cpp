@@ -20,6 +20,10 @@ Kernel turnover_at_fixed_growth(const Parameter& turnover, const Parameter& birt
   };
 }
 
+bool scaling_keeps_lengths(const Parts& parts) {
+  return !parts.has_fixed_ages && parts.clock->rescaling_keeps_lengths();
+}
+
 std::vector<Kernel> rate_kernels(const Parts& parts) {
   const TreePrior& prior = *parts.prior;
   std::vector<Kernel> kernels;
@@ -41,11 +45,9 @@ std::vector<Kernel> rate_kernels(const Parts& parts) {
     return log_hastings;
   };
   if (per_time.size() > 1) kernels.push_back(scale_all);
-  // On a large tree the rates would otherwise hold the time scale in place. Under a strict clock
-  // this is cheap only if it keeps every length.
-  const bool keeps_lengths =
-      !parts.has_strict_data() || (!parts.has_fixed_ages && parts.clock->rate().spec().is_free());
-  if (!per_time.empty() && keeps_lengths) {
+  // On a large tree the rates would otherwise hold the time scale in place. This is cheap only if
+  // it leaves the likelihood alone.
+  if (!per_time.empty() && (!parts.has_strict_data() || scaling_keeps_lengths(parts))) {
     kernels.emplace_back([parts, scale_all](Step& step, double jump) {
       return scale_all(step, -jump) + scale_time(parts, step.state(), jump);
     });
@@ -66,7 +68,7 @@ class TreeRates final : public Move {
         steps_(steps) {
     if (table_) covers(prior_.normaliser());
     for (const auto* partition : parts.partitions) {
-      if (parts.has_strict_data()) covers(*partition);
+      if (scaling_keeps_lengths(parts)) keeps(*partition);
     }
     tuners().assign(kernels_.size(), {.scale = 1 / std::sqrt(parts.tree().tip_count())});
   }

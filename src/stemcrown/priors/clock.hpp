@@ -41,6 +41,8 @@ class Clock : public Factor {
   /// After all ages were multiplied by a factor, divides the estimated parameters that are per
   /// unit of time by it. Returns the log Jacobian.
   virtual double rescale_time(State& state, double log_factor) const;
+  /// Whether the two together are sure to leave every length as it was.
+  virtual bool rescaling_keeps_lengths() const { return false; }
 
  protected:
   Clock(Model& model, const ParameterSpec& rate, const std::vector<std::string>& rate_parts);
@@ -60,6 +62,7 @@ class StrictClock final : public Clock {
   void branch_rates(const State& state, std::vector<double>& rates) const override;
   void set_age_at_fixed_rates(State& state, int v, double age) const override;
   double scale_rates(State& state, double log_factor) const override;
+  bool rescaling_keeps_lengths() const override { return rate().spec().is_free(); }
   double log_density(const State& /*state*/) const override { return 0; }
 };
 

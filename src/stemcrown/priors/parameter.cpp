@@ -17,15 +17,16 @@ Parameter::Parameter(Model& model, ParameterSpec spec, Owner owner,
     : Factor("the prior of " + spec.name, Role::kPrior), spec_(std::move(spec)), owner_(owner) {
   const double start = spec_.quantile(0.5);
   for (std::size_t i = 0; i < std::max<std::size_t>(1, part_names.size()); ++i) {
-    parts_.push_back(model.state.add_variable(1, start));
+    const std::string part = part_names.size() > 1 ? "(" + part_names[i] + ")" : "";
+    parts_.push_back(model.state.add_variable(1, start, spec_.name + part));
     reads(parts_.back());
   }
   if (spec_.is_free()) {
     model.columns.push_back({spec_.name, [this](const State& state) { return mean(state); }});
   }
   for (int i = 0; i < size() && size() > 1; ++i) {
-    model.columns.push_back({spec_.name + "(" + part_names[i] + ")",
-                             [this, i](const State& state) { return get(state, i); }});
+    model.columns.push_back(
+        {model.state.name(parts_[i]), [this, i](const State& state) { return get(state, i); }});
   }
 }
 

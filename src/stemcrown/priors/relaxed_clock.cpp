@@ -32,9 +32,11 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
   }
   reads(ages());
   for (int g = 0; g < rate().size(); ++g) {
+    const std::string suffix = rate().size() > 1 ? "(" + spec.partitions[g] + ")" : "";
     // list_changes() relies on this order.
-    const Variable log_lengths = model.state.add_variable(nodes);
-    groups_.push_back({log_lengths, model.state.add_variable(1), model.state.add_cache(nodes)});
+    const Variable log_lengths = model.state.add_variable(nodes, 0, "log_lengths" + suffix);
+    groups_.push_back({log_lengths, model.state.add_variable(1, 0, "root_split" + suffix),
+                       model.state.add_cache(nodes)});
     for (const Variable input : {log_lengths, root_split(g), rate().part(g), variance_.part(g)}) {
       reads(input);
     }

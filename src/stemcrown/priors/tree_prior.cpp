@@ -25,7 +25,7 @@ class TreePrior::Normaliser final : public Factor {
 TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
     : Factor("the tree prior", Role::kPrior),
       spec_(std::move(spec)),
-      ages_(model.state.add_variable(tree().node_count())),
+      ages_(model.state.add_variable(tree().node_count(), 0, "ages")),
       terms_(model.state.add_cache(tree().node_count())),
       free_(spec_->rates.free_entries()) {
   reads(ages_);

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/find.hpp>
 #include <cassert>
+#include <charconv>
 #include <locale>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace {
 /// Paths from the root then agree to 1e-11 of its age, however many branches they have.
 constexpr int kAgeDigits = 12;
 constexpr int kRateDigits = 8;
+constexpr std::string_view kBeforeRate = "[&rate=";
 
 /// ape and treeio search every line for this keyword, and would leave the tips as numbers.
 std::string without_translate(std::string text) {
@@ -92,10 +94,23 @@ void TreeFormatter::format_sample(std::string& out, std::int64_t state,
   const auto age_of = [&](int v) { return ages[v]; };
   append_dated_tree(out, tree_, age_of, [&](int v) {
     if (rates.empty() || v == tree_.root()) return;
-    out += "[&rate=";
+    out += kBeforeRate;
     fields::append_rounded(out, rates[v], kRateDigits);
     out += ']';
   });
+}
+
+std::vector<double> TreeFormatter::parse_rates(std::string_view line) const {
+  if (line.find(kBeforeRate) == std::string_view::npos) return {};
+  std::vector<double> rates(tree_.node_count());
+  std::string brackets;
+  append_nested_text(brackets, tree_, [&](int v) {
+    const std::size_t at = line.find(kBeforeRate);
+    if (at == std::string_view::npos) return;
+    line.remove_prefix(at + kBeforeRate.size());
+    std::from_chars(line.data(), line.data() + line.size(), rates[v]);
+  });
+  return rates;
 }
 
 TreeLog::TreeLog(const std::filesystem::path& path, const TreeFormatter& formatter)

@@ -30,6 +30,8 @@ class TreeFormatter {
   /// The root's rate is not written.
   void format_sample(std::string& out, std::int64_t state, std::span<const double> ages,
                      std::span<const double> rates) const;
+  /// The rates of such a line, or none.
+  std::vector<double> parse_rates(std::string_view line) const;
 
  private:
   Tree tree_;

@@ -45,6 +45,21 @@ void read_marked(const std::filesystem::path& path, FileMark mark,
                    "start anew in another folder");
 }
 
+std::optional<FileMark> read_past_mark(const std::filesystem::path& path, FileMark mark,
+                                       std::int64_t lines,
+                                       const std::function<bool(std::string_view)>& accepts) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(mark.size);
+  boost::crc_32_type checksum(remainder_of(mark.checksum));
+  for (std::string line; lines > 0; --lines) {
+    if (!std::getline(file, line) || file.eof() || !accepts(line)) return std::nullopt;
+    line += '\n';
+    checksum.process_bytes(line.data(), line.size());
+    mark.size += std::ssize(line);
+  }
+  return FileMark{mark.size, checksum.checksum()};
+}
+
 ResumableFile::ResumableFile(std::filesystem::path path, std::string trailer, FileMark mark)
     : file_(std::move(path), std::move(trailer), mark.size),
       checksum_(remainder_of(mark.checksum)) {}

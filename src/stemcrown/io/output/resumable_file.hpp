@@ -2,6 +2,7 @@
 
 #include <boost/crc.hpp>
 #include <functional>
+#include <optional>
 
 #include "stemcrown/io/output/output_file.hpp"
 
@@ -22,6 +23,11 @@ FileMark mark_of(const std::filesystem::path& path);
 /// they were.
 void read_marked(const std::filesystem::path& path, FileMark mark,
                  const std::function<void(std::string_view)>& visit = {});
+
+/// The mark so many lines further on. Nothing unless each is whole and `accepts` takes it.
+std::optional<FileMark> read_past_mark(const std::filesystem::path& path, FileMark mark,
+                                       std::int64_t lines,
+                                       const std::function<bool(std::string_view)>& accepts);
 
 /// An OutputFile that a later process can take up at any mark.
 class ResumableFile {

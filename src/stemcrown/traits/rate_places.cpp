@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 
+#include "stemcrown/core/numeric.hpp"
 #include "stemcrown/traits/placements.hpp"
 
 namespace stemcrown::traits {

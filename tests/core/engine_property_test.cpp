@@ -1,5 +1,6 @@
 // What must hold for any tree, calibrations and rates.
 
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "core/prior_cases.hpp"

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/commands/dating_report.hpp"
 #include "stemcrown/commands/methods.hpp"
@@ -14,44 +16,30 @@ struct NodeDistributions {
   std::vector<Summary> summaries;
   std::vector<std::vector<double>> cdfs;
   std::vector<std::vector<double>> densities;
-  double mean_error = 0;  // Relative. Both are the greatest of any node.
-  double cdf_error = 0;
-
-  double error() const { return std::max(mean_error, cdf_error); }
+  std::map<int, AgeDistribution> calibrated;
+  AveragedPrior::Accuracy accuracy{};
 };
 
-// Of an average over rates.
-constexpr double kLargeError = 0.02;
-
-// Whether four times the points would still take only seconds, and a modest memory.
-bool can_refine(const AveragedPrior& prior) {
-  const double pieces = static_cast<double>(prior.point(0).piece_count()) +
-                        2.0 * prior.calibrated().tree().tip_count();
-  return prior.point_count() <= 1024 && prior.point_count() * pieces < 7e5;
-}
-
-NodeDistributions describe_nodes(const AveragedPrior& prior, const Tree& tree,
-                                 const std::vector<double>& ages, DatingReport& page, int threads) {
-  const int count = tree.tip_count() - 1;
-  NodeDistributions nodes{std::vector<Summary>(count), std::vector<std::vector<double>>(count),
-                          std::vector<std::vector<double>>(count)};
-  std::vector<AveragedPrior::Error> errors(count);
-  prior.for_each_marginal(
-      Nodes::kAll, threads, [&](int v, const AveragedPrior::Marginal& marginal) {
-        const int i = v - tree.tip_count();
-        const AgeDistribution distribution = marginal.mixed();
-        nodes.summaries[i] = summarise(distribution);
-        errors[i] = marginal.error(distribution);
-        page.offer_density(v, [&] { return report::density_curve(distribution); });
-        for (const double age : ages) {
-          nodes.cdfs[i].push_back(distribution.cdf(age));
-          nodes.densities[i].push_back(distribution.pdf(age));
-        }
-      });
-  for (const AveragedPrior::Error& error : errors) {
-    nodes.mean_error = std::max(nodes.mean_error, error.mean);
-    nodes.cdf_error = std::max(nodes.cdf_error, error.cdf);
-  }
+NodeDistributions describe_nodes(AveragedPrior& prior, const Analysis& analysis,
+                                 const std::vector<double>& ages, DatingReport& page) {
+  const int tips = analysis.tree().tip_count();
+  NodeDistributions nodes{std::vector<Summary>(tips - 1),
+                          std::vector<std::vector<double>>(tips - 1),
+                          std::vector<std::vector<double>>(tips - 1),
+                          {}};
+  for (const int v : calibrated_nodes(analysis.written())) nodes.calibrated.emplace(v, 0.0);
+  std::vector<int> internal(tips - 1);
+  std::iota(internal.begin(), internal.end(), tips);
+  nodes.accuracy = prior.for_each_marginal(internal, [&](int v, const AgeDistribution& marginal) {
+    nodes.summaries[v - tips] = summarise(marginal);
+    page.offer_density(v, [&] { return report::density_curve(marginal); });
+    for (const double age : ages) {
+      nodes.cdfs[v - tips].push_back(marginal.cdf(age));
+      nodes.densities[v - tips].push_back(marginal.pdf(age));
+    }
+    if (const auto slot = nodes.calibrated.find(v); slot != nodes.calibrated.end())
+      slot->second = marginal;
+  });
   return nodes;
 }
 
@@ -94,34 +82,31 @@ Outcome prior_command(const Request& request, const Registry& registry, Listener
   listener.note(describe_analysis(analysis, config));
 
   const TreePriorSpec& spec = analysis.tree_prior();
-  AveragedPrior prior(spec, settings.has("rate_points") ? settings["rate_points"].integer() : 0,
-                      request.threads);
+  AveragedPrior prior(
+      spec, {.threads = request.threads,
+             .points = settings.has("rate_points") ? settings["rate_points"].integer() : 0,
+             .spare_work = 1.5e5,
+             .cancelled = [&] { return listener.cancelled(); }});
   DatingReport page(analysis, config);
-  NodeDistributions nodes = describe_nodes(prior, analysis.tree(), ages, page, request.threads);
-  while (!settings.has("rate_points") && nodes.error() > kLargeError / 2 && can_refine(prior)) {
-    prior.set_points(4 * prior.point_count(), request.threads);
-    nodes = describe_nodes(prior, analysis.tree(), ages, page, request.threads);
-  }
-  const CalibrationReport calibrations(analysis, prior, request.threads);
+  NodeDistributions nodes = describe_nodes(prior, analysis, ages, page);
+  const CalibrationReport calibrations(analysis, config, prior, std::move(nodes.calibrated),
+                                       nodes.accuracy, request.threads);
   calibrations.tell(listener);
 
-  Outcome outcome{false,
+  const bool is_rough = nodes.accuracy.error() > AveragedPrior::kMostError;
+  Outcome outcome{is_rough && !settings.has("rate_points"),
                   age_table(analysis, config, nodes.summaries) + "\n" + calibrations.table({})};
+  if (const std::string omission = calibrations.omission(); !omission.empty()) {
+    outcome.table = "NOT the whole prior: " + omission + "\n\n" + outcome.table;
+  }
   SummaryFile file("prior", config);
-  if (prior.point_count() > 1) {
-    settings.fill("rate_points", std::to_string(prior.point_count()));
-    file.add("rate_average", {{"points", prior.point_count()},
-                              {"mean_error", nodes.mean_error},
-                              {"cdf_error", nodes.cdf_error}});
-    (listener.*(nodes.error() > kLargeError ? &Listener::warn : &Listener::note))(fmt::format(
-        "averaged over {} values of the estimated rates; the error is about {:.1g} of a mean and "
-        "{:.1g} in a distribution function (prior.rate_points lowers it)",
-        prior.point_count(), nodes.mean_error, nodes.cdf_error));
+  if (prior.exact() == nullptr) {
+    if (!is_rough) listener.note(describe_accuracy(nodes.accuracy));
   } else if (analysis.written().origin()) {
     // Under `matched` too, it is that of the calibrations as written.
     const double log_probability =
         spec.calibrated.get() == &analysis.written()
-            ? prior.point(0).log_probability()
+            ? prior.exact()->log_probability()
             : ExactPrior(analysis.written(), prior.central_model()).log_probability();
     if (std::isfinite(log_probability)) {
       file.add("log_probability", log_probability);
@@ -142,7 +127,7 @@ Outcome prior_command(const Request& request, const Registry& registry, Listener
   write_summary_tree(folder, analysis, nodes.summaries, {});
   folder.write(page.of_prior(nodes.summaries, calibrations));
   if (const int draws = settings["draws"].integer(); draws > 0) {
-    outcome.stopped_early =
+    outcome.stopped_early |=
         !write_draws(prior, analysis, draws, config.seed(), request, folder, listener);
   }
   file.write(folder);

@@ -82,11 +82,7 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   if (folder.resumes()) listener.note("going on from the checkpoint");
   config.tell(listener);
   listener.note(describe_analysis(analysis, config));
-  // Under `joint` the points' weights are unequal, so it takes more of them.
-  const int points = AveragedPrior::kFewPoints *
-                     (analysis.tree_prior().construction == Construction::kJoint ? 8 : 1);
-  const CalibrationReport calibrations(
-      analysis, AveragedPrior(analysis.tree_prior(), points, request.threads), request.threads);
+  const auto calibrations = CalibrationReport::compute(analysis, config, request.threads, listener);
   calibrations.tell(listener);
   if (analysis.needs_fit()) {
     listener.note("fitting branch lengths for the approximate likelihood");
@@ -110,6 +106,7 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
                [&](int column) { summaries[column] = summarise(result.traces.traces(column)); });
   const int tips = analysis.tree().tip_count();
   const auto ages = std::span(summaries).first(tips - 1);
+  calibrations.tell_conflicts(result.traces, listener);
   SummaryFile file("run", config);
   add_chain_results(file, analysis, result, summaries);
   calibrations.add_to(file, ages);

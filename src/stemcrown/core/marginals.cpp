@@ -37,15 +37,15 @@ AgeDistribution child_marginal(const ExactPrior& prior, int v, const AgeDistribu
   return next_event(hazard_of(prior, v), joint.lower, joint.upper, parent, prior.tolerance());
 }
 
-void for_each_marginals(std::span<const ExactPrior* const> priors, Nodes nodes, int threads,
+void for_each_marginals(std::span<const ExactPrior* const> priors,
+                        const std::function<bool(int)>& enter, int threads,
                         const std::function<void(int, std::span<const AgeDistribution>)>& visit) {
-  const CalibratedTree& calibrated = priors[0]->calibrated();
   using Parts = std::vector<AgeDistribution>;
   struct Task {
     int node;
     std::shared_ptr<const Parts> parent;
   };
-  const Tree& tree = calibrated.tree();
+  const Tree& tree = priors[0]->calibrated().tree();
   // Visits the subtree of a task, but hands clades of at most `small` tips to `left_over`.
   const auto walk = [&](Task first, int small, const std::function<void(Task)>& left_over) {
     for (std::vector<Task> open{std::move(first)}; !open.empty();) {
@@ -62,8 +62,7 @@ void for_each_marginals(std::span<const ExactPrior* const> priors, Nodes nodes, 
       if (tree.tips_below(children[0]) < tree.tips_below(children[1]))
         std::swap(children[0], children[1]);
       for (const int child : children) {
-        if (tree.is_tip(child) || (nodes == Nodes::kSkeleton && calibrated.joint_of(child) < 0))
-          continue;
+        if (tree.is_tip(child) || !enter(child)) continue;
         if (tree.tips_below(child) <= small) {
           left_over({child, parts});
         } else {
@@ -88,7 +87,10 @@ void for_each_marginals(std::span<const ExactPrior* const> priors, Nodes nodes, 
 
 void for_each_marginal(const ExactPrior& prior, Nodes nodes,
                        const std::function<void(int, const AgeDistribution&)>& visit) {
-  for_each_marginals(std::array{&prior}, nodes, 1,
+  const auto enter = [&](int v) {
+    return nodes == Nodes::kAll || prior.calibrated().joint_of(v) >= 0;
+  };
+  for_each_marginals(std::array{&prior}, enter, 1,
                      [&](int v, std::span<const AgeDistribution> parts) { visit(v, parts[0]); });
 }
 

@@ -21,9 +21,10 @@ enum class Nodes { kAll, kSkeleton };
 void for_each_marginal(const ExactPrior& prior, Nodes nodes,
                        const std::function<void(int, const AgeDistribution&)>& visit);
 
-/// The same for several priors on one calibrated tree, side by side. `visit` is called from any
-/// of the threads.
-void for_each_marginals(std::span<const ExactPrior* const> priors, Nodes nodes, int threads,
+/// The same for several priors on one calibrated tree, side by side. It leaves out the subtree of
+/// any node but the root that `enter` declines. Both functions are called from any of the threads.
+void for_each_marginals(std::span<const ExactPrior* const> priors,
+                        const std::function<bool(int)>& enter, int threads,
                         const std::function<void(int, std::span<const AgeDistribution>)>& visit);
 
 }  // namespace stemcrown

@@ -10,56 +10,204 @@ namespace stemcrown {
 namespace {
 
 // Well below the error of the average itself.
-constexpr double kPointTolerance = 1e-7;
+constexpr double kPointTolerance = 1e-4;
+
+// The estimate of the error is itself uncertain, so it must be well under the limit: the further,
+// the less the work so far has cost.
+double wanted_error(double work, double spare_work) {
+  constexpr double kModestWork = 2.5e5;
+  if (work < spare_work) return 1e-5;
+  return AveragedPrior::kMostError / (work < kModestWork ? 4 : 2);
+}
+
+// Whether the subtree of v holds any of the increasing `nodes`.
+bool leads_to(const Tree& tree, int v, std::span<const int> nodes) {
+  const auto found = std::ranges::lower_bound(nodes, tree.first_internal(v));
+  return found != nodes.end() && *found <= v;
+}
+
+// Calls `visit` with a place in `nodes`, and that node's distribution under each of the priors.
+void visit_nodes(std::span<const ExactPrior* const> priors, std::span<const int> nodes, int threads,
+                 const std::function<void(std::size_t, std::span<const AgeDistribution>)>& visit) {
+  const Tree& tree = priors[0]->calibrated().tree();
+  for_each_marginals(
+      priors, [&](int v) { return leads_to(tree, v, nodes); }, threads,
+      [&](int v, std::span<const AgeDistribution> marginals) {
+        const auto found = std::ranges::lower_bound(nodes, v);
+        if (found != nodes.end() && *found == v) visit(found - nodes.begin(), marginals);
+      });
+}
 
 }  // namespace
 
-AveragedPrior::AveragedPrior(const TreePriorSpec& spec, int points, int threads)
-    : spec_(spec), quadrature_(spec.rates) {
-  if (spec.rates.free_entries().empty()) {
-    priors_.push_back(std::make_unique<ExactPrior>(calibrated(), central_model()));
-    weights_.push_back(1);
+// The running averages of some nodes' distributions. Each quarter of the points is a rule of its
+// own, and the error is estimated from how the quarters disagree.
+class AveragedPrior::Sums {
+ public:
+  static constexpr int kQuarters = 4;
+
+  // In more than two dimensions a lattice may do no better than random points.
+  Sums(std::span<const int> nodes, std::size_t dimensions)
+      : nodes_(nodes.begin(), nodes.end()), sums_(nodes.size()), gain_(dimensions > 2 ? 1 : 2) {}
+
+  std::size_t node_count() const { return nodes_.size(); }
+
+  void add(std::span<const ExactPrior* const> priors, std::vector<double> log_weights,
+           int threads) {
+    const double log_added =
+        std::accumulate(log_weights.begin(), log_weights.end(), -kInfinity, log_add);
+    std::vector<double> weights = std::move(log_weights);
+    for (double& weight : weights) weight = std::exp(weight - log_added);
+    log_totals_[quarter_] = log_add(log_totals_[quarter_], log_added);
+    const double of_quarter = std::exp(log_added - log_totals_[quarter_]);
+    const double of_all = std::exp(log_added - log_total());
+    visit_nodes(priors, nodes_, threads, [&](std::size_t place, auto marginals) {
+      NodeSum& sum = sums_[place];
+      AgeDistribution added = AgeDistribution::mix(marginals, weights);
+      for (int i = 0; i < kProbes && !sum.average; ++i) {
+        sum.ages[i] = added.quantile((i + 0.5) / kProbes);
+      }
+      Statistics& statistics = sum.quarters[quarter_];
+      for (int i = 0; i <= kProbes; ++i) {
+        const double value = i < kProbes ? added.cdf(sum.ages[i]) : added.mean();
+        statistics[i] = std::lerp(statistics[i], value, of_quarter);
+      }
+      sum.average =
+          sum.average ? AgeDistribution::mix(std::array{std::move(*sum.average), std::move(added)},
+                                             std::array{1 - of_all, of_all})
+                      : std::move(added);
+    });
+  }
+
+  void end_quarter() { ++quarter_; }
+  bool is_complete() const { return quarter_ == kQuarters; }
+
+  // The points so far become the first half of a rule of twice the size.
+  void make_room() {
+    for (std::size_t half = 0; half < 2; ++half) {
+      const double log_half = log_add(log_totals_[2 * half], log_totals_[2 * half + 1]);
+      const double later =
+          log_half > -kInfinity ? std::exp(log_totals_[2 * half + 1] - log_half) : 0;
+      for (NodeSum& sum : sums_) {
+        for (int i = 0; i <= kProbes; ++i) {
+          sum.quarters[half][i] =
+              std::lerp(sum.quarters[2 * half][i], sum.quarters[2 * half + 1][i], later);
+        }
+      }
+      log_totals_[half] = log_half;
+    }
+    log_totals_[2] = log_totals_[3] = -kInfinity;
+    quarter_ = 2;
+  }
+
+  double greatest_error() const {
+    double error = 0;
+    for (const NodeSum& sum : sums_) error = std::max(error, accuracy_of(sum).error());
+    return error;
+  }
+
+  // Visits the nodes whose error is at most `allowed`, and drops them. Returns their accuracy.
+  Accuracy finish(double allowed, int threads, const Visitor& visit) {
+    Accuracy accuracy;
+    std::vector<std::size_t> finished;
+    for (std::size_t place = 0; place < sums_.size(); ++place) {
+      const Accuracy found = accuracy_of(sums_[place]);
+      if (found.error() > allowed) continue;
+      accuracy.include(found);
+      finished.push_back(place);
+    }
+    parallel_for(static_cast<int>(finished.size()), threads, [&](int i) {
+      const std::size_t place = finished[i];
+      visit(std::exchange(nodes_[place], kNoNode), *std::exchange(sums_[place].average, {}));
+    });
+    std::erase(nodes_, kNoNode);
+    std::erase_if(sums_, [](const NodeSum& sum) { return !sum.average; });
+    return accuracy;
+  }
+
+ private:
+  static constexpr int kProbes = 24;
+  // The distribution function at each of a node's probing ages, and then the mean.
+  using Statistics = std::array<double, kProbes + 1>;
+
+  struct NodeSum {
+    std::optional<AgeDistribution> average;
+    std::array<double, kProbes> ages{};
+    std::array<Statistics, kQuarters> quarters{};
+  };
+
+  double log_total() const {
+    return std::accumulate(log_totals_.begin(), log_totals_.end(), -kInfinity, log_add);
+  }
+
+  Accuracy accuracy_of(const NodeSum& sum) const {
+    std::array<double, kQuarters> shares{};
+    const double log_all = log_total();
+    for (int q = 0; q < kQuarters; ++q) shares[q] = std::exp(log_totals_[q] - log_all);
+    Accuracy accuracy;
+    for (int i = 0; i <= kProbes; ++i) {
+      double whole = 0;
+      for (int q = 0; q < kQuarters; ++q) whole += shares[q] * sum.quarters[q][i];
+      const auto off = [&](int q) { return shares[q] * (sum.quarters[q][i] - whole); };
+      // The error of half the points. It can be small by chance, so that of a quarter counts too.
+      const double error = std::max(2 * std::abs(off(0) + off(1)),
+                                    std::hypot(off(0) - off(1), off(2) - off(3)) / gain_);
+      if (i < kProbes) {
+        accuracy.cdf_error = std::max(accuracy.cdf_error, error);
+      } else {
+        accuracy.mean_error = error / whole;
+      }
+    }
+    return accuracy;
+  }
+
+  std::vector<int> nodes_;
+  std::vector<NodeSum> sums_;
+  double gain_;  // The least by which one more doubling divides the error.
+  std::array<double, kQuarters> log_totals_{-kInfinity, -kInfinity, -kInfinity, -kInfinity};
+  int quarter_ = 0;
+};
+
+void AveragedPrior::Accuracy::include(const Accuracy& other) {
+  points = std::max(points, other.points);
+  mean_error = std::max(mean_error, other.mean_error);
+  cdf_error = std::max(cdf_error, other.cdf_error);
+}
+
+AveragedPrior::AveragedPrior(const TreePriorSpec& spec, Options options)
+    : spec_(spec), options_(std::move(options)), quadrature_(spec.rates) {
+  const std::size_t dimensions = spec.rates.free_entries().size();
+  if (dimensions == 0) {
+    exact_.emplace(calibrated(), central_model());
     return;
   }
-  if (spec.construction == Construction::kJoint) {
-    quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(at(rates)); }, threads);
-  }
-  set_points(points > 0 ? points : default_points(), threads);
+  pieces_ = static_cast<double>(at(quadrature_.centre()).piece_count());
+  if (spec.construction != Construction::kJoint) return;
+  // Many calibrations make each point dear, and also make the target close to normal.
+  constexpr double kManyPieces = 2000;
+  quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(at(rates)); },
+                    calibrated().time_scale(), pieces_ > kManyPieces && dimensions <= 2 ? 32 : 128,
+                    options_.threads);
 }
 
 ExactPrior AveragedPrior::at(std::span<const double> rates) const {
   return {calibrated(), spec_.rates.make(rates), kPointTolerance};
 }
 
-void AveragedPrior::set_points(int points, int threads) {
-  const auto rule = quadrature_.points(points + points % 2);
-  priors_.resize(rule.size());
-  weights_.resize(rule.size());
-  parallel_for(point_count(), threads, [&](int k) {
-    priors_[k] = std::make_unique<ExactPrior>(at(rule[k].rates));
-    weights_[k] = rule[k].log_weight + log_tilt(*priors_[k]);
-  });
-  const double largest = *std::max_element(weights_.begin(), weights_.end());
-  log_envelope_ = largest + 0.5;
-  for (double& weight : weights_) weight = std::exp(weight - largest);
-  const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
-  for (double& weight : weights_) weight /= total;
-}
-
-int AveragedPrior::default_points() const {
-  // About half a second in all, where the least number of points allows.
-  constexpr double kPiecesInAll = 5e5;
-  constexpr double kPiecesPerMarginal = 25;
-  const ExactPrior central(calibrated(), central_model(), kPointTolerance);
-  const double pieces = 2.0 * static_cast<double>(central.piece_count()) +
-                        kPiecesPerMarginal * calibrated().tree().tip_count();
-  const double least = pieces > 1e6 ? 16 : kFewPoints;
-  return static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(kPiecesInAll / pieces, least, 512.0))));
-}
-
 std::shared_ptr<const Diversification> AveragedPrior::central_model() const {
   return spec_.rates.make(quadrature_.centre());
+}
+
+std::vector<std::shared_ptr<const Diversification>> AveragedPrior::varied_models() const {
+  constexpr int kCount = 16;
+  const double log_light = largest_log_weight_ - 3;
+  std::vector<std::shared_ptr<const Diversification>> models;
+  for (int k = 0; k < kCount && !exact_; ++k) {
+    const RateQuadrature::Point point = quadrature_.point(k);
+    const double tilt = spec_.construction == Construction::kJoint ? log_tilt(at(point.rates)) : 0;
+    if (point.log_weight + tilt > log_light) models.push_back(spec_.rates.make(point.rates));
+  }
+  return models;
 }
 
 double AveragedPrior::log_tilt(const ExactPrior& prior) const {
@@ -67,39 +215,80 @@ double AveragedPrior::log_tilt(const ExactPrior& prior) const {
   return prior.log_integral() + joint_normaliser(calibrated(), prior.model());
 }
 
-AveragedPrior::Error AveragedPrior::Marginal::error(const AgeDistribution& mixed) const {
-  if (parts.size() == 1) return {};
-  const auto half_difference = [&](const auto& statistic) {
-    std::array<double, 2> sums{};
-    std::array<double, 2> totals{};
-    for (std::size_t k = 0; k < parts.size(); ++k) {
-      sums[k % 2] += weights[k] * statistic(parts[k]);
-      totals[k % 2] += weights[k];
-    }
-    return std::abs(sums[0] / totals[0] - sums[1] / totals[1]) / 2;
-  };
-  Error result{
-      half_difference([](const AgeDistribution& part) { return part.mean(); }) / mixed.mean(), 0};
-  for (const double p : {0.025, 0.25, 0.5, 0.75, 0.975}) {
-    const double age = mixed.quantile(p);
-    result.cdf =
-        std::max(result.cdf, half_difference([&](const auto& part) { return part.cdf(age); }));
+void AveragedPrior::add_points(int first, int count, Sums& sums) {
+  // Of the heaviest point, the share below which a point cannot matter.
+  const double log_negligible = std::log(1e-7);
+  std::vector<std::optional<ExactPrior>> priors(count);
+  std::vector<double> log_weights(count);
+  parallel_for(count, options_.threads, [&](int k) {
+    const RateQuadrature::Point point = quadrature_.point(first + k);
+    log_weights[k] = point.log_weight + log_tilt(priors[k].emplace(at(point.rates)));
+  });
+  const double largest = std::ranges::max(log_weights);
+  largest_log_weight_ = std::max(largest_log_weight_, largest);
+  std::vector<const ExactPrior*> kept;
+  std::vector<double> kept_log_weights;
+  for (int k = 0; k < count; ++k) {
+    if (log_weights[k] < largest + log_negligible) continue;
+    kept.push_back(&*priors[k]);
+    kept_log_weights.push_back(log_weights[k]);
   }
-  return result;
+  sums.add(kept, std::move(kept_log_weights), options_.threads);
 }
 
-void AveragedPrior::for_each_marginal(
-    Nodes nodes, int threads, const std::function<void(int, const Marginal&)>& visit) const {
-  std::vector<const ExactPrior*> priors;
-  priors.reserve(priors_.size());
-  for (const auto& prior : priors_) priors.push_back(prior.get());
-  for_each_marginals(priors, nodes, threads, [&](int v, std::span<const AgeDistribution> parts) {
-    visit(v, {parts, weights_});
-  });
+AveragedPrior::Accuracy AveragedPrior::average(std::span<const int> nodes, const Visitor& visit) {
+  constexpr unsigned kFirstPoints = 64;
+  constexpr int kMostPoints = 1 << 16;
+  constexpr double kPiecesInMemory = 2e5;
+
+  const int batch =
+      std::bit_floor(static_cast<unsigned>(std::clamp(kPiecesInMemory / pieces_, 16.0, 128.0)));
+  const unsigned least = Sums::kQuarters * quadrature_.least_points();
+  auto points = static_cast<int>(options_.points > 0
+                                     ? std::bit_ceil(std::max<unsigned>(options_.points, least))
+                                     : std::max(kFirstPoints, 4 * least));
+  const double work_per_point = pieces_ + 10 * static_cast<double>(nodes.size());
+  Sums sums(nodes, spec_.rates.free_entries().size());
+  Accuracy accuracy;
+  for (int done = 0; sums.node_count() > 0; points *= 2) {
+    for (; !sums.is_complete(); sums.end_quarter()) {
+      for (const int end = done + points / Sums::kQuarters; done < end;) {
+        const int count = std::min(batch, end - done);
+        add_points(done, count, sums);
+        done += count;
+      }
+    }
+    const double error = sums.greatest_error();
+    const double wanted = wanted_error(points * work_per_point, options_.spare_work);
+    const bool is_last =
+        options_.points > 0 || error <= wanted || points >= kMostPoints || options_.cancelled();
+    // One node's estimate is small by chance more often than the greatest of many.
+    accuracy.include(sums.finish(is_last ? kInfinity : wanted / 3, options_.threads, visit));
+    accuracy.points = points;
+    sums.make_room();
+  }
+  return accuracy;
+}
+
+AveragedPrior::Accuracy AveragedPrior::for_each_marginal(std::span<const int> nodes,
+                                                         const Visitor& visit) {
+  Accuracy accuracy;
+  if (exact_) {
+    visit_nodes(std::array{exact()}, nodes, options_.threads,
+                [&](std::size_t place, auto marginals) { visit(nodes[place], marginals[0]); });
+    return accuracy;
+  }
+  // Each node's average takes some kilobytes, so a large tree is done in parts.
+  constexpr std::size_t kMostNodes = 10'000;
+  for (std::size_t first = 0; first < nodes.size(); first += kMostNodes) {
+    accuracy.include(
+        average(nodes.subspan(first, std::min(kMostNodes, nodes.size() - first)), visit));
+  }
+  return accuracy;
 }
 
 std::vector<double> AveragedPrior::draw(Rng& rng) const {
-  if (point_count() == 1) return point(0).draw(rng);
+  if (exact_) return exact_->draw(rng);
   if (spec_.construction == Construction::kConditioned) {
     std::vector<double> rates;
     rates.reserve(spec_.rates.entries.size());
@@ -107,10 +296,11 @@ std::vector<double> AveragedPrior::draw(Rng& rng) const {
       rates.push_back(entry.spec.quantile(draw_uniform(rng)));
     return at(rates).draw(rng);
   }
+  const double log_envelope = largest_log_weight_ + 0.5;
   for (;;) {
     const RateQuadrature::Point proposed = quadrature_.draw(rng);
     const ExactPrior prior = at(proposed.rates);
-    if (log_envelope_ - proposed.log_weight - log_tilt(prior) < draw_exponential(rng))
+    if (log_envelope - proposed.log_weight - log_tilt(prior) < draw_exponential(rng))
       return prior.draw(rng);
   }
 }

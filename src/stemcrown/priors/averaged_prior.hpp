@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "stemcrown/core/marginals.hpp"
 #include "stemcrown/priors/rate_quadrature.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
 
@@ -16,53 +15,65 @@ namespace stemcrown {
 /// priors. With fixed rates there is one, and nothing is approximate.
 class AveragedPrior {
  public:
-  /// Enough for the two figures that a report shows.
-  static constexpr int kFewPoints = 32;
+  /// The error that an average must not exceed, of either kind.
+  static constexpr double kMostError = 0.01;
 
-  /// `spec` must outlive this object. With `points` 0, the size of the problem decides.
-  AveragedPrior(const TreePriorSpec& spec, int points, int threads);
+  struct Options {
+    int threads = 1;
+    /// Rounded up to a power of two. With 0, the points are doubled until the error is small.
+    int points = 0;
+    /// Work to spend on further figures, in pieces of curves: some 500,000 take a second.
+    double spare_work = 1e4;
+    /// Ends the doubling early.
+    std::function<bool()> cancelled = [] { return false; };
+  };
 
-  /// Replaces the points of a prior that has estimated rates.
-  void set_points(int points, int threads);
+  /// Of the node where each is the greatest. The errors are cautious estimates.
+  struct Accuracy {
+    int points = 1;
+    double mean_error = 0;  ///< Relative.
+    double cdf_error = 0;
+
+    double error() const { return std::max(mean_error, cdf_error); }
+    void include(const Accuracy& other);
+  };
+
+  using Visitor = std::function<void(int, const AgeDistribution&)>;
+
+  /// `spec` must outlive this object.
+  AveragedPrior(const TreePriorSpec& spec, Options options);
 
   const CalibratedTree& calibrated() const { return *spec_.calibrated; }
-  int point_count() const { return static_cast<int>(priors_.size()); }
-  const ExactPrior& point(int index) const { return *priors_[index]; }
+  /// Null if any rate is estimated.
+  const ExactPrior* exact() const { return exact_ ? &*exact_ : nullptr; }
   /// The model at typical rates.
   std::shared_ptr<const Diversification> central_model() const;
+  /// Some models from across the likely rates; none if the rates are fixed. Like draw(), it comes
+  /// after for_each_marginal().
+  std::vector<std::shared_ptr<const Diversification>> varied_models() const;
 
-  /// How much the result moves when half the points are dropped: a cautious estimate.
-  struct Error {
-    double mean = 0;  ///< Relative.
-    double cdf = 0;
-  };
+  /// Calls `visit` once for each of the internal `nodes`, which are in increasing order, from any
+  /// thread.
+  Accuracy for_each_marginal(std::span<const int> nodes, const Visitor& visit);
 
-  /// One node's distribution at each point.
-  struct Marginal {
-    std::span<const AgeDistribution> parts;
-    std::span<const double> weights;
-
-    AgeDistribution mixed() const { return AgeDistribution::mix(parts, weights); }
-    Error error(const AgeDistribution& mixed) const;
-  };
-
-  /// Calls `visit` once for each internal node, from any thread.
-  void for_each_marginal(Nodes nodes, int threads,
-                         const std::function<void(int, const Marginal&)>& visit) const;
-
-  /// An independent draw of the ages, at rates drawn anew and not from the points.
+  /// An independent draw of the ages, at rates drawn anew and not from the points. It comes after
+  /// for_each_marginal(), which finds how heavy a point can be.
   std::vector<double> draw(Rng& rng) const;
 
  private:
+  class Sums;
+
   ExactPrior at(std::span<const double> rates) const;
   double log_tilt(const ExactPrior& prior) const;
-  int default_points() const;
+  void add_points(int first, int count, Sums& sums);
+  Accuracy average(std::span<const int> nodes, const Visitor& visit);
 
   const TreePriorSpec& spec_;
+  Options options_;
   RateQuadrature quadrature_;
-  std::vector<std::unique_ptr<const ExactPrior>> priors_;
-  std::vector<double> weights_;
-  double log_envelope_ = 0;  // Above every log weight, for rejection sampling.
+  std::optional<ExactPrior> exact_;
+  double pieces_ = 0;  // Of one exact prior: a measure of its time and memory.
+  double largest_log_weight_ = -kInfinity;
 };
 
 }  // namespace stemcrown

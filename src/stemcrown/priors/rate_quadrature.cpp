@@ -1,144 +1,143 @@
 #include "stemcrown/priors/rate_quadrature.hpp"
 
-#include <Eigen/Cholesky>
-#include <boost/math/distributions/normal.hpp>
-#include <numeric>
-
 #include "stemcrown/core/parallel.hpp"
+#include "stemcrown/priors/rate_proposal.hpp"
 
 namespace stemcrown {
 namespace {
 
-// The generator of a good lattice, chosen component by component for the least error on smooth
-// periodic functions.
-std::vector<std::int64_t> lattice_generator(int count, std::size_t dimensions) {
-  constexpr std::int64_t kMostCandidates = 512;
-  const auto kernel = [count](std::int64_t k) {
-    const double x = static_cast<double>(k % count) / count;
-    return 1 + 4 * (x * x - x + 1.0 / 6);
-  };
-  std::vector<std::int64_t> generator;
-  std::vector<double> products(count, 1);
-  while (generator.size() < dimensions) {
-    std::int64_t best = 1;
-    double least = kInfinity;
-    const std::int64_t stride = 2 * (1 + count / (4 * kMostCandidates));
-    for (std::int64_t z = 1; z <= count / 2 && !generator.empty(); z += stride) {
-      if (std::gcd<std::int64_t>(z, count) != 1) continue;
-      double error = 0;
-      for (int k = 0; k < count; ++k) error += products[k] * kernel(k * z);
-      if (error < least * (1 - 1e-12)) {
-        least = error;
-        best = z;
-      }
-    }
-    generator.push_back(best);
-    for (int k = 0; k < count; ++k) products[k] *= kernel(k * best);
-  }
-  return generator;
+std::span<const double> as_span(const auto& column) {
+  return {column.data(), static_cast<std::size_t>(column.size())};
 }
+
+double log_sum(const Eigen::ArrayXd& logs) {
+  return logs.maxCoeff() + std::log((logs - logs.maxCoeff()).exp().sum());
+}
+
+Eigen::VectorXd normalised_weights(const Eigen::VectorXd& logs) {
+  // The floor spares the fit the slow arithmetic of subnormal numbers.
+  const Eigen::VectorXd weights = (logs.array() - logs.maxCoeff()).max(-200).exp();
+  return weights / weights.sum();
+}
+
+// Every point that the search for the target has tried. They count as one sample from the mixture
+// of all its proposals, so a heavy point loses weight once a later proposal covers its place.
+struct TriedRates {
+  Eigen::MatrixXd places;
+  Eigen::VectorXd log_target{};
+  Eigen::VectorXd log_proposals{};
+  std::vector<RateProposal> proposals{};
+
+  void add(const RateProposal& proposal, const Eigen::MatrixXd& new_places,
+           const Eigen::VectorXd& new_log_target) {
+    const Eigen::Index count = new_places.cols();
+    places.conservativeResize(Eigen::NoChange, places.cols() + count);
+    places.rightCols(count) = new_places;
+    log_target.conservativeResize(places.cols());
+    log_target.tail(count) = new_log_target;
+    log_proposals.conservativeResize(places.cols());
+    log_proposals.tail(count).setConstant(-kInfinity);
+    for (const RateProposal& earlier : proposals) {
+      log_proposals.tail(count) =
+          log_proposals.tail(count).binaryExpr(earlier.log_density(new_places), &log_add);
+    }
+    log_proposals = log_proposals.binaryExpr(proposal.log_density(places), &log_add);
+    proposals.push_back(proposal);
+  }
+
+  // They sum to 1. A power under 1 goes only part of the way from the proposals to the target.
+  Eigen::VectorXd weights(double power) const {
+    return normalised_weights(power * (log_target - log_proposals));
+  }
+
+  // Weights for the target raised to a power under 1, which gives its tails more of the bells.
+  Eigen::VectorXd flattened_weights() const {
+    constexpr double kFlattening = 0.7;
+    return normalised_weights(kFlattening * log_target - log_proposals);
+  }
+
+  // The effective number of points, per point, that `proposal` would give.
+  double efficiency(const RateProposal& proposal) const {
+    const Eigen::ArrayXd ratios = log_target - log_proposals;
+    const Eigen::ArrayXd squares = ratios + (log_target - proposal.log_density(places)).array();
+    // Each proposal gave the same number of points, and `log_proposals` is of their sum.
+    const double per_proposal =
+        static_cast<double>(places.cols()) / static_cast<double>(proposals.size());
+    return std::exp(2 * log_sum(ratios) - log_sum(squares)) / per_proposal;
+  }
+};
+
+double effective_count(const Eigen::VectorXd& weights) { return 1 / weights.squaredNorm(); }
 
 }  // namespace
 
 RateQuadrature::RateQuadrature(const RateModel& model)
-    : model_(model),
-      free_(model.free_entries()),
-      fixed_(model.medians()),
-      // In many dimensions a wide proposal would leave few points with any weight.
-      widening_(1 + 1.2 / std::max<double>(2, static_cast<double>(free_.size()))),
-      mean_(free_.size()),
-      factor_(free_.size() * free_.size()) {
-  for (std::size_t i = 0; i < free_.size(); ++i) factor_[i * (free_.size() + 1)] = 1;
+    : coordinates_(model),
+      centre_(model.medians()),
+      lattice_(coordinates_.size()),
+      proposal_(std::make_shared<RateProposal>(coordinates_.spreads())) {}
+
+RateQuadrature::Point RateQuadrature::point_at(int bell, std::span<const double> uniform) const {
+  const Eigen::VectorXd places = proposal_->place(bell, uniform);
+  RateCoordinates::Point point = coordinates_.at(as_span(places));
+  return {std::move(point.rates), point.log_prior - proposal_->log_density(places)[0]};
 }
 
-std::vector<std::vector<double>> RateQuadrature::standard_points(int count) const {
-  const std::vector<std::int64_t> generator = lattice_generator(count, free_.size());
-  std::vector<std::vector<double>> result(count);
-  for (int k = 0; k < count; ++k) {
-    for (const std::int64_t z : generator) {
-      // Not a shift of a half: the two half rules would mirror each other and hide their error.
-      const double u = (static_cast<double>(k * z % count) + 0.25) / count;
-      result[k].push_back(boost::math::quantile(boost::math::normal(), u));
-    }
-  }
-  return result;
-}
+int RateQuadrature::least_points() const { return proposal_->bell_count(); }
 
-std::vector<double> RateQuadrature::scores_at(std::span<const double> standard) const {
-  std::vector<double> scores = mean_;
-  for (std::size_t j = 0; j < scores.size(); ++j) {
-    for (std::size_t i = j; i < scores.size(); ++i) {
-      scores[i] += factor_[j * scores.size() + i] * widening_ * standard[j];
-    }
-  }
-  return scores;
-}
-
-RateQuadrature::Point RateQuadrature::point_at(std::span<const double> standard) const {
-  const std::vector<double> scores = scores_at(standard);
-  Point point{fixed_, 0};
-  for (std::size_t i = 0; i < free_.size(); ++i) {
-    const double p = boost::math::cdf(boost::math::normal(), scores[i]);
-    point.rates[free_[i]] = model_.entries[free_[i]].spec.quantile(std::max(p, 1e-300));
-    point.log_weight += (square(standard[i]) - square(scores[i])) / 2;
-  }
-  return point;
-}
-
-std::vector<RateQuadrature::Point> RateQuadrature::points(int count) const {
-  std::vector<Point> result;
-  for (const auto& standard : standard_points(count)) result.push_back(point_at(standard));
-  return result;
+RateQuadrature::Point RateQuadrature::point(int index) const {
+  const int bell = index % proposal_->bell_count();
+  return point_at(bell, lattice_.point(index / proposal_->bell_count(), bell));
 }
 
 RateQuadrature::Point RateQuadrature::draw(Rng& rng) const {
-  std::vector<double> standard(free_.size());
-  for (double& value : standard) value = draw_normal(rng);
-  return point_at(standard);
+  std::vector<double> uniform(coordinates_.size());
+  for (double& value : uniform) value = draw_uniform(rng);
+  return point_at(draw_index(rng, proposal_->bell_count()), uniform);
 }
 
-std::vector<double> RateQuadrature::centre() const {
-  return point_at(std::vector<double>(free_.size())).rates;
-}
-
-void RateQuadrature::adapt(const LogTilt& tilt, int threads) {
-  constexpr int kMostRounds = 60;
-  const auto size = static_cast<Eigen::Index>(free_.size());
-  const int count = (size > 2 ? 128 : 32) * static_cast<int>(size);
-  const auto standard = standard_points(count);
-  Eigen::Map<Eigen::VectorXd> mean(mean_.data(), size);
-  Eigen::Map<Eigen::MatrixXd> factor(factor_.data(), size, size);
-  for (int round = 0; round < kMostRounds; ++round) {
-    Eigen::MatrixXd scores(size, count);
-    Eigen::VectorXd logs(count);
+void RateQuadrature::adapt(const LogTilt& tilt, double age, int points_per_entry, int threads) {
+  constexpr int kMostRounds = 40;
+  const int count = points_per_entry * static_cast<int>(coordinates_.size());
+  TriedRates tried{Eigen::MatrixXd(coordinates_.size(), 0)};
+  coordinates_.stretch_deaths(age);
+  RateProposal proposal(coordinates_.spreads());
+  Eigen::VectorXd weights;
+  bool is_simple = false;
+  for (int round = 1; round <= kMostRounds; ++round) {
+    Eigen::MatrixXd places(coordinates_.size(), count);
+    Eigen::VectorXd log_target(count);
     parallel_for(count, threads, [&](int k) {
-      const Point point = point_at(standard[k]);
-      scores.col(k) = Eigen::VectorXd::Map(scores_at(standard[k]).data(), size);
-      logs[k] = point.log_weight + tilt(point.rates);
+      const int bell = k % proposal.bell_count();
+      places.col(k) = proposal.place(
+          bell, lattice_.point(k / proposal.bell_count(), round * RateProposal::kBells + bell));
+      const RateCoordinates::Point point = coordinates_.at(as_span(places.col(k)));
+      log_target[k] = point.log_prior + tilt(point.rates);
     });
+    tried.add(proposal, places, log_target);
     // A few heavy points would give a spread that is too small and never recovers. So a round
-    // goes only as far towards the target as leaves a quarter of the points with weight.
-    const auto weights_at = [&](double power) {
-      const Eigen::VectorXd own = (power * (logs.array() - logs.maxCoeff())).exp();
-      return Eigen::VectorXd(own / own.sum());
-    };
+    // goes only as far towards the target as leaves a quarter of its number with weight.
     double power = 1;
-    while (weights_at(power).squaredNorm() * count > 4 && power > 1e-9) power *= 0.8;
-    const Eigen::VectorXd weights = weights_at(power);
-    const Eigen::VectorXd new_mean = scores * weights;
-    const double travel = factor.triangularView<Eigen::Lower>().solve(new_mean - mean).norm();
-    scores.colwise() -= new_mean;
-    const Eigen::MatrixXd covariance = scores * weights.asDiagonal() * scores.transpose();
-    const double old_volume = factor.diagonal().prod();
-    mean = new_mean;
-    // A partial step must not narrow the proposal by much while the target is still far away.
-    const double kept = power < 1 && travel > 1 ? 0.5 : 0;
-    factor = ((1 - kept) * covariance + kept * factor * factor.transpose()).eval().llt().matrixL();
-    const double scale = std::sqrt(static_cast<double>(size));
-    if (travel < 0.15 * scale &&
-        std::abs(std::log(factor.diagonal().prod() / old_volume)) < 0.1 * size)
-      break;
+    while (effective_count(tried.weights(power)) < count / 4.0 && power > 1e-12) power *= 0.8;
+    weights = tried.weights(power);
+    // A target that one bell covers needs little more. Any other may have thin ends to be found.
+    is_simple = power == 1 && tried.efficiency(RateProposal::one_bell(tried.places, weights)) > 0.5;
+    // In many dimensions too few points would keep any weight.
+    const bool flatten = power == 1 && coordinates_.size() <= 4 && !is_simple;
+    proposal = RateProposal::mixture(tried.places, flatten ? tried.flattened_weights() : weights);
+    if (power == 1 && effective_count(weights) > (is_simple ? 1 : 2) * count) break;
   }
+  // One lattice is much more even than several small ones.
+  if (is_simple) proposal = RateProposal::one_bell(tried.places, weights);
+  proposal_ = std::make_shared<RateProposal>(std::move(proposal));
+
+  // The mean of a bent ridge need not lie on it, so this is the nearest point that has weight.
+  const Eigen::VectorXd mean = tried.places * weights;
+  const Eigen::ArrayXd distances = (tried.places.colwise() - mean).colwise().squaredNorm();
+  const double typical = weights.dot(tried.log_target);
+  Eigen::Index nearest = 0;
+  (tried.log_target.array() >= typical - 1).select(distances, kInfinity).minCoeff(&nearest);
+  centre_ = coordinates_.at(as_span(tried.places.col(nearest))).rates;
 }
 
 }  // namespace stemcrown

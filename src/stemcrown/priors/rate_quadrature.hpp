@@ -1,19 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "stemcrown/core/random.hpp"
-#include "stemcrown/priors/rate_model.hpp"
+#include "stemcrown/priors/lattice.hpp"
+#include "stemcrown/priors/rate_coordinates.hpp"
 
 namespace stemcrown {
 
+class RateProposal;
+
 /// Integrates over the estimated entries of a rate model.
 ///
-/// Each entry is written as the normal score of its prior. The points are a rank-1 lattice, mapped
-/// to a normal distribution somewhat wider than the target: the weights then vanish at the edges
-/// of the lattice, which makes the integrand periodic and the rule converge quickly.
+/// The points are a lattice, mapped to a proposal that covers the target, and weighted by the ratio
+/// of the two.
 class RateQuadrature {
  public:
   /// The log of a factor on the prior, from one value per entry.
@@ -21,31 +24,32 @@ class RateQuadrature {
 
   struct Point {
     std::vector<double> rates;
-    double log_weight;  ///< Of the prior over the proposal, up to a constant.
+    double log_weight;  ///< Of the prior over the proposal.
   };
 
+  /// `model` must outlive this object.
   explicit RateQuadrature(const RateModel& model);
 
-  /// Moves the proposal onto the prior times the tilt.
-  void adapt(const LogTilt& tilt, int threads);
-  /// `count` is even. The even points and the odd ones are each a rule of half the size.
-  std::vector<Point> points(int count) const;
+  /// Moves the proposal onto the prior times the tilt, in rounds of so many points for each
+  /// estimated entry. `age` is about that of the tree.
+  void adapt(const LogTilt& tilt, double age, int points_per_entry, int threads);
+
+  /// The size of the smallest rule, a power of two. For any power of two from this on, so many
+  /// points that start at a multiple of it are a rule.
+  int least_points() const;
+  Point point(int index) const;
   /// A random point of the proposal.
   Point draw(Rng& rng) const;
-  /// The rates at the centre of the proposal.
-  std::vector<double> centre() const;
+  /// Typical rates of the target.
+  const std::vector<double>& centre() const { return centre_; }
 
  private:
-  std::vector<std::vector<double>> standard_points(int count) const;
-  std::vector<double> scores_at(std::span<const double> standard) const;
-  Point point_at(std::span<const double> standard) const;
+  Point point_at(int bell, std::span<const double> uniform) const;
 
-  const RateModel& model_;
-  std::vector<int> free_;
-  std::vector<double> fixed_;
-  double widening_;
-  std::vector<double> mean_;
-  std::vector<double> factor_;  // The Cholesky factor of the target's covariance, by columns.
+  RateCoordinates coordinates_;
+  std::vector<double> centre_;
+  Lattice lattice_;
+  std::shared_ptr<const RateProposal> proposal_;
 };
 
 }  // namespace stemcrown

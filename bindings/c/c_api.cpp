@@ -1,7 +1,7 @@
 #include <cstdio>
-#include <map>
 
 #include "stemcrown/core/dating_prior.hpp"
+#include "stemcrown/core/density_forms.hpp"
 #include "stemcrown/stemcrown.h"
 
 struct stemcrown_prior {
@@ -46,41 +46,6 @@ std::span<Value> by_node(const stemcrown_prior* prior, Value* first) {
   return array_of(first, given(prior).prior.node_count());
 }
 
-DensityPtr named_density(const std::string& type, std::span<const double> given) {
-  using Values = std::vector<double>;
-  struct Kind {
-    std::size_t required;
-    Values defaults;
-    DensityPtr (*make)(const Values&);
-  };
-  using namespace density;
-  const std::map<std::string, Kind> kinds{
-      {"uniform", {2, {}, [](const Values& v) { return uniform(v[0], v[1]); }}},
-      {"log_uniform", {2, {}, [](const Values& v) { return log_uniform(v[0], v[1]); }}},
-      {"soft_uniform",
-       {2, {0.025, 0.025}, [](const Values& v) { return soft_uniform(v[0], v[1], v[2], v[3]); }}},
-      {"soft_min",
-       {1, {0.025, 0.1, 1}, [](const Values& v) { return soft_min(v[0], v[1], v[2], v[3]); }}},
-      {"soft_max", {1, {0.025}, [](const Values& v) { return soft_max(v[0], v[1]); }}},
-      {"normal", {2, {}, [](const Values& v) { return normal(v[0], v[1]); }}},
-      {"lognormal", {2, {0}, [](const Values& v) { return lognormal(v[0], v[1], v[2]); }}},
-      {"gamma", {2, {0}, [](const Values& v) { return density::gamma(v[0], v[1], v[2]); }}},
-      {"exponential", {1, {0}, [](const Values& v) { return exponential(v[0], v[1]); }}},
-      {"beta", {2, {0, 1}, [](const Values& v) { return beta(v[0], v[1], v[2], v[3]); }}},
-      {"skew_normal", {3, {}, [](const Values& v) { return skew_normal(v[0], v[1], v[2]); }}},
-      {"skew_t", {4, {}, [](const Values& v) { return skew_t(v[0], v[1], v[2], v[3]); }}}};
-  const auto found = kinds.find(type);
-  if (found == kinds.end()) throw InputError("there is no density \"" + type + "\"");
-  const auto& [required, defaults, make] = found->second;
-  if (given.size() < required || given.size() > required + defaults.size()) {
-    throw InputError(type + " takes " + std::to_string(required) + " parameters, and " +
-                     std::to_string(defaults.size()) + " optional ones");
-  }
-  Values values(given.begin(), given.end());
-  values.insert(values.end(), defaults.begin() + (given.size() - required), defaults.end());
-  return make(values);
-}
-
 std::shared_ptr<const Diversification> process_of(const stemcrown_epoch* epochs, int count) {
   std::vector<Epoch> own;
   for (const stemcrown_epoch& e : array_of(epochs, count))
@@ -112,7 +77,7 @@ stemcrown_status stemcrown_prior_create(const int* parents, int node_count,
     for (const stemcrown_calibration& c : array_of(calibrations, calibration_count)) {
       own.push_back({.node = c.node, .min = c.min, .max = c.max});
       if (c.density != nullptr)
-        own.back().density = named_density(c.density, array_of(c.parameters, c.parameter_count));
+        own.back().density = make_density(c.density, array_of(c.parameters, c.parameter_count));
     }
     *prior = new stemcrown_prior{{array_of(parents, node_count), std::move(own),
                                   process_of(epochs, epoch_count),

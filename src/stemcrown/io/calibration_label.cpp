@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "stemcrown/core/density_forms.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/scanner.hpp"
 
@@ -13,64 +14,42 @@ namespace stemcrown {
 namespace reading {
 namespace {
 
-constexpr double kSoftTail = 0.025;
-using Arguments = std::array<double, 7>;
+using Arguments = std::span<const double>;
 
 struct CalibrationForm {
   std::string_view name;
   std::string_view usage;
   std::size_t least;
   std::size_t most;
-  Arguments defaults;
-  DensityPtr (*make)(const Arguments&);
+  DensityPtr (*make)(Arguments);
 };
 
+/// L has its tail's mass last, where soft_min has it second.
+DensityPtr make_label_minimum(Arguments given) {
+  constexpr std::array kPlaces{0, 2, 3, 1};
+  const DensityForm& form = density_form("soft_min");
+  std::vector<double> values = form.completed(given.first(1));
+  for (std::size_t i = 0; i < given.size(); ++i) values[kPlaces[i]] = given[i];
+  return form.make(values);
+}
+
+DensityPtr make_label_mixture(Arguments a) {
+  return density::mixture({a[0], 1 - a[0]}, {density::skew_normal(a[1], a[2], a[3]),
+                                             density::skew_normal(a[4], a[5], a[6])});
+}
+
 constexpr std::array<CalibrationForm, 7> kCalibrationForms{{
-    {"B",
-     "B(min, max, below = 0.025, above = 0.025)",
-     2,
-     4,
-     {0, 0, kSoftTail, kSoftTail},
-     [](const Arguments& a) { return density::soft_uniform(a[0], a[1], a[2], a[3]); }},
-    {"L",
-     "L(min, p = 0.1, c = 1, below = 0.025)",
-     1,
-     4,
-     {0, 0.1, 1, kSoftTail},
-     [](const Arguments& a) { return density::soft_min(a[0], a[3], a[1], a[2]); }},
-    {"U",
-     "U(max, above = 0.025)",
-     1,
-     2,
-     {0, kSoftTail},
-     [](const Arguments& a) { return density::soft_max(a[0], a[1]); }},
-    {"G",
-     "G(shape, rate)",
-     2,
-     2,
-     {},
-     [](const Arguments& a) { return density::gamma(a[0], a[1]); }},
-    {"SN",
-     "SN(location, scale, shape)",
-     3,
-     3,
-     {},
-     [](const Arguments& a) { return density::skew_normal(a[0], a[1], a[2]); }},
-    {"ST",
-     "ST(location, scale, shape, df)",
-     4,
-     4,
-     {},
-     [](const Arguments& a) { return density::skew_t(a[0], a[1], a[2], a[3]); }},
-    {"S2N",
-     "S2N(weight, location1, scale1, shape1, location2, scale2, shape2)",
-     7,
-     7,
-     {},
-     [](const Arguments& a) {
-       return density::mixture({a[0], 1 - a[0]}, {density::skew_normal(a[1], a[2], a[3]),
-                                                  density::skew_normal(a[4], a[5], a[6])});
-     }},
+    {"B", "B(min, max, below = 0.025, above = 0.025)", 2, 4,
+     [](Arguments a) { return make_density("soft_uniform", a); }},
+    {"L", "L(min, p = 0.1, c = 1, below = 0.025)", 1, 4, make_label_minimum},
+    {"U", "U(max, above = 0.025)", 1, 2, [](Arguments a) { return make_density("soft_max", a); }},
+    {"G", "G(shape, rate)", 2, 2, [](Arguments a) { return make_density("gamma", a); }},
+    {"SN", "SN(location, scale, shape)", 3, 3,
+     [](Arguments a) { return make_density("skew_normal", a); }},
+    {"ST", "ST(location, scale, shape, df)", 4, 4,
+     [](Arguments a) { return make_density("skew_t", a); }},
+    {"S2N", "S2N(weight, location1, scale1, shape1, location2, scale2, shape2)", 7, 7,
+     make_label_mixture},
 }};
 
 const CalibrationForm* find_calibration_form(std::string_view name) {
@@ -101,9 +80,7 @@ void apply_form(const CalibrationForm& form, const std::vector<double>& given,
     throw InputError(fmt::format("it has {} number{}. Write {}.", given.size(),
                                  given.size() == 1 ? "" : "s", form.usage));
   }
-  Arguments arguments = form.defaults;
-  std::ranges::copy(given, arguments.begin());
-  calibration.density = form.make(arguments);
+  calibration.density = form.make(given);
 }
 
 void read_bounds(std::string_view text, LabelCalibration& calibration) {

@@ -1,20 +1,11 @@
 #include <fmt/format.h>
 
+#include "stemcrown/core/density_forms.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/priors/components.hpp"
 
 namespace stemcrown {
 namespace {
-
-using Arguments = std::vector<double>;
-
-Option needed(const char* name, const char* description) {
-  return {name, Option::Type::kNumber, description, Option::kRequired};
-}
-
-Option defaulted(const char* name, const char* description, const char* value) {
-  return {name, Option::Type::kNumber, description, value};
-}
 
 template <typename Make>
 DensityPtr at_place(const Settings& settings, const Make& make) {
@@ -25,16 +16,21 @@ DensityPtr at_place(const Settings& settings, const Make& make) {
   }
 }
 
-// `make` receives the numbers in the order of the options.
-void add_density(Registry& registry, const char* name, const char* description,
-                 const std::vector<Option>& options, DensityPtr (*make)(const Arguments&)) {
-  registry.add({"density", name, description, options, [=](Settings& settings, Context&) {
-                  Arguments arguments;
-                  for (const Option& option : options) {
-                    arguments.push_back(settings[option.name].number());
-                  }
-                  return at_place(settings, [&] { return make(arguments); });
-                }});
+void add_density(Registry& registry, const DensityForm& form) {
+  std::vector<Option> options;
+  options.reserve(form.arguments.size());
+  for (const auto& [name, description, fallback] : form.arguments) {
+    options.push_back({name, Option::Type::kNumber, description,
+                       fallback ? fmt::to_string(*fallback) : Option::kRequired});
+  }
+  registry.add(
+      {"density", form.name, form.description, options, [&form](Settings& settings, Context&) {
+         std::vector<double> values;
+         values.reserve(form.arguments.size());
+         for (const auto& argument : form.arguments)
+           values.push_back(settings[argument.name].number());
+         return at_place(settings, [&] { return form.make(values); });
+       }});
 }
 
 DensityPtr build_mixture(Settings& settings, Context& context) {
@@ -50,52 +46,7 @@ DensityPtr build_mixture(Settings& settings, Context& context) {
 }  // namespace
 
 void register_densities(Registry& registry) {
-  using A = const Arguments&;
-  const Option min = needed("min", "The lower bound.");
-  const Option max = needed("max", "The upper bound.");
-  const Option below = defaulted("below", "The probability of a value under min.", "0.025");
-  const Option above = defaulted("above", "The probability of a value over max.", "0.025");
-  const Option offset = defaulted("offset", "Added to the value.", "0");
-  const Option location = needed("location", "Where the density lies.");
-  const Option scale = needed("scale", "How wide it is.");
-  const Option skew = needed("shape", "The skew: positive towards larger values.");
-
-  add_density(registry, "uniform", "Flat between hard bounds.", {min, max},
-              [](A a) { return density::uniform(a[0], a[1]); });
-  add_density(registry, "log_uniform", "Flat on the log scale.", {min, max},
-              [](A a) { return density::log_uniform(a[0], a[1]); });
-  add_density(registry, "soft_uniform", "Flat between soft bounds: MCMCtree's B.",
-              {min, max, below, above},
-              [](A a) { return density::soft_uniform(a[0], a[1], a[2], a[3]); });
-  add_density(registry, "soft_min", "A soft minimum with a Cauchy tail: MCMCtree's L.",
-              {min, below, defaulted("p", "The mode is at min * (1 + p).", "0.1"),
-               defaulted("c", "The tail's scale is min * c.", "1")},
-              [](A a) { return density::soft_min(a[0], a[1], a[2], a[3]); });
-  add_density(registry, "soft_max", "Flat up to a soft maximum: MCMCtree's U.", {max, above},
-              [](A a) { return density::soft_max(a[0], a[1]); });
-  add_density(registry, "normal", "Normal, cut at 0.",
-              {needed("mean", "The mean."), needed("sd", "The standard deviation.")},
-              [](A a) { return density::normal(a[0], a[1]); });
-  add_density(registry, "lognormal", "Lognormal above an offset.",
-              {needed("meanlog", "The mean of the log."),
-               needed("sdlog", "The standard deviation of the log."), offset},
-              [](A a) { return density::lognormal(a[0], a[1], a[2]); });
-  add_density(registry, "gamma", "Gamma above an offset.",
-              {needed("shape", "The shape."), needed("rate", "The mean is shape / rate."), offset},
-              [](A a) { return density::gamma(a[0], a[1], a[2]); });
-  add_density(registry, "exponential", "Exponential above an offset.",
-              {needed("mean", "The mean of the part above the offset."), offset},
-              [](A a) { return density::exponential(a[0], a[1]); });
-  add_density(
-      registry, "beta", "Beta, stretched between two bounds.",
-      {needed("alpha", "The first shape."), needed("beta", "The second shape."),
-       defaulted("min", "The lower bound.", "0"), defaulted("max", "The upper bound.", "1")},
-      [](A a) { return density::beta(a[0], a[1], a[2], a[3]); });
-  add_density(registry, "skew_normal", "MCMCtree's SN.", {location, scale, skew},
-              [](A a) { return density::skew_normal(a[0], a[1], a[2]); });
-  add_density(registry, "skew_t", "MCMCtree's ST.",
-              {location, scale, skew, needed("df", "The degrees of freedom.")},
-              [](A a) { return density::skew_t(a[0], a[1], a[2], a[3]); });
+  for (const DensityForm& form : density_forms()) add_density(registry, form);
   registry.add({"density",
                 "mixture",
                 "A weighted sum of densities, such as MCMCtree's S2N.",

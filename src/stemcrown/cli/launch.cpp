@@ -1,8 +1,11 @@
 #include "stemcrown/cli/launch.hpp"
 
+#include <array>
 #include <cstdlib>
 #include <limits>
 #include <numeric>
+#include <optional>
+#include <string>
 
 #include "stemcrown/core/error.hpp"
 
@@ -13,14 +16,41 @@
 namespace stemcrown {
 namespace {
 
+/// What a launcher's variable says of the processes that it started.
+struct Launch {
+  std::string variable;
+  long least;  ///< Their number, or a lower bound on it.
+};
+
+// The launcher nearest to the process counts, so those of a scheduler come last.
+constexpr std::array kSizeVariables{
+    "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",      "MV2_COMM_WORLD_SIZE", "JSM_NAMESPACE_SIZE",
+    "MPI_LOCALNRANKS",      "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS"};
+constexpr std::array kRankVariables{"PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID",
+                                    "ALPS_APP_PE"};
+
+std::optional<long> environment_number(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? std::nullopt : std::optional(std::strtol(value, nullptr, 10));
+}
+
 // Starting MPI takes far longer than many commands, so it is left alone without a launcher.
-bool was_launched_with_others() {
-  const auto counts_several = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && std::strtol(value, nullptr, 10) > 1;
-  };
-  return counts_several("OMPI_COMM_WORLD_SIZE") ||
-         (std::getenv("PMIX_RANK") != nullptr && counts_several("SLURM_STEP_NUM_TASKS"));
+std::optional<Launch> find_launch() {
+  if (environment_number("STEMCROWN_ALONE").value_or(0) != 0) return std::nullopt;
+  for (const char* name : kSizeVariables) {
+    if (const auto size = environment_number(name))
+      return *size > 1 ? std::optional(Launch{name, *size}) : std::nullopt;
+  }
+  for (const char* name : kRankVariables) {
+    if (const auto rank = environment_number(name)) return Launch{name, *rank + 1};
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse_launch(const Launch& launch, const std::string& remedy) {
+  throw InputError("a launcher started several processes (it set " + launch.variable +
+                   "), and each would run the whole job; " + remedy +
+                   ", or run one process. If each has a job of its own, set STEMCROWN_ALONE=1");
 }
 
 #ifdef STEMCROWN_HAS_MPI
@@ -69,12 +99,20 @@ class MpiCluster final : public Cluster {
 }  // namespace
 
 std::shared_ptr<const Cluster> join_cluster() {
-  if (!was_launched_with_others()) return std::make_shared<Cluster>();
+  const std::optional<Launch> launch = find_launch();
+  if (!launch) return std::make_shared<Cluster>();
 #ifdef STEMCROWN_HAS_MPI
-  return std::make_shared<MpiCluster>();
+  // Under another MPI's launcher, each process starts as a world of its own.
+  auto cluster = std::make_shared<MpiCluster>();
+  if (cluster->size() == 1 && launch->least > 1) {
+    refuse_launch(*launch,
+                  "use the mpirun of the MPI that Stemcrown was built with, or srun --mpi=pmix");
+  }
+  return cluster;
 #else
-  throw InputError(
-      "this build has no MPI; install libopenmpi-dev and build again, or run one process");
+  if (launch->least > 1)
+    refuse_launch(*launch, "this build has no MPI, so install libopenmpi-dev and build again");
+  return std::make_shared<Cluster>();
 #endif
 }
 

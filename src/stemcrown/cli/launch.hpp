@@ -6,8 +6,9 @@
 
 namespace stemcrown {
 
-/// The processes that mpirun or srun started together, or else just this one. Throws InputError if
-/// there are several and the program was built without MPI.
+/// The processes that a launcher such as mpirun or srun started together, or else just this one.
+/// Throws InputError if there are several and they cannot reach one another, as each would then
+/// run the whole job.
 std::shared_ptr<const Cluster> join_cluster();
 
 }  // namespace stemcrown

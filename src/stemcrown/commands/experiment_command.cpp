@@ -59,7 +59,7 @@ class Experiment {
           if (request_.cluster->any(checkpoint_.is_due())) save();
         });
     save();
-    return {!whole, summarise_all(listener)};
+    return {!whole, summarise_all(listener, whole)};
   }
 
  private:
@@ -128,6 +128,7 @@ class Experiment {
         boost::split(cells, text, [](char c) { return c == '\t'; });
         if (cells[0] == "setting") return;
         const auto own = std::span(cells).last(5);
+        if (own[2] == "error" && first_failure_.empty()) first_failure_ = own[4];
         double value = std::nan("");
         std::from_chars(own[3].data(), own[3].data() + own[3].size(), value);
         summaries[std::stoul(cells[0]) - 1].add(std::stoll(own[0]), {own[1], own[2], value});
@@ -136,7 +137,7 @@ class Experiment {
     return summaries;
   }
 
-  std::string summarise_all(Listener& listener) {
+  std::string summarise_all(Listener& listener, bool whole) {
     constexpr std::size_t kMostCharts = 40;
     const std::vector<SettingSummary> summaries = read_table();
     report::Page page("An experiment");
@@ -147,6 +148,7 @@ class Experiment {
         {"setting", "replicates", "failed", "measure", "estimate", "standard error"}};
     std::vector<Record> records;
     std::int64_t failed = 0;
+    std::vector<std::string> fruitless;
     for (const SettingSummary& own : summaries) {
       const Json& changes = settings_[records.size()].changes();
       std::vector<std::string> parts;
@@ -169,6 +171,8 @@ class Experiment {
       if (records.size() <= kMostCharts)
         page.figure(fmt::format("setting-{}", records.size()), own.chart(title).svg());
       failed += own.failed;
+      if (own.failed > 0 && own.failed == own.replicates)
+        fruitless.push_back(std::to_string(records.size()));
     }
     page.table(rows);
     if (failed > 0)
@@ -179,6 +183,12 @@ class Experiment {
     file.add_list("settings", records.size(), [&](std::size_t i) { return records[i]; });
     folder_.write(page);
     file.write(folder_);
+    if (whole && !fruitless.empty()) {
+      throw std::runtime_error(fmt::format(
+          "every replicate failed in setting {}, so it has no results. The first reason in {} is: "
+          "{}",
+          short_list(fruitless), (folder_ / kExperimentTable).string(), first_failure_));
+    }
     return text_table(rows);
   }
 
@@ -191,6 +201,7 @@ class Experiment {
   std::optional<ResumableFile> table_;  // Only in the first process.
   FileMark mark_;
   std::int64_t done_ = 0;
+  std::string first_failure_;
 };
 
 }  // namespace

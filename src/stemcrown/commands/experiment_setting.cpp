@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <cstdlib>
 
 #include "stemcrown/analysis/analysis.hpp"
@@ -16,10 +17,15 @@
 namespace stemcrown {
 namespace {
 
+bool is_utf8(const std::string& text) {
+  return boost::locale::conv::utf_to_utf<char>(text) == text;
+}
+
 class ScratchFolder {
  public:
   ScratchFolder() {
     std::string name = std::filesystem::temp_directory_path() / "stemcrown-XXXXXX";
+    if (!is_utf8(name)) name = "/tmp/stemcrown-XXXXXX";
     if (::mkdtemp(name.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "cannot create " + name);
     path = name;
@@ -29,6 +35,23 @@ class ScratchFolder {
   ~ScratchFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
+  }
+
+  /// A config is UTF-8, and a path need not be. Such a file is named by a link in this folder.
+  std::string config_text(Json config) const {
+    int links = 0;
+    for (std::vector<Json*> pending{&config}; !pending.empty();) {
+      Json& value = *pending.back();
+      pending.pop_back();
+      if (value.is_structured()) {
+        for (Json& item : value) pending.push_back(&item);
+      } else if (value.is_string() && !is_utf8(value.get<std::string>())) {
+        const std::filesystem::path link = path / fmt::format("input{}", ++links);
+        create_symlink(std::filesystem::path(value.get<std::string>()), link);
+        value = link.string();
+      }
+    }
+    return config.dump();
   }
 
   std::filesystem::path path;
@@ -154,10 +177,11 @@ std::vector<Measurement> ExperimentSetting::date(Rng& rng) const {
     for (int v = dated.tree.tip_count(); v <= dated.tree.root(); ++v)
       true_ages[made->taxa(v)] = dated.ages[v];
   }
-  const Request request{.config = config_->path(),
-                        .out = scratch.path / "out",
-                        .seed = rng(),
-                        .text = analysed_config(made ? &*made : nullptr, scratch.path).dump()};
+  const Request request{
+      .config = config_->path(),
+      .out = scratch.path / "out",
+      .seed = rng(),
+      .text = scratch.config_text(analysed_config(made ? &*made : nullptr, scratch.path))};
   Listener silent;
   (analysis_ == "run" ? run_command : prior_command)(request, config_->context().registry(),
                                                      silent);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "stemcrown/analysis/options.hpp"
+#include "stemcrown/analysis/tree_input.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/dating_prior.hpp"
 #include "stemcrown/core/version.hpp"
@@ -72,11 +73,8 @@ std::vector<Calibration> read_numbered_calibrations(const Settings& list, const 
   std::vector<Calibration> calibrations;
   for (Settings& item : list.items()) {
     item.validate(options);
-    calibrations.push_back(
-        {item["node"].integer(), item.find_number("min").value_or(0),
-         item.find_number("max").value_or(kInfinity), item.find_number("age"),
-         item.has("density") ? context.build<DensityPtr>("density", item["density"]) : nullptr,
-         item.has("name") ? item["name"].text() : "", item.place()});
+    calibrations.push_back(read_calibration(item, context));
+    calibrations.back().node = item["node"].integer();
   }
   return calibrations;
 }

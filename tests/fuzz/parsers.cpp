@@ -8,6 +8,7 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
 #include "stemcrown/io/hessian_reader.hpp"
+#include "stemcrown/io/nexus_assumptions.hpp"
 #include "stemcrown/io/output/newick.hpp"
 #include "stemcrown/io/output/trace_log.hpp"
 #include "stemcrown/io/rooted_tree.hpp"
@@ -20,7 +21,13 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
+void fuzz_assumptions(const std::string& text) {
+  for (const NexusAssumptions::Clade& clade : parse_assumptions(text, "input").clades)
+    require(clade.kind != NexusAssumptions::Clade::Kind::kCalibrated || clade.taxa.size() > 1);
+}
+
 void fuzz_tree(const std::string& text) {
+  fuzz_assumptions(text);
   const ParsedTree parsed = parse_trees(text, "input").front();
   const NamedTree named = root_tree(parsed, {.resolve_polytomies = true});
   const auto tips = std::span(named.names).first(named.tree.tip_count());
@@ -37,6 +44,7 @@ void fuzz_label(const std::string& text) {
 }
 
 void fuzz_alignment(const std::string& text) {
+  fuzz_assumptions(text);
   const AlignmentFile file = parse_alignments(text, "input");
   for (const Alignment& block : file.blocks) {
     require(block.names.size() == block.rows.size());

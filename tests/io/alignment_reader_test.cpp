@@ -149,11 +149,11 @@ TEST(SiteSelection, ReadsRangesAndCharsets) {
   EXPECT_THAT(find_sites(file, "'the end' genes.a"), ElementsAre(0, 1, 6, 7));
   EXPECT_THAT(find_sites(file, "pos.2"), ElementsAre(2, 5));
   EXPECT_THAT(find_sites(file, "all"), SizeIs(8));
-  EXPECT_THAT(file.notes, ElementsAre(HasSubstr("EXSET is ignored")));
+  EXPECT_THAT(file.notes, ElementsAre(HasSubstr("1 of 8 sites are left out")));
 
   const Alignment part = select_sites(file.blocks[0], find_sites(file, "1st"));
-  EXPECT_THAT(named_rows(part), ElementsAre("A=ATG", "B=ACT"));
-  EXPECT_THAT(part.weights, ElementsAre(1, 1, 1));
+  EXPECT_THAT(named_rows(part), ElementsAre("A=TG", "B=CT"));
+  EXPECT_THAT(part.weights, ElementsAre(1, 1));
 }
 
 TEST(SiteSelection, RefusesFaultySelections) {

@@ -82,9 +82,5 @@ TEST(CalibrationLabel, SupportValuesAndNamesAreNotCalibrations) {
   }
 }
 
-TEST(CalibrationLabel, SharedAgeMarksAreReported) {
-  EXPECT_THAT(rooted("((A,B)[#1 B{1,2}],(C,D) #1);").notes, ElementsAre(HasSubstr("ignored 2")));
-}
-
 }  // namespace
 }  // namespace stemcrown::test

@@ -131,7 +131,7 @@ TEST(NexusTrees, ReadsTheOutputOfMcmctree) {
 }
 
 TEST(NexusTrees, WarnsThatTheRootOfAnUnrootedTreeMayBeArbitrary) {
-  EXPECT_THAT(rooted("#NEXUS begin trees; tree t = [&U] (A,(B,C));").notes,
+  EXPECT_THAT(rooted("#NEXUS begin trees; tree t = [&U] (A,(B,C));").obstacles,
               ElementsAre(HasSubstr("marked unrooted")));
 }
 

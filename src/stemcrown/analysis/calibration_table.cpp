@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "stemcrown/analysis/table_units.hpp"
 #include "stemcrown/io/table.hpp"
 #include "stemcrown/io/text_file.hpp"
 
@@ -34,19 +35,13 @@ Meanings column_meanings(const Registry& registry) {
   add("min", {"min", "minimum", "minage", "minimumage", "lower", "youngage"});
   add("max", {"max", "maximum", "maxage", "maximumage", "upper", "oldage"});
   add("age", {"age"});
+  add("unit", {"unit", "units", "timeunit"});
   add("density", {"density", "distribution"});
   add("below", {"youngprobabilitymass"});
   add("above", {"oldprobabilitymass"});
   add("", {"comment", "comments", "note", "notes", "fossil", "reference", "references", "source",
            "remark", "remarks", "citation", "justification"});
   return meanings;
-}
-
-// "Min age (Ma)" is "minage".
-std::string plain_heading(const std::string& heading) {
-  std::string plain = boost::to_lower_copy(heading.substr(0, heading.find_first_of("([")));
-  std::erase_if(plain, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return plain;
 }
 
 std::vector<std::string> column_keys(const Table& table, const Meanings& meanings) {
@@ -56,10 +51,10 @@ std::vector<std::string> column_keys(const Table& table, const Meanings& meaning
   for (const auto& [heading, key] : meanings) known.push_back(heading);
   Problems problems;
   for (const std::string& heading : header.cells) {
-    const auto found = meanings.find(plain_heading(heading));
+    const auto found = meanings.find(Heading(heading).plain);
     keys.push_back(found == meanings.end() ? "" : found->second);
     if (found == meanings.end() && !heading.empty()) {
-      const std::string nearest = nearest_word(plain_heading(heading), known);
+      const std::string nearest = nearest_word(Heading(heading).plain, known);
       problems.add(fmt::format("{}: unknown column \"{}\". {}", table.place(header), heading,
                                nearest.empty() ? "Remove it, or call it \"notes\"."
                                                : "Did you mean \"" + nearest + "\"?"));
@@ -115,8 +110,9 @@ void settle_density(Json& entry, const Registry& registry, const std::string& pl
 
 Json read_calibration_row(const Table& table, const Table::Row& row,
                           const std::vector<std::string>& keys, const NameIndex& tips,
-                          const Registry& registry) {
+                          TableUnits& units, const Registry& registry) {
   const Table::Row& header = table.rows()[table.recognised()];
+  const std::vector<std::optional<double>> numbers = units.numbers(row);
   Json entry = Json::object();
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
     const std::string& cell = row.cells[i];
@@ -133,10 +129,9 @@ Json read_calibration_row(const Table& table, const Table::Row& row,
       entry[key] = cell;
     } else if (key == "density") {
       entry[key]["type"] = boost::to_lower_copy(cell);
-    } else if (!key.empty()) {
+    } else if (const std::optional<double> value = numbers[i]) {
       const bool is_age = key == "min" || key == "max" || key == "age";
-      if (const auto value = table.number(row, i, header.cell(i)))
-        (is_age ? entry : entry["density"])[key] = *value;
+      (is_age ? entry : entry["density"])[key] = *value;
     }
   }
   if (entry.contains("density")) settle_density(entry, registry, table.place(row));
@@ -146,16 +141,18 @@ Json read_calibration_row(const Table& table, const Table::Row& row,
 }  // namespace
 
 std::vector<Settings> read_calibration_table(const Settings& path, const NameIndex& tips,
-                                             Context& context, Problems& problems) {
+                                             Config& config, Problems& problems) {
+  Context& context = config.context();
   const std::string source = context.path(path).string();
   const Meanings meanings = column_meanings(context.registry());
   const auto is_header = [&](const Table::Row& row) {
     return std::ranges::count_if(row.cells, [&](const std::string& cell) {
-             const auto found = meanings.find(plain_heading(cell));
+             const auto found = meanings.find(Heading(cell).plain);
              return found != meanings.end() && !found->second.empty();
            }) >= 2;
   };
-  const std::optional<Table> table = Table::parse(read_text(source), source, is_header);
+  const std::string text = read_text(source);
+  const std::optional<Table> table = Table::parse(text, source, is_header);
   if (!table) {
     throw InputError(source +
                      ": its columns are unknown; start it with a header such as name,taxa,min,max");
@@ -163,14 +160,16 @@ std::vector<Settings> read_calibration_table(const Settings& path, const NameInd
   const std::vector<std::string> keys = column_keys(*table, meanings);
   if (table->rows().size() == table->recognised() + 1)
     throw InputError(source + ": has no row below its header; add the calibrations");
+  TableUnits units(*table, text, keys, config.time_unit());
   Json& list = path.json() = Json::array();
   std::vector<std::string> places;
   for (const Table::Row& row : std::span(table->rows()).subspan(table->recognised() + 1)) {
     problems.attempt([&] {
-      list.push_back(read_calibration_row(*table, row, keys, tips, context.registry()));
+      list.push_back(read_calibration_row(*table, row, keys, tips, units, context.registry()));
       places.push_back(table->place(row));
     });
   }
+  if (const std::string note = units.note(source); !note.empty()) context.notes.push_back(note);
   std::vector<Settings> entries;
   entries.reserve(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) entries.emplace_back(list[i], places[i]);

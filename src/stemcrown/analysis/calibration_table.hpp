@@ -6,9 +6,9 @@
 namespace stemcrown {
 
 /// Replaces the path of a table by the list that it stands for, so that the config records the
-/// calibrations themselves. The entries that it returns name their lines. Faulty rows are left out
-/// and go to `problems`.
+/// calibrations themselves, in its unit of time. The entries that it returns name their lines.
+/// Faulty rows are left out and go to `problems`.
 std::vector<Settings> read_calibration_table(const Settings& path, const NameIndex& tips,
-                                             Context& context, Problems& problems);
+                                             Config& config, Problems& problems);
 
 }  // namespace stemcrown

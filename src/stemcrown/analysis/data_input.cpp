@@ -49,13 +49,26 @@ std::string block_name(const std::string& stem, std::size_t index, std::size_t c
   return count == 1 ? stem : fmt::format("{}_{}", stem, index + 1);
 }
 
+AlignmentFile read_alignment_file(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  if (!is_regular_file(path) && parse_assumptions(text, path.string()).bear_on_ages()) {
+    throw InputError(
+        path.string() +
+        ": its commands bear on the ages, and are not read from a pipe; save it as a file");
+  }
+  return parse_alignments(text, path.string());
+}
+
 using NamedBlocks = std::vector<std::pair<std::string, Alignment>>;
 
 NamedBlocks split_alignment(AlignmentFile file, const std::string& stem, const Settings& entry,
                             Context& context) {
   NamedBlocks blocks;
+  context.notes.insert(context.notes.end(), file.notes.begin(), file.notes.end());
   if (!entry.has("partitions")) {
     for (Alignment& block : file.blocks) {
+      if (std::ranges::count(block.weights, 0.0) > 0)
+        block = select_sites(block, find_sites(file, "1-."));
       blocks.emplace_back(block_name(stem, blocks.size(), file.blocks.size()), std::move(block));
     }
     return blocks;
@@ -74,6 +87,8 @@ NamedBlocks split_alignment(AlignmentFile file, const std::string& stem, const S
       used[site] = true;
     }
     blocks.emplace_back(selection, select_sites(file.blocks[0], sites));
+    if (blocks.back().second.weights.empty())
+      item.fail("the file excludes all of its sites; remove the partition, or the exclusion");
   }
   if (blocks.empty()) entry["partitions"].fail("is empty; remove it to use the whole alignment");
   if (const auto left = std::count(used.begin(), used.end(), false); left > 0) {
@@ -97,8 +112,7 @@ void check_approximable(const PartitionInput& partition, const Settings& flag) {
 void read_alignment(const Settings& entry, const TreeInput& tree, Context& context,
                     std::vector<PartitionInput>& partitions) {
   const std::filesystem::path path = context.path(entry["alignment"]);
-  AlignmentFile file = parse_alignments(read_text(path), path.string());
-  context.notes.insert(context.notes.end(), file.notes.begin(), file.notes.end());
+  AlignmentFile file = read_alignment_file(path);
   const bool is_dna = file.blocks[0].alphabet == Alphabet::kDna;
   const auto model =
       context.build<SubstitutionSpec>("model", entry["model"], is_dna ? "gtr" : "lg");
@@ -172,8 +186,8 @@ std::vector<PartitionSize> measure_data(Settings& entry, Context& context) {
     }
     return sizes;
   }
-  for (const auto& [name, block] : split_alignment(parse_alignments(read_text(path), path.string()),
-                                                   path.stem(), entry, context)) {
+  for (const auto& [name, block] :
+       split_alignment(read_alignment_file(path), path.stem(), entry, context)) {
     sizes.push_back({name, block.names.size(),
                      std::accumulate(block.weights.begin(), block.weights.end(), 0.0),
                      block.alphabet == Alphabet::kDna ? "DNA" : "protein"});

@@ -7,15 +7,17 @@
 #include <unordered_set>
 
 #include "stemcrown/analysis/calibration_table.hpp"
+#include "stemcrown/analysis/file_calibrations.hpp"
+#include "stemcrown/core/time_unit.hpp"
 
 namespace stemcrown {
 namespace {
 
 constexpr std::size_t kMaxCalibrations = 100'000;
 
-NamedTree read_tree(Config& config, bool resolve_polytomies) {
+NamedTree read_tree(const TreeText& file, Config& config, bool resolve_polytomies) {
   const Settings& settings = config.settings();
-  const auto [text, source] = tree_text(config);
+  const auto& [text, source] = file;
   const int index = settings.has("tree_index") ? settings["tree_index"].integer() : 1;
   const ChosenTree chosen = parse_one_tree(text, source, index - 1);
   auto& notes = config.context().notes;
@@ -42,14 +44,29 @@ TreeText tree_text(Config& config) {
   return {read_text(path), path.string()};
 }
 
+Calibration read_calibration(const Settings& entry, Context& context) {
+  return {.min = entry.find_number("min").value_or(0),
+          .max = entry.find_number("max").value_or(kInfinity),
+          .age = entry.find_number("age"),
+          .density = entry.has("density") ? context.build<DensityPtr>("density", entry["density"])
+                                          : nullptr,
+          .name = entry.has("name") ? entry["name"].text() : "",
+          .place = entry.place()};
+}
+
 TreeInput::TreeInput(Config& config, bool resolve_polytomies)
-    : TreeInput(read_tree(config, resolve_polytomies)) {}
+    : TreeInput(tree_text(config), config, resolve_polytomies) {}
+
+TreeInput::TreeInput(const TreeText& file, Config& config, bool resolve_polytomies)
+    : TreeInput(read_tree(file, config, resolve_polytomies)) {
+  assumptions_ = parse_assumptions(file.text, file.source);
+}
 
 TreeInput::TreeInput(NamedTree named)
     : named_(std::move(named)), tips_({tip_names().begin(), tip_names().end()}) {}
 
 std::array<std::string, 2> TreeInput::taxa(int v) const {
-  return {named_.names[tree().first_tip(v)], named_.names[tree().first_tip(tree().right(v))]};
+  return spanning_taxa(tree(), named_.names, v);
 }
 
 std::string TreeInput::default_name(int v) const {
@@ -112,7 +129,28 @@ int TreeInput::find_node(const Settings& calibration, Context& context) const {
   return tree().parent(crown);
 }
 
+std::vector<std::string> TreeInput::obstacles(const Config& config) const {
+  std::vector<std::string> found = named_.obstacles;
+  constexpr double kLongUnit = 1000;  // In years. Beside it, all calendar dates are the present.
+  if (!named_.sampling_dates.empty() && years_in(config.time_unit()).value_or(0) < kLongUnit) {
+    found.push_back(
+        named_.sampling_dates +
+        R"(, and tips of different dates cannot be dated yet. If the tree is so old that )"
+        R"(the dates make no difference, say so with a unit such as "time_unit": "Ma".)");
+  }
+  return found;
+}
+
+bool TreeInput::has_calibrations_in_files(Config& config) const {
+  const auto calibrates = [](const NexusAssumptions& file) {
+    return std::ranges::any_of(file.clades, &NexusAssumptions::Clade::is_calibrated);
+  };
+  return !named_.calibrations.empty() || calibrates(assumptions_) ||
+         std::ranges::any_of(read_data_assumptions(config), calibrates);
+}
+
 std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
+  for (const std::string& obstacle : obstacles(config)) problems.add(obstacle);
   std::vector<Calibration> calibrations;
   calibrations.reserve(named_.calibrations.size());
   for (const LabelCalibration& label : named_.calibrations) {
@@ -125,31 +163,30 @@ std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& 
   const Settings given = config.settings()["calibrations"];
   std::vector<Settings> items;
   problems.attempt([&] {
-    items = given.is_text() ? read_calibration_table(given, tips_, config.context(), problems)
-                            : given.items();
+    items =
+        given.is_text() ? read_calibration_table(given, tips_, config, problems) : given.items();
   });
   if (items.size() + calibrations.size() > kMaxCalibrations) {
     given.fail(fmt::format("there are more than {}", kMaxCalibrations));
   }
   for (Settings& item : items) {
     if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;
-    Calibration c{.min = item.find_number("min").value_or(0),
-                  .max = item.find_number("max").value_or(kInfinity),
-                  .age = item.find_number("age"),
-                  .place = item.place()};
-    const bool has_node = problems.attempt([&] { c.node = find_node(item, config.context()); });
+    int node = kNoNode;
+    Calibration c;
+    const bool has_node = problems.attempt([&] { node = find_node(item, config.context()); });
     const bool has_ages = problems.attempt([&] {
-      if (item.has("density")) {
-        c.density = config.context().build<DensityPtr>("density", item["density"]);
-      } else if (!item.has("min") && !item.has("max") && !c.age) {
+      c = read_calibration(item, config.context());
+      if (!c.density && !item.has("min") && !item.has("max") && !c.age)
         item.fail("says nothing of the age; give it a min, a max, an age or a density");
-      }
     });
     if (!has_node || !has_ages) continue;
-    c.name = item.has("name") ? item["name"].text() : "";
-    if (c.name.empty()) c.name = default_name(c.node);
+    c.node = node;
+    if (c.name.empty()) c.name = default_name(node);
     calibrations.push_back(std::move(c));
   }
+  apply_assumptions(assumptions_, *this, config, calibrations, problems);
+  for (const NexusAssumptions& file : read_data_assumptions(config))
+    apply_assumptions(file, *this, config, calibrations, problems);
   return calibrations;
 }
 

@@ -22,11 +22,13 @@ class Checker {
     const Settings& settings = config_.settings();
     const bool has_tree = settings.has("tree") && problems_.attempt([&] { count_tips(); });
     count_sites();
+    if (has_tree) look_for_ages();
     const bool dates = settings["calibrations"].is_text() ||
                        !settings["calibrations"].items().empty() ||
-                       settings["tree_prior"].has("origin") || has_labels_;
+                       settings["tree_prior"].has("origin") || has_ages_in_files_;
     const bool has_other_job = settings.has("traits") || settings.has("shifts");
     if (!has_tree) {
+      config_.tell(listener_);
       check_without_tree();
     } else if (!has_other_job || (dates && !settings["data"].items().empty())) {
       check_dating(dates);
@@ -52,14 +54,23 @@ class Checker {
     int tips = 0;
     for (int v = 0; v < chosen.tree.node_count(); ++v) {
       tips += chosen.tree.is_tip(v) ? 1 : 0;
-      has_labels_ |= looks_like_calibration(chosen.tree.labels[v]);
+      has_ages_in_files_ |= looks_like_calibration(chosen.tree.labels[v]);
     }
-    for (const auto& mark : chosen.tree.marks) has_labels_ |= looks_like_calibration(mark.text);
     tree_count_ = chosen.tree_count;
     as_written_["tree"] = settings["tree"].json();
     summary_.add("tips", tips);
     summary_.add("tree_count", tree_count_);
     say(fmt::format("tree {} of {}: {} tips", index, tree_count_, tips));
+  }
+
+  // Its faults and notes come again when the analysis is checked.
+  void look_for_ages() {
+    Config copy(config_, as_written_);
+    Problems().attempt([&] {
+      const TreeInput input(copy, true);
+      has_ages_in_files_ = input.has_calibrations_in_files(copy);
+      obstacles_ = input.obstacles(copy);
+    });
   }
 
   void count_sites() {
@@ -106,7 +117,8 @@ class Checker {
     Json json = as_written_;
     if (!has_ages) json["tree_prior"]["origin"] = 1;
     Config copy(config_, json);
-    problems_.attempt([&] {
+    Problems own;
+    own.attempt([&] {
       const Analysis analysis(copy, Analysis::Scope::kPosterior);
       if (has_ages) say(describe_analysis(analysis, copy));
       list_calibrations(analysis);
@@ -116,6 +128,14 @@ class Checker {
         const Chain started(std::move(model));
       }
     });
+    for (const std::string& problem : own.found()) {
+      // A tree that nobody has asked to date may be meant for another command.
+      if (!has_ages && std::ranges::count(obstacles_, problem) > 0) {
+        listener_.warn(problem);
+      } else {
+        problems_.add(problem);
+      }
+    }
     if (copy.settings().has("prior"))
       problems_.attempt([&] { copy.settings()["prior"].validate(prior_options()); });
     copy.tell(listener_);
@@ -174,7 +194,8 @@ class Checker {
   SummaryFile summary_;
   std::string text_;
   int tree_count_ = 0;
-  bool has_labels_ = false;
+  bool has_ages_in_files_ = false;
+  std::vector<std::string> obstacles_;
 };
 
 }  // namespace

@@ -71,6 +71,7 @@ void init_config(const std::filesystem::path& tree,
   };
   const ParsedTree parsed = parse_one_tree(read_text(tree), tree.string()).tree;
   const NamedTree named = root_tree(parsed, {.resolve_polytomies = true});
+  for (const std::string& obstacle : named.obstacles) listener.warn(obstacle);
   const int cherry = named.tree.tip_count();
   const bool unrooted = std::ranges::count(parsed.parents, 0) > 2;
   std::string data;
@@ -93,8 +94,12 @@ void init_config(const std::filesystem::path& tree,
                  "    // The tree's own labels are read too, and they calibrate the root.\n");
     text.replace(0, text.find('\n'), "// Check the unit of time below, and then:");
   }
+  const std::string unit = R"("time_unit": "Ma",)";
+  if (!named.sampling_dates.empty()) {
+    // Only the user may say that the dates are too close to matter.
+    text.insert(text.find(unit), "// ");
+  }
   if (!named.calibrations.empty()) {
-    const std::string unit = R"("time_unit": "Ma",)";
     text.insert(text.find(unit) + unit.size(),
                 R"(  // That of the tree's own calibrations. MCMCtree's is often "100 Myr".)");
   }

@@ -25,7 +25,9 @@ struct CharacterSet {
 };
 
 struct AlignmentFile {
-  std::vector<Alignment> blocks;  ///< At least one. Names are distinct within a block.
+  /// At least one. Names are distinct within a block. A site that a NEXUS file excludes keeps its
+  /// column, so that sets of sites hold, and has a weight of 0.
+  std::vector<Alignment> blocks;
   std::vector<CharacterSet> charsets;
   bool site_patterns = false;      ///< Whether columns are patterns, which have no site order.
   std::vector<std::string> notes;  ///< For the user.
@@ -41,7 +43,7 @@ AlignmentFile parse_alignments(std::string_view text, const std::string& source,
 /// if it is faulty, or if the file holds site patterns or several blocks.
 std::vector<int> find_sites(const AlignmentFile& file, std::string_view selection);
 
-/// The given columns of an alignment.
-Alignment select_sites(const Alignment& alignment, std::span<const int> columns);
+/// The given columns of an alignment, less those with a weight of 0.
+Alignment select_sites(const Alignment& alignment, std::span<const int> given);
 
 }  // namespace stemcrown

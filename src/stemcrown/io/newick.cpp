@@ -203,13 +203,7 @@ class NewickParser {
 ParsedTree read_newick(Scanner& in, std::string_view prefix) {
   if (in.peek() != '(') in.fail_expecting("the '(' that starts a tree");
   ParsedTree tree = NewickParser(in).parse();
-  if (to_upper(prefix).find("[&U]") != std::string::npos &&
-      std::ranges::count(tree.parents, 0) == 2) {
-    tree.notes.push_back(fmt::format(
-        "{}: the tree is marked unrooted ([&U]), so the root that it is written with may be "
-        "arbitrary. An outgroup sets the root.",
-        in.source()));
-  }
+  tree.marked_unrooted = to_upper(prefix).find("[&U]") != std::string::npos;
   return tree;
 }
 

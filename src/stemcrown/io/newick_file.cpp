@@ -63,6 +63,19 @@ class NewickFileReader {
     return tree;
   }
 
+  /// PATHd8 and others keep their calibrations in lines beside the tree.
+  std::string_view take_text_line() {
+    const std::string_view line = trim(in_.take_line());
+    const std::string word = to_upper(line.substr(0, line.find_first_of(" \t:=")));
+    if ((word == "MRCA" || word == "FIXAGE" || word == "CONSTRAIN" || word == "CALIBRATE") &&
+        line.find('=') != std::string_view::npos) {
+      in_.fail(line, fmt::format("{} is another program's calibration, which is not read. Remove "
+                                 "the line, and give its ages under \"calibrations\".",
+                                 excerpt(line)));
+    }
+    return line;
+  }
+
   /// Skips the header, "tree NAME =" or a line of title.
   void skip_heading() {
     const std::string_view lead = in_.rest().substr(0, in_.rest().find_first_of("([\n"));
@@ -71,7 +84,7 @@ class NewickFileReader {
       in_.take(lead.size());
       return;
     }
-    const std::string_view line = trim(in_.take_line());
+    const std::string_view line = take_text_line();
     const auto opened = std::ranges::count(line, '(');
     const bool remark = line.starts_with('#') || line.starts_with("//");
     if (!remark &&
@@ -91,7 +104,7 @@ class NewickFileReader {
       in_free_text_ = false;
       return;
     }
-    const std::string_view line = trim(in_.take_line());
+    const std::string_view line = take_text_line();
     in_free_text_ = !line.starts_with('(') || !(header_ || line.ends_with(';'));
     if (!in_free_text_) in_.move_to(line);
   }

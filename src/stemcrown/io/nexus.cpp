@@ -1,12 +1,21 @@
 #include "stemcrown/io/nexus.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "stemcrown/core/tree.hpp"
+#include <array>
 
 namespace stemcrown::reading {
+namespace {
+
+/// Stray text between blocks is common, but these commands are too weighty to pass for it.
+bool is_stray_command(std::string_view word, std::string_view rest) {
+  constexpr auto kWeighty =
+      std::to_array<std::string_view>({"CALIBRATE", "TIPCALIBRATION", "CONSTRAINT", "EXCLUDE",
+                                       "INCLUDE", "EXSET", "WTSET", "DELETE"});
+  return std::ranges::count(kWeighty, word) > 0 &&
+         rest.substr(0, rest.find('\n')).find(';') != std::string_view::npos;
+}
+
+}  // namespace
 
 bool enter_nexus(Scanner& in) {
   constexpr std::string_view kMagic = "#NEXUS";
@@ -36,7 +45,9 @@ bool NexusCommands::next() {
       if (!accept(';')) in_.fail_expecting("a ';' after the name of the block");
     } else if (command_ == "END" || command_ == "ENDBLOCK") {
       block_.clear();
-    } else if (!block_.empty() && command_ != ";") {  // Stray text between blocks is common.
+    } else if (block_.empty() && command_.starts_with('#')) {
+      in_.take_line();
+    } else if (block_.empty() ? is_stray_command(command_, in_.rest()) : command_ != ";") {
       return true;
     }
   }
@@ -69,18 +80,6 @@ std::string NexusCommands::name(std::string_view wanted) {
   std::string text = word(wanted);
   in_.check_name(text, start);
   return text;
-}
-
-std::vector<std::string> NexusCommands::names() {
-  std::vector<std::string> list;
-  while (!accept(';')) {
-    if (std::ssize(list) == kMaxTips) {
-      in_.fail(place_, fmt::format("more taxa than the limit of {}. Remove some.", kMaxTips));
-    }
-    list.push_back(name("a name or ';'"));
-    accept(',');
-  }
-  return list;
 }
 
 void NexusCommands::skip() {

@@ -31,8 +31,6 @@ class NexusCommands {
   std::string word(std::string_view wanted);
   /// A word that is fit to be a name.
   std::string name(std::string_view wanted);
-  /// The names up to and including the ';'.
-  std::vector<std::string> names();
   /// Moves past the ';'.
   void skip();
 

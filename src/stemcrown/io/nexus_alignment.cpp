@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "stemcrown/io/nexus_choices.hpp"
 #include "stemcrown/io/nexus_matrix.hpp"
 
 namespace stemcrown::reading {
@@ -14,6 +15,7 @@ class NexusAlignmentReader {
   NexusAlignmentReader(Scanner& in, std::optional<Alphabet> alphabet)
       : in_(in), commands_(in), alphabet_(alphabet) {}
 
+  /// As the matrices have it, before any sites or taxa are left out.
   AlignmentFile read() {
     const std::string_view start = in_.rest();
     while (commands_.next()) read_command();
@@ -24,6 +26,8 @@ class NexusAlignmentReader {
     }
     return std::move(file_);
   }
+
+  const std::vector<Directive>& directives() const { return directives_; }
 
  private:
   void read_command() {
@@ -40,12 +44,7 @@ class NexusAlignmentReader {
     } else if (command == "CHARPARTITION" || command == "CODONPOSSET") {
       read_partition();
     } else {
-      if (command == "ELIMINATE" || (command == "EXSET" && commands_.accept('*'))) {
-        file_.notes.push_back(fmt::format(
-            "{}: {} is ignored, so no site is left out. Choose sites with \"partitions\".",
-            in_.describe(commands_.place()), command));
-      }
-      commands_.skip();
+      read_directive(in_, commands_, directives_);
     }
   }
 
@@ -200,12 +199,22 @@ class NexusAlignmentReader {
   MatrixShape shape_;
   Spelling spelling_;
   AlignmentFile file_;
+  std::vector<Directive> directives_;
 };
 
 }  // namespace
 
 AlignmentFile read_nexus_alignments(Scanner& in, std::optional<Alphabet> alphabet) {
-  return NexusAlignmentReader(in, alphabet).read();
+  NexusAlignmentReader reader(in, alphabet);
+  AlignmentFile file = reader.read();
+  apply_choices(in, reader.directives(), file);
+  return file;
+}
+
+std::vector<std::string> nexus_row_names(std::string_view text, const std::string& source) {
+  Scanner in(text, source);
+  enter_nexus(in);
+  return NexusAlignmentReader(in, std::nullopt).read().blocks[0].names;
 }
 
 }  // namespace stemcrown::reading

@@ -23,11 +23,14 @@ class ProblemList {
     }
   }
 
-  void throw_if_any(const std::string& source) const {
-    if (problems_.empty()) return;
+  std::vector<std::string> messages(const std::string& source) const {
     std::vector<std::string> all = problems_;
     if (hidden_ > 0) all.push_back(source + ": and " + std::to_string(hidden_) + " more problems.");
-    throw InputError(all);
+    return all;
+  }
+
+  void throw_if_any(const std::string& source) const {
+    if (!problems_.empty()) throw InputError(messages(source));
   }
 
  private:

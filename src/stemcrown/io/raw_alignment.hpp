@@ -49,6 +49,9 @@ AlignmentFile read_fasta(Scanner& in, std::optional<Alphabet> alphabet);
 AlignmentFile read_phylip(Scanner& in, std::optional<Alphabet> alphabet);
 AlignmentFile read_nexus_alignments(Scanner& in, std::optional<Alphabet> alphabet);
 
+/// The names of the first matrix of a NEXUS text, those that it deletes included.
+std::vector<std::string> nexus_row_names(std::string_view text, const std::string& source);
+
 /// Whether a line is two counts and perhaps PAML's option letters.
 bool is_phylip_header(std::string_view line);
 

@@ -9,8 +9,9 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/draft_tree.hpp"
 #include "stemcrown/io/name_index.hpp"
-#include "stemcrown/io/newick.hpp"
-#include "stemcrown/io/problem_list.hpp"
+#include "stemcrown/io/node_remarks.hpp"
+#include "stemcrown/io/scanner.hpp"
+#include "stemcrown/io/tip_ages.hpp"
 
 namespace stemcrown {
 namespace reading {
@@ -33,6 +34,7 @@ class TreeRooter {
       check_binary();
     }
     place_calibrations();
+    check_root_is_meant();
     problems_.throw_if_any(parsed_.source);
     return finish();
   }
@@ -58,45 +60,30 @@ class TreeRooter {
   }
 
   void read_labels() {
+    NodeRemarks remarks = read_node_remarks(parsed_, problems_);
     draft_.resize(parsed_.node_count());
     for (int v = 0; v < parsed_.node_count(); ++v) {
       DraftNode& node = draft_[v];
       node.parent = parsed_.parents[v];
       node.written = v;
       node.length = parsed_.lengths[v].value_or(node.length);
-      node.label = parsed_.labels[v];
-      if (!parsed_.is_tip(v)) node.label = read_label(v, node.label, parsed_.positions[v]);
+      node.label = remarks.names[v];
     }
-    for (const auto& mark : parsed_.marks) read_label(mark.node, mark.text, mark.position);
-    if (branch_marks_ > 0) {
-      notes_.push_back(fmt::format(
-          "{}: ignored {} of PAML's marks, such as #1. Marked nodes share no age or rate.",
-          parsed_.source, branch_marks_));
-    }
+    calibrations_ = std::move(remarks.calibrations);
+    obstacles_ = remarks.obstacles.messages(parsed_.source);
+    notes_.insert(notes_.end(), remarks.notes.begin(), remarks.notes.end());
   }
 
-  /// Returns what is left as a name.
-  std::string_view read_label(int v, std::string_view label, TextPosition position) {
-    const std::string_view text = without_branch_marks(label);
-    if (text != trim(label)) ++branch_marks_;
-    if (!looks_like_calibration(text)) return text;
-    const std::string place = describe_place(parsed_.source, position);
-    if (parsed_.is_tip(v)) {
-      problems_.add([&] {
-        return fmt::format(
-            "{}: the calibration {} is on the tip {}, whose age is 0. Put it after the ')' of a "
-            "clade.",
-            place, excerpt(text), excerpt(parsed_.labels[v]));
-      });
-      return {};
+  /// Level tips, or calibrations in the labels, show that the root is meant.
+  void check_root_is_meant() {
+    if (!parsed_.marked_unrooted || !options_.outgroup.empty() || !calibrations_.empty() ||
+        std::ranges::count(parsed_.parents, 0) != 2 || has_level_tips(parsed_)) {
+      return;
     }
-    try {
-      calibrations_.push_back(parse_calibration_label(text, place));
-      calibrations_.back().node = v;
-    } catch (const InputError& error) {
-      problems_.add([&] { return error.what(); });
-    }
-    return {};
+    obstacles_.push_back(fmt::format(
+        "{}: the tree is marked unrooted ([&U]), so the root that it is written with may be "
+        "arbitrary. List the taxa on one side of the root as \"outgroup\", or mark it [&R].",
+        parsed_.source));
   }
 
   void remove_unary_nodes() {
@@ -230,9 +217,20 @@ class TreeRooter {
     std::vector<int> parents(draft_.size());
     std::ranges::transform(draft_, parents.begin(), &DraftNode::parent);
     std::vector<int> number;
-    NamedTree named{Tree(parents, &number), std::vector<std::string>(draft_.size()),
-                    std::vector<double>(draft_.size()), std::move(notes_),
-                    std::move(calibrations_)};
+    NamedTree named{Tree(parents, &number),
+                    std::vector<std::string>(draft_.size()),
+                    std::vector<double>(draft_.size()),
+                    std::move(notes_),
+                    std::move(calibrations_),
+                    std::move(obstacles_)};
+    DatedTips dated = find_dated_tips(parsed_);
+    named.sampling_dates = std::move(dated.dates);
+    if (!dated.ages.empty()) {
+      named.obstacles.push_back(
+          dated.ages +
+          ", and tips with ages cannot be dated yet. Remove those tips from the tree; or, if all "
+          "are of the present, give the topology alone, with plain names.");
+    }
     for (std::size_t v = 0; v < draft_.size(); ++v) {
       named.names[number[v]] = draft_[v].label;
       named.lengths[number[v]] = draft_[v].length;
@@ -248,8 +246,8 @@ class TreeRooter {
   DraftTree draft_;
   std::vector<LabelCalibration> calibrations_;
   std::vector<std::string> notes_;
+  std::vector<std::string> obstacles_;
   ProblemList problems_;
-  int branch_marks_ = 0;
 };
 
 }  // namespace
@@ -257,6 +255,11 @@ class TreeRooter {
 
 NamedTree root_tree(const ParsedTree& parsed, const RootingOptions& options) {
   return reading::TreeRooter(parsed, options).run();
+}
+
+std::array<std::string, 2> spanning_taxa(const Tree& tree, std::span<const std::string> names,
+                                         int v) {
+  return {names[tree.first_tip(v)], names[tree.is_tip(v) ? v : tree.first_tip(tree.right(v))]};
 }
 
 bool is_support_value(std::string_view label) {

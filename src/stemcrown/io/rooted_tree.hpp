@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +21,10 @@ struct NamedTree {
   std::vector<double> lengths;     ///< Per node, as written, so maybe negative; NaN if absent.
   std::vector<std::string> notes;  ///< For the user, such as that nodes were removed.
   std::vector<LabelCalibration> calibrations;
+  /// Messages on what the tree says of its ages and dating cannot use, such as ties. They do not
+  /// keep its lengths from being used.
+  std::vector<std::string> obstacles{};
+  std::string sampling_dates{};  ///< DatedTips::dates.
 };
 
 struct RootingOptions {
@@ -33,6 +39,10 @@ struct RootingOptions {
 /// Removes nodes with one child, roots the tree and reads its calibrations. Throws one InputError
 /// that lists missing and repeated tip names, polytomies, a missing root and bad calibrations.
 NamedTree root_tree(const ParsedTree& parsed, const RootingOptions& options = {});
+
+/// Two tips whose common ancestor is v. A tip is both.
+std::array<std::string, 2> spanning_taxa(const Tree& tree, std::span<const std::string> names,
+                                         int v);
 
 /// Whether an internal label is a number such as 95, or several such as 0.98/100.
 bool is_support_value(std::string_view label);

@@ -6,18 +6,11 @@
 
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
-#include "stemcrown/io/scanner.hpp"
+#include "stemcrown/io/nexus_directives.hpp"
 
 namespace stemcrown {
 namespace reading {
 namespace {
-
-/// NEXUS names ignore case, and take '_' for a space.
-std::string charset_key(std::string_view name) {
-  std::string key = to_upper(name);
-  std::ranges::replace(key, ' ', '_');
-  return key;
-}
 
 class SiteFinder {
  public:
@@ -26,12 +19,12 @@ class SiteFinder {
         states_(charsets_.size(), State::kUnused),
         chosen_(file.blocks.front().weights.size()) {
     // As in PAUP*, a later definition replaces an earlier one.
-    for (std::size_t i = 0; i < charsets_.size(); ++i) index_[charset_key(charsets_[i].name)] = i;
+    for (std::size_t i = 0; i < charsets_.size(); ++i) index_[nexus_key(charsets_[i].name)] = i;
   }
 
   std::vector<int> find(std::string_view selection) {
     open_.push_back({selection, selection, std::nullopt});
-    if (const auto whole = index_.find(charset_key(trim(selection))); whole != index_.end()) {
+    if (const auto whole = index_.find(nexus_key(trim(selection))); whole != index_.end()) {
       open_.back().rest = {};  // A name with spaces needs no quotes when it stands alone.
       open_.back().empty = false;
       enter(whole->second);
@@ -70,7 +63,7 @@ class SiteFinder {
     list.empty = false;
     const std::string_view before = list.rest;
     const std::string_view name = take_name();
-    if (const auto set = index_.find(charset_key(name)); set != index_.end() && !to_count(name)) {
+    if (const auto set = index_.find(nexus_key(name)); set != index_.end() && !to_count(name)) {
       enter(set->second);
     } else if (to_upper(name) == "ALL") {
       choose(1, chosen_.size(), 1);
@@ -192,7 +185,9 @@ std::vector<int> find_sites(const AlignmentFile& file, std::string_view selectio
   return reading::SiteFinder(file).find(selection);
 }
 
-Alignment select_sites(const Alignment& alignment, std::span<const int> columns) {
+Alignment select_sites(const Alignment& alignment, std::span<const int> given) {
+  std::vector<int> columns(given.begin(), given.end());
+  std::erase_if(columns, [&](int column) { return alignment.weights[column] == 0; });
   Alignment part{alignment.alphabet, alignment.names, {}, {}};
   for (const std::string& row : alignment.rows) {
     std::string& letters = part.rows.emplace_back(columns.size(), '-');

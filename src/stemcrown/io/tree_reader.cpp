@@ -37,7 +37,12 @@ class NexusTreeReader {
  private:
   /// Without a translation, a tip may be a taxon's name or its number. The name wins.
   void read_taxa() {
-    const std::vector<std::string> taxa = commands_.names();
+    std::vector<std::string> taxa;
+    while (!commands_.accept(';')) {
+      if (std::ssize(taxa) == kMaxTips) fail_too_many(commands_.place());
+      taxa.push_back(read_taxon("a name or ';'"));
+      commands_.accept(',');
+    }
     names_ = Names();
     for (const std::string& name : taxa) names_.emplace(name, name);
     for (std::size_t i = 0; i < taxa.size(); ++i) names_.emplace(std::to_string(i + 1), taxa[i]);
@@ -48,16 +53,28 @@ class NexusTreeReader {
     while (!commands_.accept(';')) {
       const std::string_view place = in_.rest();
       const std::string key = commands_.name("a number to translate, or ';'");
-      if (!names_.emplace(key, commands_.name("the name of a taxon")).second) {
+      if (!names_.emplace(key, read_taxon("the name of a taxon")).second) {
         in_.fail(place, fmt::format("{} is translated twice. Remove one.", excerpt(key)));
       }
-      if (std::ssize(names_) > kMaxTips) {
-        in_.fail(place, fmt::format("more taxa than the limit of {}. Remove some.", kMaxTips));
-      }
+      if (std::ssize(names_) > kMaxTips) fail_too_many(place);
       if (!commands_.accept(',') && in_.peek() != ';') {
         in_.fail_expecting("',' or ';' (a name that holds a space needs quotes)");
       }
     }
+  }
+
+  /// FigTree keeps the annotations of a tip beside its name in the list of taxa.
+  std::string read_taxon(std::string_view wanted) {
+    std::string name = commands_.name(wanted);
+    for (in_.skip_space(); in_.peek() == '['; in_.skip_space()) {
+      const std::string_view comment = in_.take_comment();
+      if (trim(comment).starts_with('&')) annotations_[name] = comment;
+    }
+    return name;
+  }
+
+  [[noreturn]] void fail_too_many(std::string_view place) const {
+    in_.fail(place, fmt::format("more taxa than the limit of {}. Remove some.", kMaxTips));
   }
 
   ParsedTree read_tree() {
@@ -72,6 +89,8 @@ class NexusTreeReader {
         throw InputError(fmt::format("{}: no taxon has the number {}. Add it to TRANSLATE.",
                                      tree.place(v), tree.labels[v]));
       }
+      if (const auto entry = annotations_.find(tree.labels[v]); entry != annotations_.end())
+        tree.comments[v] += (tree.comments[v].empty() ? "" : " ") + entry->second;
     }
     return tree;
   }
@@ -81,6 +100,7 @@ class NexusTreeReader {
   Scanner& in_;
   NexusCommands commands_;
   Names names_;
+  Names annotations_;
 };
 
 /// Returns the number of trees, which is at least 1.

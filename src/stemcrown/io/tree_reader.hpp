@@ -32,6 +32,7 @@ struct ParsedTree {
   std::vector<TextPosition> positions;         ///< Of the label, or of where it would be.
   std::vector<Mark> marks;
   std::vector<std::string> notes;  ///< For the user.
+  bool marked_unrooted = false;
 
   int node_count() const { return static_cast<int>(parents.size()); }
   bool is_tip(int v) const { return v + 1 == node_count() || parents[v + 1] != v; }

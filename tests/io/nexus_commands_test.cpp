@@ -119,6 +119,21 @@ TEST(NexusCommands, ThatBearOnAgesAndCannotBeUsedAreNamed) {
   }
 }
 
+TEST(NexusCommands, CalibrateTheRootByItsName) {
+  const auto found = parse_assumptions(with_block("mrbayes", "calibrate root = fixed(9);"), "a");
+  ASSERT_THAT(found.clades, SizeIs(1));
+  EXPECT_EQ(found.clades[0].kind, NexusAssumptions::Clade::Kind::kRoot);
+}
+
+TEST(NexusCommands, AreFoundAfterATreeWithAwkwardQuotes) {
+  const auto found = parse_assumptions(
+      "#NEXUS begin trees; tree t = (('a [1',O'Neill)'>1 ',\"c;[\"); end;\n"
+      "begin sets; taxset x = 'a [1' 'O''Neill'; calibrate x = fixed(3); end;",
+      "t");
+  ASSERT_THAT(found.clades, SizeIs(1));
+  EXPECT_THAT(found.clades[0].taxa, ElementsAre("a [1", "O'Neill"));
+}
+
 TEST(NexusCommands, ThatAreNotInForceChangeNothing) {
   for (const char* commands :
        {"[calibrate ab = fixed(3);]", "calibrate A = fixed(0);", "constraint x = A D; lset nst=6;",

@@ -86,12 +86,23 @@ void NexusCommands::skip() {
   while (!accept(';') && !in_.done()) {
     // Quotes in other programs' commands, such as Mesquite's notes, may span lines.
     const char c = in_.peek();
-    const std::size_t close = c == '\'' ? in_.rest().find(c, 1) : std::string_view::npos;
-    if (close == std::string_view::npos) {
-      take_bare_word();
-    } else {
-      in_.take(close + 1);
+    const std::string_view rest = in_.rest();
+    std::size_t end = c == '\'' || c == '"' ? rest.find(c, 1) : std::string_view::npos;
+    if (c == '"' && end != std::string_view::npos &&
+        rest.substr(0, end).find('\n') != std::string_view::npos)
+      end = std::string_view::npos;
+    if (end != std::string_view::npos) {
+      in_.take(end + 1);
+      continue;
     }
+    // A quote may open after any of these, as in a tree.
+    const auto is_sign = [](char own) {
+      return own == '(' || own == ')' || own == ',' || own == '=';
+    };
+    const auto* stop = std::find_if(rest.begin() + 1, rest.end(), [&](char own) {
+      return is_space(own) || is_sign(own) || own == ';' || own == '[';
+    });
+    in_.take(is_sign(c) ? 1 : stop - rest.begin());
   }
 }
 

@@ -242,7 +242,9 @@ class AssumptionReader {
     clade.calibration.name = own.name;
     clade.calibration.place = in_.describe(directive.place);
     const auto constraint = constraints_.find(nexus_key(own.name));
-    if (directive.command == "PRSET") {
+    const bool is_root = nexus_key(own.name) == "ROOT" && constraint == constraints_.end() &&
+                         !lists().is_set(own.name) && !lists().is_taxon(own.name);
+    if (directive.command == "PRSET" || is_root) {
       clade.kind = Clade::Kind::kRoot;
     } else if (constraint != constraints_.end()) {
       if (is_negative(*constraint->second))
@@ -250,9 +252,6 @@ class AssumptionReader {
                  "CALIBRATE names a negative constraint, which is no node. Remove it.");
       set_taxa(clade, constraint->second->definition(), constraint->second->place);
       constraints_.erase(constraint);
-    } else if (nexus_key(own.name) == "ROOT" && !lists().is_set(own.name) &&
-               !lists().is_taxon(own.name)) {
-      clade.kind = Clade::Kind::kRoot;
     } else {
       set_taxa(clade, std::span(&own.name, 1), directive.place);
     }

@@ -6,6 +6,8 @@
 #include <exception>
 #include <memory>
 
+#include "stemcrown/core/error.hpp"
+
 namespace stemcrown {
 namespace {
 
@@ -39,6 +41,13 @@ struct Search {
 
 }  // namespace
 
+Maximum require_convergence(Maximum found) {
+  if (found.converged) return found;
+  throw InputError(
+      "a likelihood was still rising when its search ran out of steps, so there is no result; "
+      "try a model with fewer parameters");
+}
+
 Maximum maximise(const Objective& objective, std::vector<double> start, const Box& box, double step,
                  double tolerance) {
   if (start.empty()) return {{}, objective(start)};
@@ -58,9 +67,22 @@ Maximum maximise(const Objective& objective, std::vector<double> start, const Bo
   nlopt_set_initial_step(optimiser.get(), steps.data());
   nlopt_set_xtol_abs1(optimiser.get(), tolerance);
   nlopt_set_maxeval(optimiser.get(), 500 * size + 40 * size * size);
-  double value = 0;
-  nlopt_optimize(optimiser.get(), start.data(), &value);
-  if (search.failure) std::rethrow_exception(search.failure);
+  // A run that is cut short goes on from its best point, unless all its steps gained nothing.
+  constexpr int kMostRuns = 4;
+  constexpr double kNoGain = 1e-7;
+  bool converged = false;
+  for (int run = 0; run < kMostRuns && !converged; ++run) {
+    const double before = search.best.value;
+    start = search.best.at;
+    double value = 0;
+    const nlopt_result status = nlopt_optimize(optimiser.get(), start.data(), &value);
+    if (search.failure) std::rethrow_exception(search.failure);
+    if (status == NLOPT_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (status == NLOPT_INVALID_ARGS) throw std::invalid_argument("maximise: an unusable box");
+    const bool cut_short = status == NLOPT_MAXEVAL_REACHED || status == NLOPT_FAILURE;
+    converged = !cut_short || search.best.value <= before + kNoGain;
+  }
+  search.best.converged = converged;
   return search.best;
 }
 

@@ -14,7 +14,12 @@ using Objective = std::function<double(std::span<const double>)>;
 struct Maximum {
   std::vector<double> at;
   double value = -kInfinity;
+  /// False if the search ran out of steps while still climbing: `at` is then only the best so far.
+  bool converged = true;
 };
+
+/// For callers that cannot pass on a doubt: throws InputError unless the search converged.
+Maximum require_convergence(Maximum found);
 
 struct Box {
   std::vector<double> lower;

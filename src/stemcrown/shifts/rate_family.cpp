@@ -41,7 +41,7 @@ Maximum RateChart::fit(const Objective& objective, double tolerance) const {
     const std::vector point{best.at[0], shortfall};
     if (const double value = objective(point); value > best.value) best = {point, value};
   }
-  return maximise(objective, best.at, box_, 0.3, tolerance);
+  return require_convergence(maximise(objective, best.at, box_, 0.3, tolerance));
 }
 
 }  // namespace stemcrown

@@ -97,7 +97,8 @@ double UndatedShiftTest::log_ratio(int v, std::optional<double> age) const {
     return log_likelihood(chart_.rates(point.first(half)), chart_.rates(point.last(half)), v, age);
   };
   const Box box{twice(chart_.box().lower), twice(chart_.box().upper)};
-  return maximise(with_shift, twice(without.at), box, 0.3, kRateTolerance).value - without.value;
+  const Maximum with = maximise(with_shift, twice(without.at), box, 0.3, kRateTolerance);
+  return require_convergence(with).value - without.value;
 }
 
 std::shared_ptr<const Diversification> UndatedShiftTest::fit_null() const {

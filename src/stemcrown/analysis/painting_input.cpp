@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "stemcrown/analysis/trait_categories.hpp"
 #include "stemcrown/analysis/trait_model_input.hpp"
 
 namespace stemcrown {
@@ -19,12 +20,18 @@ traits::Painting paint_clades(const Settings& clades, const TreeInput& input, Co
   const Tree& tree = input.tree();
   std::vector<std::string> names{"background"};
   std::vector<int> regimes(tree.node_count(), -1);
+  std::vector<std::string> spellings = names;
   for (Settings& clade : clades.items()) {
     clade.validate(painted_clade_options());
+    spellings.push_back(clade["regime"].text());
+  }
+  const auto categories = read_categories(spellings, clades, context);
+  names[0] = categories.at(names[0]);
+  for (const Settings& clade : clades.items()) {
     const int v = input.find_clade(clade["taxa"], context);
     if (v == tree.root() || regimes[v] >= 0)
       clade.fail("is the whole tree, or a clade that is listed already; remove it");
-    regimes[v] = regime_named(names, clade["regime"].text(), clades);
+    regimes[v] = regime_named(names, categories.at(clade["regime"].text()), clades);
   }
   regimes[tree.root()] = 0;
   for (int v = tree.root() - 1; v >= 0; --v)
@@ -41,6 +48,11 @@ traits::Painting paint_from_table(const Settings& settings, const TreeInput& inp
                             short_list(table.unmatched()));
   }
   const std::size_t column = table.column(settings["column"]);
+  std::vector<std::string> spellings;
+  for (const NodeTable::Entry& entry : table.entries()) {
+    if (!Table::is_missing(entry.row->cell(column))) spellings.push_back(entry.row->cell(column));
+  }
+  const auto categories = read_categories(spellings, settings["column"], context);
   traits::Painting painting({}, {});
   std::vector<std::vector<traits::Painting::Segment>> branches(tree.node_count());
   for (const NodeTable::Entry& entry : table.entries()) {
@@ -54,7 +66,7 @@ traits::Painting paint_from_table(const Settings& settings, const TreeInput& inp
           ": each stretch of a branch needs a length, in the column that regimes.length names");
     }
     branches[entry.node].push_back(
-        {regime_named(painting.names, name, settings), std::max(length, 1e-300)});
+        {regime_named(painting.names, categories.at(name), settings), std::max(length, 1e-300)});
   }
   std::vector<std::string> unpainted;
   for (int v = 0; v <= tree.root(); ++v) {

@@ -129,6 +129,14 @@ Family read_trait_family(Settings& model, const TraitTable& table, const TreeInp
     family.lambda = model["lambda"].number();
   }
   refuse_clashes(model, family);
+  for (int trait = 0; trait < size && family.estimates_error; ++trait) {
+    if (table.data().errors.size() > 0 || !table.repeats_exactly(trait)) continue;
+    model.fail(fmt::format(
+        "{} is the same in all rows of each tip, so its variance within tips would be 0 and the "
+        "likelihood has no maximum. Give it in one row of each tip and NA in the others, or give "
+        "\"error\" a number",
+        table.names()[trait]));
+  }
   if (size > kMostOptimisedTraits && !traits::Profile::is_separable(family, table.data())) {
     model.fail(
         fmt::format("with more than {} traits, a model needs complete rows, a scalar alpha, no "

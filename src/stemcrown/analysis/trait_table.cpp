@@ -5,11 +5,32 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
+#include "stemcrown/analysis/trait_categories.hpp"
+#include "stemcrown/analysis/trait_copies.hpp"
+
 namespace stemcrown {
 namespace {
 
 std::vector<Settings> items_at(const Settings& settings, const char* key) {
   return settings.has(key) ? settings[key].items() : std::vector<Settings>();
+}
+
+// One row for each tip: the mean of those of `values` that are complete. Of a tip with any among
+// the first `preferred`, only those count.
+traits::Data means_by_tip(const std::vector<const NodeTable::Entry*>& rows,
+                          const traits::Matrix& values, int preferred) {
+  std::map<int, std::vector<int>> by_tip;
+  for (int row = 0; row < values.rows(); ++row) {
+    if (values.row(row).hasNaN()) continue;
+    std::vector<int>& own = by_tip[rows[row]->node];
+    if (row < preferred || own.empty() || own[0] >= preferred) own.push_back(row);
+  }
+  traits::Data means{{}, traits::Matrix(std::ssize(by_tip), values.cols())};
+  for (const auto& [tip, own] : by_tip) {
+    means.values.row(std::ssize(means.tips)) = values(own, Eigen::all).colwise().mean();
+    means.tips.push_back(tip);
+  }
+  return means;
 }
 
 }  // namespace
@@ -18,8 +39,8 @@ TraitTable::TraitTable(Settings& settings, const TreeInput& tree, Context& conte
                        std::vector<std::string> other_uses)
     : table_(settings["table"], tree.tip_names(), context) {
   const std::vector<Settings> errors = items_at(settings, "errors");
+  for (const Settings& column : errors) other_uses.push_back(column.text());
   if (!settings.has("columns")) {
-    for (const Settings& column : errors) other_uses.push_back(column.text());
     std::vector<std::string> numeric = table_.numeric_columns();
     for (const std::string& used : other_uses)
       std::erase_if(numeric, [&](const std::string& name) { return boost::iequals(name, used); });
@@ -41,9 +62,17 @@ TraitTable::TraitTable(Settings& settings, const TreeInput& tree, Context& conte
     if (!std::ranges::all_of(
             columns, [&](std::size_t c) { return Table::is_missing(entry.row->cell(c)); })) {
       rows_.push_back(entry);
-      data_.tips.push_back(entry.node);
     }
   }
+  std::vector<std::size_t> used = columns;
+  for (std::size_t c = 0; c < table_.headings().size(); ++c) {
+    const auto is_heading = [&](const std::string& name) {
+      return boost::iequals(name, table_.headings()[c]);
+    };
+    if (std::ranges::any_of(other_uses, is_heading)) used.push_back(c);
+  }
+  drop_copied_rows(rows_, table_.table(), used, tree.tip_names(), context);
+  for (const NodeTable::Entry& entry : rows_) data_.tips.push_back(entry.node);
   match_tips(settings, tree, context);
   data_.values.resize(std::ssize(rows_), std::ssize(columns));
   data_.errors.resize(std::ssize(rows_), std::ssize(errors));
@@ -63,6 +92,19 @@ TraitTable::TraitTable(Settings& settings, const TreeInput& tree, Context& conte
     if (seen.size() < 2)
       settings["columns"].fail(names_[trait] + " does not vary among the tips; leave it out");
   }
+}
+
+bool TraitTable::repeats_exactly(int trait) const {
+  bool repeats = false;
+  for (int row = 0, last = -1; row < std::ssize(data_.tips); ++row) {
+    if (std::isnan(data_.values(row, trait))) continue;
+    if (last >= 0 && data_.tips[last] == data_.tips[row]) {
+      if (data_.values(last, trait) != data_.values(row, trait)) return false;
+      repeats = true;
+    }
+    last = row;
+  }
+  return repeats;
 }
 
 void TraitTable::match_tips(const Settings& settings, const TreeInput& tree, Context& context) {
@@ -98,11 +140,13 @@ TraitTable::Regression TraitTable::regression(const Settings& model, Context& co
   }
   if (columns.empty()) return {data_};
   Regression found{data_};
+  const auto has_predictors = [&](const NodeTable::Entry& entry) {
+    return std::ranges::none_of(
+        columns, [&](std::size_t c) { return Table::is_missing(entry.row->cell(c)); });
+  };
   std::vector<const NodeTable::Entry*> kept;
   for (int row = 0; row < std::ssize(rows_); ++row) {
-    if (std::ranges::any_of(
-            columns, [&](std::size_t c) { return Table::is_missing(rows_[row].row->cell(c)); }))
-      continue;
+    if (!has_predictors(rows_[row])) continue;
     const auto to = std::ssize(kept);
     found.data.tips[to] = data_.tips[row];
     found.data.values.row(to) = data_.values.row(row);
@@ -118,6 +162,11 @@ TraitTable::Regression TraitTable::regression(const Settings& model, Context& co
                     "compared with that of a model that has them",
                     model.place(), rows_.size() - kept.size()));
   }
+  // All rows follow, unfitted: the traits of those that have none can be predicted.
+  const auto fitted = static_cast<int>(kept.size());
+  for (const NodeTable::Entry& entry : table_.entries()) {
+    if (model["ancestors"].flag() && has_predictors(entry)) kept.push_back(&entry);
+  }
   std::vector<double> cells;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::string& heading = table_.headings()[columns[i]];
@@ -126,23 +175,31 @@ TraitTable::Regression TraitTable::regression(const Settings& model, Context& co
       found.predictors.push_back(heading);
       for (const auto* entry : kept) cells.push_back(table_.number(*entry, columns[i]));
     } else {
+      std::vector<std::string> spellings(kept.size());
+      std::ranges::transform(kept, spellings.begin(),
+                             [&](const auto* entry) { return entry->row->cell(columns[i]); });
+      const auto categories = read_categories(spellings, model["groups"], context);
       std::set<std::string> levels;
-      for (const auto* entry : kept) levels.insert(entry->row->cell(columns[i]));
+      for (int row = 0; row < fitted; ++row) levels.insert(categories.at(spellings[row]));
       if (levels.size() < 2 || first + levels.size() > kMostPredictors) {
         model["groups"].fail(fmt::format("{} has {} categories; it needs 2 to {}", heading,
                                          levels.size(), kMostPredictors));
       }
-      levels.erase(levels.begin());
       for (const std::string& level : levels) {
+        if (level == *levels.begin()) continue;
         found.predictors.push_back(fmt::format("{}={}", heading, level));
-        for (const auto* entry : kept)
-          cells.push_back(entry->row->cell(columns[i]) == level ? 1 : 0);
+        for (const std::string& spelling : spellings) {
+          const std::string& own = categories.at(spelling);
+          cells.push_back(levels.contains(own) ? static_cast<double>(own == level) : std::nan(""));
+        }
       }
     }
     found.terms.push_back({heading, first, static_cast<int>(found.predictors.size()) - first});
   }
-  found.data.predictors =
+  const traits::Matrix all =
       traits::Matrix::Map(cells.data(), std::ssize(kept), std::ssize(found.predictors));
+  found.data.predictors = all.topRows(fitted);
+  found.at_tips = means_by_tip(kept, all, fitted);
   return found;
 }
 

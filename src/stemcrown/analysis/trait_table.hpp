@@ -19,6 +19,8 @@ class TraitTable {
   /// The rows with at least one trait.
   const traits::Data& data() const { return data_; }
   bool has_replicates() const { return std::ranges::adjacent_find(data_.tips) != data_.tips.end(); }
+  /// Whether a trait was measured more than once in some tip, and always with the same result.
+  bool repeats_exactly(int trait) const;
   const std::vector<std::string>& tips_without_data() const { return bare_; }
   const std::vector<std::string>& unmatched() const { return table_.unmatched(); }
 
@@ -32,6 +34,8 @@ class TraitTable {
     traits::Data data;
     std::vector<std::string> predictors{};
     std::vector<Term> terms{};
+    /// As values: the mean predictors of each tip that has them, with or without traits.
+    traits::Data at_tips{};
   };
   /// With a model's `predictors` and `groups`. Rows that lack one of them are left out.
   Regression regression(const Settings& model, Context& context) const;

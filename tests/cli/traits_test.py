@@ -180,7 +180,7 @@ class TraitModels(ProgramTest):
         ]
         fits = self.stemcrown("traits", radiation(table="noisy.csv", models=models)).summary
         bm, iou, scalar, diagonal = (fit["log_likelihood"] for fit in fits["models"])
-        self.assertGreater(iou, bm - 0.5)  # Brownian motion lies just beyond its range of alpha.
+        self.assertGreater(iou, bm - 1e-3)
         self.assertGreater(scalar, bm - 1e-5)
         self.assertGreater(diagonal, scalar - 1e-5)
 

@@ -53,10 +53,10 @@ RC_GTEST_PROP(Placements, AreCountedAndListedAsByBruteForce, (std::uint64_t seed
   RC_ASSERT(count_groupings(tree, tree.tip_count - 1) == counts);
 }
 
-TEST(ShiftPenalty, HasThePublishedValues) {
-  EXPECT_NEAR(shift_penalty(23, 0, 1), 1.65144891770853, 1e-9);
-  EXPECT_NEAR(shift_penalty(23, 1, 43), 16.845232859877, 1e-8);
-  EXPECT_NEAR(shift_penalty(23, 10, 131128140), 1415.41723080986, 1e-6);
+TEST(WilksThreshold, IsThatOfStudentAndHotelling) {
+  // The 5% points of t with 10 degrees of freedom, and of F with 3 and 8.
+  EXPECT_NEAR(wilks_threshold(0.05, 1, 10), std::log1p(2.228139 * 2.228139 / 10), 1e-6);
+  EXPECT_NEAR(wilks_threshold(0.05, 3, 10), std::log1p(4.066181 * 3 / 8), 1e-6);
 }
 
 Family stationary_family(const Tree& tree, const std::vector<int>& shifts, int size, double pull) {

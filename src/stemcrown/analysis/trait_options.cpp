@@ -105,11 +105,7 @@ std::vector<Option> trait_shift_options() {
        R"("optimum")",
        {},
        {"optimum", "rate"}},
-      {"max",
-       kInteger,
-       "The most shifts. By default the square root of the tips, from 10 to 30.",
-       "",
-       {1, 60}},
+      {"max", kInteger, "The most shifts. By default as many as are needed.", "", {1, 60}},
   };
 }
 

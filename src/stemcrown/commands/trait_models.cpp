@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "stemcrown/commands/trait_results.hpp"
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/traits/estimates.hpp"
+#include "stemcrown/traits/nested_test.hpp"
 #include "stemcrown/traits/nesting.hpp"
 #include "stemcrown/traits/states.hpp"
 #include "stemcrown/traits/tails.hpp"
@@ -12,11 +15,14 @@ namespace {
 
 using Candidate = TraitSetup::Candidate;
 
+constexpr double kLevel = 0.05;
+
 traits::Fit fit_candidate(const TraitSetup& setup, const Candidate& model,
-                          const traits::Phylogeny& phylogeny) {
+                          const traits::Phylogeny& phylogeny,
+                          const std::vector<traits::Model>& starts = {}) {
   const traits::Labels labels{setup.table.names(), model.regression.predictors};
   try {
-    return fit_family(phylogeny, model.family, model.regression.data, &labels);
+    return fit_family(phylogeny, model.family, model.regression.data, &labels, starts);
   } catch (const InputError& error) {
     model.settings.fail(error.what());
   }
@@ -33,10 +39,44 @@ bool is_comparable(const Candidate& model, const traits::Fit& fit, const Candida
 }
 
 bool extends(const Candidate& model, const Candidate& base, const Tree& tree) {
-  return is_nested(base.family, model.family, tree.node_count()) &&
+  return model.regression.data.tips == base.regression.data.tips &&
+         is_nested(base.family, model.family, tree.node_count()) &&
          std::ranges::all_of(base.regression.predictors, [&](const std::string& name) {
            return std::ranges::count(model.regression.predictors, name) > 0;
          });
+}
+
+// A model that ended below one of its special cases has missed its peak, and starts again from
+// there.
+std::vector<traits::Fit> fit_candidates(const TraitSetup& setup, int threads) {
+  const std::vector<Candidate>& models = setup.models;
+  const Tree& tree = setup.input.tree();
+  std::vector<traits::Fit> fits(models.size());
+  parallel_for(static_cast<int>(models.size()), threads,
+               [&](int i) { fits[i] = fit_candidate(setup, models[i], setup.phylogeny); });
+  std::vector<std::size_t> order(models.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return fits[i].parameters; });
+  for (const std::size_t i : order) {
+    for (const std::size_t j : order) {
+      if (fits[j].best.log_likelihood < fits[i].best.log_likelihood + 1e-4 ||
+          !is_comparable(models[i], fits[i], models[j], fits[j]) ||
+          !extends(models[i], models[j], tree))
+        continue;
+      fits[i] = fit_candidate(
+          setup, models[i], setup.phylogeny,
+          {as_start(fits[j].best.model, models[j].family, models[i].family, setup.phylogeny)});
+    }
+  }
+  return fits;
+}
+
+double p_value_against_first(const TraitSetup& setup, const std::vector<traits::Fit>& fits, int i) {
+  if (!extends(setup.models[i], setup.models[0], setup.input.tree())) return std::nan("");
+  const auto fitted = [&](int k) {
+    return traits::FittedFamily{setup.models[k].family, setup.models[k].regression.data, fits[k]};
+  };
+  return nested_p_value(setup.phylogeny, fitted(0), fitted(i));
 }
 
 void add_f_tests(TraitResults& results, const Candidate& model, const traits::Fit& fit,
@@ -72,7 +112,9 @@ void add_over_trees(TraitResults& results, const Candidate& model, int threads, 
   parallel_for(static_cast<int>(sampled.size()), threads, [&](int i) {
     const traits::Fit fit =
         fit_candidate(results.setup, model, {results.setup.input.tree(), sampled[i]});
+    if (!fit.converged) model.settings.fail("on a sampled tree, " + fit.warnings[0]);
     all[i] = fit.estimates;
+    std::erase_if(all[i], [](const traits::Estimate& own) { return std::isnan(own.value); });
     all[i].push_back({"aic", fit.aic(), std::nan("")});
   });
   std::vector<report::Page::Row> rows{{fmt::format("{} over {} trees", model.name, all.size()),
@@ -108,9 +150,23 @@ void add_ancestors(TraitResults& results, const Candidate& model, const traits::
     for (auto& regime : unbiased.regimes) regime.rate *= factor;
     unbiased.error *= factor;
   }
-  const traits::NodeStates states =
-      ancestral_states(setup.phylogeny, model.family.painting, unbiased, model.regression.data,
-                       best.coefficients, best.covariance);
+  const TraitTable::Regression& regression = model.regression;
+  traits::NodeStates states = ancestral_states(
+      setup.phylogeny, model.family.painting, unbiased, regression.data, best.coefficients,
+      best.covariance,
+      regression.predictors.empty() ? traits::NodePredictors()
+                                    : predictors_at_nodes(setup.phylogeny, regression.at_tips));
+  // An exact measurement is the tip's state, even if its row lacks a predictor and was not fitted.
+  const traits::Data& measured = setup.table.data();
+  for (int row = 0; row < measured.values.rows() && best.model.error.size() == 0; ++row) {
+    for (int trait = 0; trait < measured.values.cols(); ++trait) {
+      if (std::isnan(measured.values(row, trait)) ||
+          (measured.errors.size() > 0 && measured.errors(row, trait) > 0))
+        continue;
+      states.means(measured.tips[row], trait) = measured.values(row, trait);
+      states.variances(measured.tips[row], trait) = 0;
+    }
+  }
   std::string& text = results.files["traits-ancestors.tsv"];
   if (text.empty()) text = tsv_line({"model", "node", "trait", "mean", "sd", "q025", "q975"});
   for (int v = setup.input.tree().root(); v >= 0; --v) {
@@ -151,10 +207,10 @@ void add_simulations(TraitResults& results, const Candidate& model, const traits
 
 void add_trait_models(TraitResults& results, int threads) {
   const std::vector<Candidate>& models = results.setup.models;
-  std::vector<traits::Fit> fits(models.size());
-  parallel_for(static_cast<int>(models.size()), threads, [&](int i) {
-    fits[i] = fit_candidate(results.setup, models[i], results.setup.phylogeny);
-  });
+  std::vector<traits::Fit> fits = fit_candidates(results.setup, threads);
+  std::vector<double> p_values(models.size());
+  parallel_for(static_cast<int>(models.size()), threads,
+               [&](int i) { p_values[i] = p_value_against_first(results.setup, fits, i); });
   std::vector<Record> records;
   std::vector<report::Page::Row> rows{
       {"model", "log-likelihood", "parameters", "AIC", "AICc", "BIC", "LR", "p-value"}};
@@ -167,9 +223,15 @@ void add_trait_models(TraitResults& results, int threads) {
     const double ratio = comparable && i > 0
                              ? 2 * (fit.best.log_likelihood - fits[0].best.log_likelihood)
                              : std::nan("");
-    const double p_value = extends(models[i], models[0], results.setup.input.tree())
-                               ? traits::chi_square_tail(ratio, fit.parameters - fits[0].parameters)
-                               : std::nan("");
+    const double p_value = p_values[i];
+    if (p_value > kLevel &&
+        traits::chi_square_tail(ratio, fit.parameters - fits[0].parameters) < kLevel) {
+      fits[i].warnings.push_back(
+          "with so many traits or so few tips, its LR and its criteria overstate its gain over " +
+          models[0].name + "; go by its p-value, which allows for that");
+    }
+    std::vector<std::string> remarks = fit.warnings;
+    remarks.insert(remarks.end(), fit.remarks.begin(), fit.remarks.end());
     records.push_back({{"name", models[i].name},
                        {"log_likelihood", fit.best.log_likelihood},
                        {"parameters", fit.parameters},
@@ -178,7 +240,8 @@ void add_trait_models(TraitResults& results, int threads) {
                        {"bic", fit.bic()},
                        {"likelihood_ratio", ratio},
                        {"p_value", p_value},
-                       {"remarks", fit.remarks}});
+                       {"converged", fit.converged},
+                       {"remarks", remarks}});
     const auto fixed = [](double value) {
       return std::isnan(value) ? "-" : fmt::format("{:.2f}", value);
     };
@@ -188,8 +251,9 @@ void add_trait_models(TraitResults& results, int threads) {
   }
   results.page.heading("Models");
   results.page.paragraph(
-      "Lower criteria are better. LR is twice the gain over the first model. It has a "
-      "chi-square p-value where that is a special case of the other.");
+      "Lower criteria are better. LR is twice the gain over the first model. There is a "
+      "p-value where that is a special case of the other. It allows for the numbers of tips and "
+      "traits, which LR and the criteria do not.");
   results.add_table(rows);
   for (std::size_t i = 0; i < models.size(); ++i) {
     results.page.heading(models[i].name);
@@ -197,6 +261,8 @@ void add_trait_models(TraitResults& results, int threads) {
       results.page.paragraph("Note: " + remark + ".");
       results.config.context().notes.push_back(models[i].name + ": " + remark);
     }
+    for (const std::string& warning : fits[i].warnings)
+      results.config.context().warnings.push_back(models[i].name + ": " + warning);
     results.add_estimates(fits[i].estimates, records[i]);
     add_f_tests(results, models[i], fits[i], records[i]);
     if (!results.setup.sampled_lengths.empty())

@@ -93,8 +93,6 @@ void check_search(Settings shifts, const TraitSetup& setup) {
     shifts.fail(
         "shifts in the optimum need a tree whose tips all reach the present; date it first");
   }
-  shifts.fill(
-      "max", std::to_string(std::clamp(static_cast<int>(std::sqrt(complete.tips.size())), 10, 30)));
 }
 
 }  // namespace

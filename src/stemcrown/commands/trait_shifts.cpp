@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "stemcrown/commands/trait_results.hpp"
+#include "stemcrown/traits/nested_test.hpp"
 #include "stemcrown/traits/shift_search.hpp"
 
 namespace stemcrown {
@@ -32,6 +33,26 @@ void add_equivalents(TraitResults& results, const traits::Placements& equivalent
   results.page.table(rows);
 }
 
+// Unless `max` is given, a search that uses all its shifts is repeated with twice as many.
+traits::ShiftPath search_trait_shifts(TraitResults& results, const traits::Data& data,
+                                      bool in_optimum) {
+  constexpr int kMostShifts = 60;
+  const Settings settings = results.setup.settings["shifts"];
+  int most = settings.has("max")
+                 ? settings["max"].integer()
+                 : std::clamp(static_cast<int>(std::sqrt(data.tips.size())), 10, 30);
+  for (;; most = std::min(2 * most, kMostShifts)) {
+    traits::ShiftPath path = (in_optimum ? traits::find_optimum_shifts : traits::find_rate_shifts)(
+        results.setup.phylogeny, data, most);
+    if (path.selected() < most) return path;
+    if (!settings.has("max") && most < kMostShifts) continue;
+    results.config.context().warnings.push_back(
+        fmt::format("{}: the most shifts allowed, {}, were chosen, so there may be more{}",
+                    settings.place(), most, most < kMostShifts ? "; raise max" : ""));
+    return path;
+  }
+}
+
 }  // namespace
 
 void add_trait_shifts(TraitResults& results) {
@@ -40,13 +61,12 @@ void add_trait_shifts(TraitResults& results) {
   const bool in_optimum = settings["type"].text() == "optimum";
   const traits::Data data = setup.table.data().complete();
   fit_family(setup.phylogeny, {}, data);  // It explains data that no model can fit.
-  const traits::ShiftPath path =
-      (in_optimum ? traits::find_optimum_shifts : traits::find_rate_shifts)(
-          setup.phylogeny, data, settings["max"].integer());
+  const traits::ShiftPath path = search_trait_shifts(results, data, in_optimum);
   const traits::ShiftPath::Step& chosen = path.steps[path.selected()];
-  if (path.selected() == settings["max"].integer()) {
-    results.config.context().warnings.push_back(settings["max"].place() +
-                                                ": the most shifts allowed were chosen; raise it");
+  if (chosen.noisy) {
+    results.config.context().notes.emplace_back(
+        "close relatives differ as if measured with error, so the choice of shifts allows for "
+        "that");
   }
 
   Record record{{"selected", path.selected()},
@@ -80,7 +100,9 @@ void add_trait_shifts(TraitResults& results) {
     names.push_back(fmt::format("{} {}", names.size(), setup.input.default_name(v)));
   traits::Family family{
       .painting = traits::Painting(traits::regimes_below(setup.input.tree(), chosen.shifts), names),
-      .rates_differ = !in_optimum};
+      .rates_differ = !in_optimum,
+      .estimates_error = chosen.noisy,
+      .error_follows_rate = chosen.noisy};
   if (in_optimum) {
     family.kind = traits::Model::Kind::kOu;
     family.root = traits::Family::Root::kStationary;
@@ -88,11 +110,23 @@ void add_trait_shifts(TraitResults& results) {
   }
   const traits::Labels labels{setup.table.names()};
   traits::Fit fit = fit_family(setup.phylogeny, family, data, &labels);
-  if (in_optimum && std::abs(fit.best.log_likelihood - chosen.log_likelihood) > 1e-2) {
+  if (in_optimum && !chosen.noisy &&
+      std::abs(fit.best.log_likelihood - chosen.log_likelihood) > 1e-2) {
     // The search keeps the pull to a narrower range, and has stopped at its edge.
     family.pull = traits::Matrix::Identity(data.values.cols(), data.values.cols()) * chosen.pull;
     fit = fit_family(setup.phylogeny, family, data, &labels);
   }
+  if (!in_optimum) {
+    // Rates that ignore a pull are too high in young clades.
+    constexpr double kPlainPull = 0.01;
+    traits::Family pulled = family;
+    pulled.kind = traits::Model::Kind::kOu;
+    const traits::Fit other = fit_family(setup.phylogeny, pulled, data, &labels, {fit.best.model});
+    if (nested_p_value(setup.phylogeny, {family, data, fit}, {pulled, data, other}) < kPlainPull)
+      fit = other;
+  }
+  for (const std::string& warning : fit.warnings)
+    results.config.context().warnings.push_back("the model with the chosen shifts: " + warning);
   results.page.heading(in_optimum ? "Shifts in the optimum" : "Shifts in the rate");
   results.page.figure("criterion", chart.svg());
   results.add_table(rows);

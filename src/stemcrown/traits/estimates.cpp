@@ -68,10 +68,38 @@ std::vector<Estimate> covariance_parameters(const Solution& solution, const Phyl
   return found;
 }
 
+using Describer = std::function<std::vector<Estimate>(const Solution&)>;
+
+void blank_ridges(Fit& fit, const Profile& profile, const Ridges& ridges,
+                  const Describer& describe) {
+  constexpr double kStep = 1e-3;
+  constexpr double kLeastSlope = 0.02;  // Of the steepest, on the scale of logs.
+  Vector slopes = Vector::Zero(std::ssize(fit.estimates));
+  const std::vector<Estimate> before = describe(profile.at(ridges.point));
+  for (const auto& direction : ridges.directions.colwise()) {
+    std::vector<double> moved = ridges.point;
+    for (int i = 0; i < direction.size(); ++i) moved[i] += kStep * direction[i];
+    const std::vector<Estimate> after = describe(profile.at(moved));
+    for (int k = 0; k < slopes.size(); ++k)
+      slopes[k] = std::fmax(slopes[k], std::abs(after[k].value / before[k].value - 1));
+  }
+  std::vector<std::string> names;
+  for (int k = 0; k < slopes.size(); ++k) {
+    if (slopes[k] < kLeastSlope * slopes.maxCoeff()) continue;
+    fit.estimates[k].value = fit.estimates[k].error = std::nan("");
+    names.push_back(fit.estimates[k].name);
+  }
+  fit.warnings.push_back(fmt::format(
+      "{} {} on this tree: many values fit equally well, so none is given. Fix or remove one "
+      "parameter",
+      short_list(names), names.size() == 1 ? "cannot be estimated" : "cannot be told apart"));
+}
+
 // The observed information in the coordinates that are not at a bound, and the delta method.
-void add_covariance_parameters(
-    Fit& fit, const Profile& profile, const std::vector<double>& point,
-    const std::function<std::vector<Estimate>(const Solution&)>& describe) {
+void add_covariance_parameters(Fit& fit, const Profile& profile, const std::vector<double>& point,
+                               const Ridges& ridges, const Describer& describe) {
+  // With less information, a coordinate's standard error would be wider than its whole range.
+  constexpr double kFlat = 1e-3;
   constexpr double kStep = 2e-3;
   const Box& box = profile.chart().box();
   std::vector<int> inner;
@@ -103,33 +131,39 @@ void add_covariance_parameters(
         slopes(k, a) = (high[k].value - low[k].value) / (2 * kStep);
     }
   }
-  const bool curved = count == 0 || std::isfinite(log_determinant(information));
+  const bool curved =
+      ridges.count() == 0 &&
+      (count == 0 ||
+       std::isfinite(log_determinant(information - kFlat * Matrix::Identity(count, count))));
   const Matrix covariance = count == 0 ? information : inverse_of(information);
   for (int k = 0; k < slopes.rows(); ++k) {
     const Vector slope = slopes.row(k);
     const double variance = fit.estimates[k].error + slope.dot(covariance * slope);
     fit.estimates[k].error = curved && variance > 0 ? std::sqrt(variance) : std::nan("");
   }
-  if (count < std::ssize(point)) {
+  if (ridges.count() > 0) {
+    blank_ridges(fit, profile, ridges, describe);
+  } else if (!curved && fit.converged) {
+    fit.warnings.emplace_back(
+        "the likelihood is flat in some direction, so some parameters cannot be told apart: other "
+        "values fit as well as those given, which have no standard errors");
+  } else if (count < std::ssize(point)) {
     fit.remarks.emplace_back(
-        "a parameter is at the edge of its range, so it has no standard error, and a chi-square "
-        "p-value is only a guide");
+        "a parameter is at the edge of its range, so it has no standard error");
   }
-  if (!curved)
-    fit.remarks.emplace_back(
-        "the likelihood is flat in some direction, so the data do not fix every parameter");
 }
 
 }  // namespace
 
 void add_estimates(Fit& fit, const Profile& profile, const std::vector<double>& point,
-                   const Phylogeny& phylogeny, const Family& family, const Labels& labels) {
+                   const Ridges& ridges, const Phylogeny& phylogeny, const Family& family,
+                   const Labels& labels) {
   const Solution& best = fit.best;
   const int spare = best.whitened.count - best.rank;
   const double degrees = !profile.separable() ? kInfinity
                          : family.restricted  ? spare
                                               : best.whitened.count;
-  add_covariance_parameters(fit, profile, point, [&](const Solution& solution) {
+  add_covariance_parameters(fit, profile, point, ridges, [&](const Solution& solution) {
     return covariance_parameters(solution, phylogeny, family, labels, degrees);
   });
   constexpr std::array kRoles{"root", "optimum", "drift", "root_velocity"};
@@ -155,6 +189,9 @@ void add_estimates(Fit& fit, const Profile& profile, const std::vector<double>& 
       lost.push_back(own.name);
     }
     fit.estimates.push_back(own);
+  }
+  for (Estimate& own : fit.estimates) {
+    if (!fit.converged) own.error = own.p_value = std::nan("");
   }
   if (!lost.empty())
     fit.remarks.push_back("the data cannot tell " + short_list(lost) +

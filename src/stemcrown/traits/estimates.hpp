@@ -1,12 +1,15 @@
 #pragma once
 
 #include "stemcrown/traits/fit.hpp"
+#include "stemcrown/traits/ridges.hpp"
 
 namespace stemcrown::traits {
 
-/// Names the parameters of a fit that ended at `point`, and gives them standard errors.
+/// Names the parameters of a fit that ended at `point`, and gives them standard errors. Those
+/// that change along a ridge get no value.
 void add_estimates(Fit& fit, const Profile& profile, const std::vector<double>& point,
-                   const Phylogeny& phylogeny, const Family& family, const Labels& labels);
+                   const Ridges& ridges, const Phylogeny& phylogeny, const Family& family,
+                   const Labels& labels);
 
 struct FTest {
   double statistic;

@@ -24,7 +24,8 @@ FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool 
       units_(factor_.rowwise().norm()) {
   constexpr double kWidestLog = 16;
   lay_out_blocks();
-  const double strongest = warp(kStrongestPull);
+  const double strongest =
+      warp(family.kind == Model::Kind::kIntegratedOu ? kStrongestIntegratedPull : kStrongestPull);
   add(pull_count(), family.pull_form == Family::Pull::kFull && traits_ > 1 ? -strongest : 0,
       strongest, 0);
   const int others = family.painting.size() - 1;
@@ -51,10 +52,11 @@ void FamilyChart::lay_out_blocks() {
                            family_.root == Family::Root::kStationary};
   if (!is_ou) layout_.root_block = add_block(kRoot);
   for (int r = 0; r < family_.painting.size() && (is_ou || family_.drift); ++r) {
-    const bool own = family_.targets_differ || r == 0;
+    int owner = family_.targets_differ ? r : 0;
+    if (!family_.target_owners.empty()) owner = family_.target_owners[r];
     layout_.regimes[r].target =
-        own ? add_block(is_ou ? kOptimum : kDrift, family_.targets_differ ? r : -1)
-            : layout_.regimes[0].target;
+        owner == r ? add_block(is_ou ? kOptimum : kDrift, family_.targets_differ ? r : -1)
+                   : layout_.regimes[owner].target;
   }
   const int at_root =
       layout_.regimes[family_.painting.along(phylogeny_.tree->root())[0].regime].target;

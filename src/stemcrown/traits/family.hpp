@@ -21,8 +21,13 @@ struct Family {
   bool targets_differ = false;
   bool rates_differ = false;
   bool pulls_differ = false;
+  /// If targets differ: by regime, the first one that has the same target. Empty if none share one.
+  std::vector<int> target_owners{};
   bool estimates_lambda = false;
   bool estimates_error = false;
+  /// The estimated error is one factor times the rate matrix, which keeps that in closed form. Only
+  /// for complete rows, a scalar pull and nothing fixed but that.
+  bool error_follows_rate = false;
 
   std::optional<Matrix> rate{};
   std::optional<Matrix> pull{};
@@ -65,6 +70,8 @@ class FamilyChart {
   /// The range of pulls, in units of 1 / height.
   static constexpr double kWeakestPull = 1e-7;
   static constexpr double kStrongestPull = 200;
+  /// Integrated OU reaches Brownian motion at this end.
+  static constexpr double kStrongestIntegratedPull = 1e9;
 
  private:
   void lay_out_blocks();

@@ -6,29 +6,40 @@
 namespace stemcrown::traits {
 namespace {
 
-// The likelihood can have several peaks in the pull, so the whole range of that is scanned.
-Maximum search(const Profile& profile, const Family& family, double height, double guessed_pull,
-               const std::vector<Model>& simpler = {}) {
-  constexpr int kScanPoints = 16;
+// The likelihood can have several peaks in the pull, so the search starts from all over its range.
+std::vector<double> starting_pulls(const Family& family, double height, double guessed_pull) {
+  std::vector<double> pulls{guessed_pull};
+  if (family.kind != Model::Kind::kBrownian && !family.pull) {
+    for (const double pull : {0.1, 1.0, 5.0, 25.0}) pulls.push_back(pull / height);
+  }
+  return pulls;
+}
+
+Maximum search(const Profile& profile, const std::vector<double>& pulls,
+               const std::vector<Model>& starts = {}) {
+  constexpr int kLeastScanPoints = 16;
+  constexpr double kWidestScanStep = 0.7;
   const FamilyChart& chart = profile.chart();
   const Box& box = chart.box();
   const Objective objective = [&](std::span<const double> point) {
     return profile.at(point).log_likelihood;
   };
   if (box.lower.size() == 1) {
-    return maximise_on_line([&](double x) { return objective(std::array{x}); }, box.lower[0],
-                            box.upper[0], kScanPoints);
+    const int points = std::max(kLeastScanPoints, static_cast<int>(box.upper[0] / kWidestScanStep));
+    Maximum best = maximise_on_line([&](double x) { return objective(std::array{x}); },
+                                    box.lower[0], box.upper[0], points);
+    for (const Model& model : starts) {
+      const std::vector<double> start = chart.locate(model);
+      if (objective(start) > best.value + 1e-7) best = maximise(objective, start, box, 0.1, 1e-6);
+    }
+    return best;
   }
-  std::vector<double> pulls{guessed_pull};
-  if (family.kind != Model::Kind::kBrownian && !family.pull) {
-    for (const double pull : {0.1, 1.0, 5.0, 25.0}) pulls.push_back(pull / height);
-  }
-  Maximum best{chart.start(guessed_pull)};
+  Maximum best{pulls.empty() ? chart.locate(starts.at(0)) : chart.start(pulls[0])};
   const auto climb = [&](const std::vector<double>& start, double step) {
     const Maximum found = maximise(objective, start, box, step, 1e-2);
     if (found.value > best.value) best = found;
   };
-  for (const Model& model : simpler) climb(chart.locate(model), 0.3);
+  for (const Model& model : starts) climb(chart.locate(model), 0.3);
   for (const double pull : pulls) climb(chart.start(pull), 0.5);
   // The optimiser's model of a long valley can go stale, so it starts afresh until it gains no
   // more.
@@ -38,6 +49,7 @@ Maximum search(const Profile& profile, const Family& family, double height, doub
     before = best.value;
     best = maximise(objective, best.at, box, 0.1, 1e-6);
   }
+  best.converged = best.converged && best.value <= before + 1e-3;
   return best;
 }
 
@@ -57,7 +69,7 @@ Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data
   if (complete.values.rows() > 2 * traits) {
     const Profile profile(phylogeny, simple, complete, rough);
     const Solution solution =
-        profile.at(search(profile, simple, phylogeny.height, rough.pull(0, 0)).at);
+        profile.at(search(profile, starting_pulls(simple, phylogeny.height, rough.pull(0, 0))).at);
     if (std::isfinite(solution.log_likelihood)) {
       if (!family.estimates_error && family.error.size() == 0 && data.errors.size() == 0)
         return solution.model.regimes[0];
@@ -101,21 +113,10 @@ std::vector<Model> fit_simpler(const Phylogeny& phylogeny, Family family, const 
   return models;
 }
 
-}  // namespace
-
-double Fit::aicc() const {
-  const int spare = observations - parameters - 1;
-  return spare > 0 ? aic() + 2.0 * parameters * (parameters + 1) / spare : std::nan("");
-}
-
-Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
-               const Labels* labels) {
-  const Model::Regime typical = guess(phylogeny, family, data);
-  const Profile profile(phylogeny, family, data, typical);
-  const std::vector<double> point = search(profile, family, phylogeny.height, typical.pull(0, 0),
-                                           fit_simpler(phylogeny, family, data))
-                                        .at;
-  Fit fit{profile.at(point), static_cast<int>(point.size()), static_cast<int>(data.values.rows())};
+Fit fit_at(const Profile& profile, const Maximum& found, const Family& family, const Data& data) {
+  Fit fit{.best = profile.at(found.at),
+          .observations = static_cast<int>(data.values.rows()),
+          .converged = found.converged};
   if (!std::isfinite(fit.best.whitened.log_determinant)) {
     throw InputError(
         "the covariance of the data is singular. Either some measurements are no time apart, or "
@@ -128,16 +129,51 @@ Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& dat
         "others, the predictors or the regimes; drop a trait or a term");
   }
   const auto traits = static_cast<int>(data.values.cols());
-  fit.parameters +=
-      profile.separable() ? traits * fit.best.rank + traits * (traits + 1) / 2 : fit.best.rank;
+  fit.covariance_parameters =
+      static_cast<int>(found.at.size()) + (profile.separable() ? traits * (traits + 1) / 2 : 0);
+  fit.parameters = fit.covariance_parameters + fit.best.mean_count();
   if (profile.chart().ties_root()) {
     fit.parameters += traits;
     fit.remarks.emplace_back(
         "on a tree with level tips a free root cannot be told from the optima, so it is set to its "
         "optimum, but still counts as a parameter; \"root\": \"optimum\" fits as well with fewer");
   }
-  if (labels != nullptr) add_estimates(fit, profile, point, phylogeny, family, *labels);
+  if (!fit.converged) {
+    fit.warnings.emplace_back(
+        "its likelihood was still rising when the search ran out of steps, so this is not its best "
+        "fit, and it has no standard errors or p-value; try a model with fewer parameters");
+  }
   return fit;
+}
+
+}  // namespace
+
+double Fit::aicc() const {
+  const int spare = observations - parameters - 1;
+  return spare > 0 ? aic() + 2.0 * parameters * (parameters + 1) / spare : std::nan("");
+}
+
+Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
+               const Labels* labels, const std::vector<Model>& starts) {
+  const Model::Regime typical = guess(phylogeny, family, data);
+  const Profile profile(phylogeny, family, data, typical);
+  std::vector<Model> all_starts = fit_simpler(phylogeny, family, data);
+  all_starts.insert(all_starts.end(), starts.begin(), starts.end());
+  const Maximum found =
+      search(profile, starting_pulls(family, phylogeny.height, typical.pull(0, 0)), all_starts);
+  Fit fit = fit_at(profile, found, family, data);
+  if (labels == nullptr) return fit;
+  const Ridges ridges = find_ridges(phylogeny, family, data, typical);
+  fit.parameters -= ridges.count();
+  fit.covariance_parameters -= ridges.count();
+  add_estimates(fit, profile, found.at, ridges, phylogeny, family, *labels);
+  return fit;
+}
+
+Fit refit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
+                 const std::vector<Model>& starts) {
+  const Profile profile(phylogeny, family, data, starts.at(0).regimes[0]);
+  return fit_at(profile, search(profile, {}, starts), family, data);
 }
 
 }  // namespace stemcrown::traits

@@ -12,23 +12,6 @@ bool is_as_free(const std::optional<Value>& inner, const std::optional<Value>& o
   return !outer || (inner && is_same(*inner, *outer));
 }
 
-// Whether each regime of `fine` lies within one of `coarse`.
-bool refines(const Painting& fine, const Painting& coarse, int node_count) {
-  std::vector<int> within(fine.size(), -1);
-  for (int v = 0; v < node_count; ++v) {
-    const auto own = fine.along(v);
-    const auto other = coarse.along(v);
-    constexpr auto kShare = &Painting::Segment::share;
-    if (other.size() > 1 && !std::ranges::equal(own, other, {}, kShare, kShare)) return false;
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const int regime = other[other.size() > 1 ? i : 0].regime;
-      const int before = std::exchange(within[own[i].regime], regime);
-      if (before >= 0 && before != regime) return false;
-    }
-  }
-  return true;
-}
-
 Family::Pull form_of(const Family& family) {
   if (!family.pull) return family.pull_form;
   if (!family.pull->isDiagonal(0)) return Family::Pull::kFull;
@@ -52,6 +35,38 @@ bool process_is_nested(const Family& inner, const Family& outer) {
 
 }  // namespace
 
+std::vector<int> enclosing_regimes(const Painting& fine, const Painting& coarse, int node_count) {
+  std::vector<int> within(fine.size(), -1);
+  for (int v = 0; v < node_count; ++v) {
+    const auto own = fine.along(v);
+    const auto other = coarse.along(v);
+    constexpr auto kShare = &Painting::Segment::share;
+    if (other.size() > 1 && !std::ranges::equal(own, other, {}, kShare, kShare)) return {};
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const int regime = other[other.size() > 1 ? i : 0].regime;
+      const int before = std::exchange(within[own[i].regime], regime);
+      if (before >= 0 && before != regime) return {};
+    }
+  }
+  std::ranges::replace(within, -1, 0);
+  return within;
+}
+
+Model as_start(const Model& model, const Family& inner, const Family& outer,
+               const Phylogeny& phylogeny) {
+  Model start = model;
+  start.regimes.clear();
+  for (const int regime :
+       enclosing_regimes(outer.painting, inner.painting, phylogeny.tree->node_count())) {
+    Model::Regime& own = start.regimes.emplace_back(model.regimes[regime]);
+    if (inner.kind == outer.kind || outer.kind != Model::Kind::kIntegratedOu) continue;
+    const double pull = FamilyChart::kStrongestIntegratedPull / phylogeny.height;
+    own.pull = pull * Matrix::Identity(model.traits(), model.traits());
+    own.rate *= pull * pull;
+  }
+  return start;
+}
+
 bool is_nested(const Family& inner, const Family& outer, int node_count) {
   return process_is_nested(inner, outer) && is_as_free(inner.rate, outer.rate) &&
          is_as_free(inner.root_value, outer.root_value) &&
@@ -61,7 +76,7 @@ bool is_nested(const Family& inner, const Family& outer, int node_count) {
                                 : !inner.estimates_error && is_same(inner.error, outer.error)) &&
          inner.targets_differ <= outer.targets_differ && inner.rates_differ <= outer.rates_differ &&
          inner.pulls_differ <= outer.pulls_differ &&
-         refines(outer.painting, inner.painting, node_count);
+         !enclosing_regimes(outer.painting, inner.painting, node_count).empty();
 }
 
 }  // namespace stemcrown::traits

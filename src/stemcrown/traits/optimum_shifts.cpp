@@ -100,16 +100,80 @@ class OptimumSearch {
     }
     const std::vector<double> groupings = count_groupings(tree_, most);
     ShiftPath path;
+    Judged smaller;
     for (int size = 0; size <= most; ++size) {
       const auto [found, log_pull] = refine(climbers, size, spacing);
       if (!std::isfinite(found.log_likelihood)) break;
-      path.steps.push_back(describe(found, log_pull, groupings[size]));
+      Judged own = judge(found.shifts);
+      if (size > 0) {
+        const double places = size * groupings[size] / groupings[size - 1];
+        own.criterion = smaller.criterion + threshold(size, size - path.selected(), places) -
+                        evidence(smaller, own);
+        if (!std::isfinite(own.criterion)) break;
+      }
+      path.steps.push_back(describe(found, log_pull, own.criterion));
+      path.steps.back().noisy = own.noise > 0;
+      smaller = std::move(own);
     }
     return path;
   }
 
  private:
-  ShiftScores scores(double log_pull) const { return {tree_, ages_, values_, std::exp(log_pull)}; }
+  struct Judged {
+    ShiftScores::Set shifts{};
+    double log_likelihood = 0;  // Restricted, and greatest at the next two.
+    double log_pull = 0;
+    double noise = 0;
+    double criterion = 0;
+  };
+
+  ShiftScores scores(double log_pull, double noise = 0) const {
+    return {tree_, ages_, values_, std::exp(log_pull), noise};
+  }
+
+  // Maximum likelihood overrates the pull, the more so with each shift and each trait, and under
+  // too strong a pull any old clade looks shifted. This estimate does not, and may be all but
+  // Brownian.
+  Judged judge(const ShiftScores::Set& shifts) const {
+    const double lowest = weakest_ - 6;
+    const Maximum exact =
+        maximise_on_line([&](double x) { return scores(x).restricted_log_likelihood(shifts); },
+                         lowest, strongest_, 12, 12);
+    // The second coordinate is the log of the noise's share of what evolves from the root.
+    const auto noise_at = [&](std::span<const double> point) {
+      return std::exp(point[1]) * -std::expm1(-2 * std::exp(point[0]) * ages_.back());
+    };
+    const Objective with_noise = [&](std::span<const double> point) {
+      return scores(point[0], noise_at(point)).restricted_log_likelihood(shifts);
+    };
+    const Maximum noisy =
+        require_convergence(maximise(with_noise, {std::max(exact.at[0] - 1, weakest_), -4},
+                                     {{lowest, -14}, {strongest_, 3}}, 1, 0.03));
+    if (noisy.value < exact.value + kPlainNoiseGain) return {shifts, exact.value, exact.at[0]};
+    return {shifts, noisy.value, noisy.at[0], noise_at(noisy.at)};
+  }
+
+  // A deviance for one shift more: what it explains at the pull that fits without it, and what the
+  // rest of the data gain as the pull then moves.
+  double evidence(const Judged& smaller, const Judged& larger) const {
+    ShiftScores held = scores(smaller.log_pull, smaller.noise);
+    const auto contrasts = static_cast<double>(tree_.tip_count - std::ssize(larger.shifts));
+    return contrasts * (held.log_residual(smaller.shifts) - held.log_residual(larger.shifts)) +
+           2 * (larger.log_likelihood - held.restricted_log_likelihood(larger.shifts));
+  }
+
+  // What the best of so many idle shifts seldom exceeds, or the second or third best, if `rank`
+  // shifts are being added together. That lets shifts be found that hide each other. Small trees
+  // get less of this relief, since a few shifts can fit much of their noise. The levels were set by
+  // simulation.
+  double threshold(int size, int rank, double places) const {
+    constexpr std::array kLevels{0.03, 0.2, 0.6};
+    const double level = std::max(
+        kLevels[0], kLevels[std::min(rank, 3) - 1] * std::min(1.0, tree_.tip_count / 100.0));
+    const int contrasts = tree_.tip_count - size;
+    return contrasts * wilks_threshold(level / std::max(places, 1.0),
+                                       static_cast<int>(values_.cols()), contrasts - 1);
+  }
 
   // Some better sets are several swaps away. The stream is fixed: the result needs no seed.
   void shake(Climber& climber, int most, std::size_t tries, Rng& rng) const {
@@ -149,18 +213,8 @@ class OptimumSearch {
     return best;
   }
 
-  ShiftPath::Step describe(const Scored& found, double log_pull, double groupings) const {
+  ShiftPath::Step describe(const Scored& found, double log_pull, double criterion) const {
     constexpr int kMostListed = 100;
-    const double tips = tree_.tip_count;
-    const auto size = static_cast<int>(found.shifts.size());
-    const double factor = 1 + shift_penalty(tree_.tip_count, size, groupings) / (tips - size - 1);
-    // Several traits are each measured in units of their own variance among the tips.
-    const Vector spread = values_.colwise().squaredNorm() / (tips - 1);
-    const double criterion =
-        values_.cols() == 1
-            ? tips / 2 * std::log(factor) - found.log_likelihood
-            : tips * factor *
-                  scores(log_pull).variance(found.shifts).diagonal().cwiseQuotient(spread).sum();
     ShiftPath::Step step{found.shifts, found.log_likelihood, criterion, std::exp(log_pull),
                          equivalent_placements(tree_, found.shifts, kMostListed)};
     for (int& v : step.shifts) v = tree_.nodes[v];

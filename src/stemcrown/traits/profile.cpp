@@ -14,7 +14,7 @@ bool Profile::is_separable(const Family& family, const Data& data) {
           ? family.pull->isApprox(
                 (*family.pull)(0, 0) * Matrix::Identity(data.values.cols(), data.values.cols()), 0)
           : family.pull_form == Family::Pull::kScalar;
-  return scalar && !family.estimates_error && !data.values.hasNaN();
+  return scalar && (!family.estimates_error || family.error_follows_rate) && !data.values.hasNaN();
 }
 
 // The data are centred so that sums of squares lose nothing to a large mean.
@@ -67,7 +67,8 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
     regime.rate = Matrix(regime.rate(0, 0) * rate);
     regime.pull = Matrix(regime.pull(0, 0) * Matrix::Identity(traits, traits));
   }
-  if (solution.model.error.size() > 0) solution.model.error *= rate(0, 0);
+  if (solution.model.error.size() > 0)
+    solution.model.error = Matrix(solution.model.error(0, 0) * rate);
   solution.coefficients = fit.coefficients.transpose().reshaped();
   solution.covariance.resize(solution.coefficients.size(), solution.coefficients.size());
   for (int a = 0; a < fit.inverse.rows(); ++a) {
@@ -82,6 +83,19 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
   }
 }
 
+// The log determinant of X'X, less that of a mean alone. Where the design X depends on the pull, a
+// restricted likelihood without this term grows without bound as the pull, and X with it, vanishes.
+double Profile::design_volume(Model model, std::vector<int> used, const LeastSquares& fit) const {
+  for (Model::Regime& regime : model.regimes) regime.rate *= 1e-100;
+  model.stationary = false;
+  model.error = Matrix::Identity(model.traits(), model.traits());
+  const Data exact{centred_.tips, centred_.values, {}, centred_.predictors};
+  std::erase_if(used, [&](int column) { return std::ranges::count(fit.aliased, column) > 0; });
+  const LeastSquares plain(whiten(phylogeny_, family_.painting, model, exact), used);
+  if (plain.rank < fit.rank) return std::nan("");
+  return plain.log_determinant - model.traits() * std::log(centred_.tips.size());
+}
+
 Solution Profile::at(std::span<const double> point) const {
   Solution solution{.model = chart_.model(point)};
   Whitened& whitened = solution.whitened =
@@ -89,9 +103,13 @@ Solution Profile::at(std::span<const double> point) const {
   solution.coefficients = Vector::Zero(whitened.gram.rows() - whitened.data_columns);
   std::vector<int> used;
   fix_coefficients(whitened, solution.coefficients, used);
-  const LeastSquares fit(whitened, used);
+  LeastSquares fit(whitened, used);
+  if (family_.restricted && family_.kind != Model::Kind::kBrownian && solution.model.blocks > 1)
+    fit.log_determinant -= design_volume(solution.model, used, fit);
   solution.rank = fit.rank;
+  solution.residual = fit.residual;
   if (separable_) {
+    solution.residual *= solution.model.regimes[0].rate(0, 0);
     scale_by_rate(solution, fit);
   } else {
     const double degrees = whitened.count - (family_.restricted ? fit.rank : 0);

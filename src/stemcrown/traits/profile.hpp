@@ -14,6 +14,11 @@ struct Solution {
   std::vector<int> aliased{};  ///< Coefficients that the data cannot tell from earlier ones.
   Whitened whitened{};
   int rank = 0;  ///< Of the design in `whitened`.
+  /// Sums of squares and products of the data columns of `whitened`; if separable, at a rate of 1.
+  Matrix residual{};
+
+  /// The coefficients that were fitted.
+  int mean_count() const { return rank * whitened.data_columns; }
 };
 
 /// A family's likelihood as a function of the coordinates of its chart.
@@ -31,6 +36,7 @@ class Profile {
 
  private:
   void fix_coefficients(Whitened& whitened, Vector& coefficients, std::vector<int>& used) const;
+  double design_volume(Model model, std::vector<int> used, const LeastSquares& fit) const;
   void undo_centring(Solution& solution) const;
   void scale_by_rate(Solution& solution, const LeastSquares& fit) const;
 

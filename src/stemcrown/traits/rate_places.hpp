@@ -14,6 +14,7 @@ class RatePlaces {
   RatePlaces(const Phylogeny& phylogeny, const Data& data, const std::vector<int>& shifts,
              const Model& model, RateChange change);
 
+  int size() const { return static_cast<int>(ranked_.size()); }
   /// The best few sets of one node, and of two separate nodes below `within`.
   std::vector<std::vector<int>> singles() const;
   std::vector<std::vector<int>> pairs(int within) const;

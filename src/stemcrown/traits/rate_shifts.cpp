@@ -5,11 +5,14 @@
 #include "stemcrown/traits/fit.hpp"
 #include "stemcrown/traits/rate_places.hpp"
 #include "stemcrown/traits/shift_search.hpp"
+#include "stemcrown/traits/tails.hpp"
 
 namespace stemcrown::traits {
 namespace {
 
 constexpr int kFruitlessShifts = 3;
+// Each further shift must pass a test at this level, divided among the places where it could be.
+constexpr double kRateShiftLevel = 0.04;
 
 // Such a fit has run to the end of its range, where the likelihood still grows.
 void refuse_if_boundless(const Model& model) {
@@ -30,6 +33,12 @@ class RateSearch {
 
   ShiftPath run(int most) {
     best_.assign(1, fit({}));
+    threshold_ = chi_square_with_tail(kRateShiftLevel / std::max(1, places(best_[0]).size()), 1);
+    unshifted_ = fit_family(phylogeny_, judge_of({}), data_).best;
+    noisy_ = true;
+    const Solution noisy = refit_family(phylogeny_, judge_of({}), data_, {unshifted_.model}).best;
+    noisy_ = noisy.log_likelihood > unshifted_.log_likelihood + kPlainNoiseGain;
+    if (noisy_) unshifted_ = noisy;
     // Fast clades in a slow tree can pass for slow clades in a fast one, and no small step leads
     // from one reading to the other. So each is also built up on its own.
     Candidate faster = best_[0];
@@ -55,16 +64,40 @@ class RateSearch {
     Model model{};
   };
 
-  ShiftPath path() const {
-    const auto tips = static_cast<double>(data_.tips.size());
+  Family family_of(const std::vector<int>& shifts) const {
+    return {.painting =
+                Painting(regimes_below(tree_, shifts), std::vector<std::string>(shifts.size() + 1)),
+            .rates_differ = !shifts.empty()};
+  }
+
+  // A pull or noise makes young clades look fast, so sets are judged with them. Without REML, the
+  // root's fitted value would pass for a slow rate around it, once for each trait.
+  Family judge_of(const std::vector<int>& shifts) const {
+    Family family = family_of(shifts);
+    family.kind = Model::Kind::kOu;
+    family.restricted = true;
+    family.estimates_error = family.error_follows_rate = noisy_;
+    return family;
+  }
+
+  double evidence(const Candidate& own) {
+    const auto [known, is_new] = evidence_.try_emplace(own.shifts);
+    if (!is_new || own.shifts.empty()) return known->second;
+    Model pulled = own.model;
+    pulled.error = unshifted_.model.error;
+    for (Model::Regime& regime : pulled.regimes) regime.pull = unshifted_.model.regimes[0].pull;
+    const Fit judged = refit_family(phylogeny_, judge_of(own.shifts), data_, {own.model, pulled});
+    return known->second = 2 * (judged.best.log_likelihood - unshifted_.log_likelihood);
+  }
+
+  ShiftPath path() {
     ShiftPath found;
     for (const Candidate& own : best_) {
       const auto size = static_cast<double>(own.shifts.size());
-      // BIC, and twice the log of the number of places for the shifts.
-      const double log_places =
-          std::lgamma(tips) - std::lgamma(size + 1) - std::lgamma(tips - size);
-      found.steps.push_back({own.shifts, own.log_likelihood,
-                             size * std::log(tips) + 2 * (log_places - own.log_likelihood)});
+      found.steps.push_back({.shifts = own.shifts,
+                             .log_likelihood = own.log_likelihood,
+                             .criterion = size * threshold_ - evidence(own),
+                             .noisy = noisy_});
     }
     return found;
   }
@@ -92,10 +125,7 @@ class RateSearch {
   const Candidate& fit(std::vector<int> shifts) {
     std::ranges::sort(shifts);
     if (const auto known = fitted_.find(shifts); known != fitted_.end()) return known->second;
-    const Family family{.painting = Painting(regimes_below(tree_, shifts),
-                                             std::vector<std::string>(shifts.size() + 1)),
-                        .rates_differ = true};
-    Solution best = fit_family(phylogeny_, family, data_).best;
+    Solution best = fit_family(phylogeny_, family_of(shifts), data_).best;
     return fitted_[shifts] = {shifts, best.log_likelihood, std::move(best.model)};
   }
 
@@ -136,6 +166,10 @@ class RateSearch {
   std::vector<Candidate> best_;    // By size.
   std::set<std::size_t> waiting_;  // Sizes whose best set has not been revisited.
   std::map<std::vector<int>, Candidate> fitted_;
+  std::map<std::vector<int>, double> evidence_;
+  Solution unshifted_;  // With a pull.
+  double threshold_ = 0;
+  bool noisy_ = false;
 };
 
 }  // namespace

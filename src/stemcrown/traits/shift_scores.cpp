@@ -32,7 +32,7 @@ struct ShiftScores::Regression {
 };
 
 ShiftScores::ShiftScores(const MeasuredTree& tree, std::span<const double> ages,
-                         const Matrix& values, double pull)
+                         const Matrix& values, double pull, double noise)
     : tree_(tree),
       pull_(pull),
       shares_(tree.size()),
@@ -44,7 +44,7 @@ ShiftScores::ShiftScores(const MeasuredTree& tree, std::span<const double> ages,
   for (int v = 0; v <= root; ++v) {
     lengths_[v] = std::exp(-2 * pull * ages[v]) *
                   (v == root ? 1 : -std::expm1(-2 * pull * (ages[tree.parents[v]] - ages[v])));
-    if (v < tree.tip_count) lengths_[v] = std::max(lengths_[v], 1e-14);
+    if (v < tree.tip_count) lengths_[v] = std::max(lengths_[v] + noise, 1e-14);
     precisions_[v] = 1 / (lengths_[v] + (v < tree.tip_count ? 0 : 1 / inside[v]));
     log_determinant_ +=
         v < tree.tip_count ? std::log(lengths_[v]) : std::log1p(lengths_[v] * inside[v]);
@@ -126,11 +126,20 @@ double ShiftScores::log_likelihood_of(double log_determinant) const {
 }
 
 double ShiftScores::log_likelihood(const Set& shifts) {
-  return log_likelihood_of(log_determinant(regress(shifts).residual));
+  return log_likelihood_of(log_residual(shifts));
 }
 
-Matrix ShiftScores::variance(const Set& shifts) {
-  return regress(shifts).residual / tree_.tip_count;
+double ShiftScores::log_residual(const Set& shifts) {
+  return log_determinant(regress(shifts).residual);
+}
+
+double ShiftScores::restricted_log_likelihood(const Set& shifts) {
+  const Regression fit = regress(shifts);
+  const auto spare = static_cast<double>(tree_.tip_count - fit.inverse.rows());
+  const auto traits = static_cast<double>(squares_.rows());
+  return -(spare * log_determinant(fit.residual) +
+           traits * (log_determinant_ - log_determinant(fit.inverse))) /
+         2;
 }
 
 // Adding or removing a term changes the residual by a matrix of rank one, so with the residual

@@ -25,13 +25,17 @@ class ShiftScores {
   };
 
   /// `ages` is by node of the tree, and `values` by tip. The tree must outlive this object.
+  /// `noise` is the variance of each measurement, over the stationary one.
   ShiftScores(const MeasuredTree& tree, std::span<const double> ages, const Matrix& values,
-              double pull);
+              double pull, double noise = 0);
 
   double pull() const { return pull_; }
   double log_likelihood(const Set& shifts);
-  /// The stationary variance that fits best.
-  Matrix variance(const Set& shifts);
+  /// With the root and the shifts' sizes integrated out, up to a term that is the same for all
+  /// pulls.
+  double restricted_log_likelihood(const Set& shifts);
+  /// The log determinant of the residuals' sums of squares and products.
+  double log_residual(const Set& shifts);
   Neighbours neighbours(const Set& shifts, int larger_count);
 
  private:

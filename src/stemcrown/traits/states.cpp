@@ -2,7 +2,7 @@
 
 #include <Eigen/Cholesky>
 
-#include "stemcrown/traits/pruning.hpp"
+#include "stemcrown/traits/least_squares.hpp"
 #include "stemcrown/traits/transition.hpp"
 
 namespace stemcrown::traits {
@@ -18,9 +18,34 @@ Vector draw_noise(const Matrix& variance, Rng& rng) {
 
 }  // namespace
 
+NodePredictors predictors_at_nodes(const Phylogeny& phylogeny, const Data& known) {
+  // The slight error lets tips that are no time apart differ.
+  const Model unit{.regimes = {{Matrix::Ones(1, 1)}},
+                   .error = Matrix::Constant(1, 1, 1e-8 * phylogeny.height)};
+  const Painting plain;
+  Data centred = known;
+  const Vector centre = centred.centre();
+  const LeastSquares fit(whiten(phylogeny, plain, unit, centred), {0});
+  NodePredictors found{Matrix(phylogeny.tree->node_count(), centre.size()),
+                       {},
+                       fit.residual / static_cast<double>(known.tips.size() - 1)};
+  for (int k = 0; k < centre.size(); ++k) {
+    const NodeStates own =
+        ancestral_states(phylogeny, plain, unit, {known.tips, centred.values.col(k)},
+                         fit.coefficients.col(k), fit.inverse);
+    found.means.col(k) = own.means.array() + centre[k];
+    found.spreads = own.variances;
+  }
+  for (int row = 0; row < known.values.rows(); ++row) {
+    found.means.row(known.tips[row]) = known.values.row(row);
+    found.spreads[known.tips[row]] = 0;
+  }
+  return found;
+}
+
 NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting,
                             const Model& model, const Data& data, const Vector& coefficients,
-                            const Matrix& covariance) {
+                            const Matrix& covariance, const NodePredictors& predictors) {
   const Tree& tree = *phylogeny.tree;
   std::vector<Evidence> evidence;
   whiten(phylogeny, painting, model, data, &evidence);
@@ -55,10 +80,17 @@ NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting
     }
     means[v] = kept * mean + gain * below.columns;
     for (int trait = 0; trait < model.traits(); ++trait) {
-      const Vector slope = means[v].row(trait).tail(count);
+      Vector slope = means[v].row(trait).tail(count);
+      double variance = variances[v](trait, trait);
+      if (predictors.means.size() > 0) {
+        const auto own = Eigen::seqN(model.blocks * model.traits() + trait, predictors.means.cols(),
+                                     model.traits());
+        slope(own) += predictors.means.row(v).transpose();
+        const Vector effects = coefficients(own);
+        variance += predictors.spreads[v] * effects.dot(predictors.rate * effects);
+      }
       found.means(v, trait) = means[v](trait, 0) + slope.dot(coefficients);
-      found.variances(v, trait) =
-          std::max(0.0, variances[v](trait, trait) + slope.dot(covariance * slope));
+      found.variances(v, trait) = std::max(0.0, variance + slope.dot(covariance * slope));
     }
   }
   return found;

@@ -1,7 +1,7 @@
 #include "stemcrown/traits/tails.hpp"
 
 #include <boost/math/special_functions/beta.hpp>
-#include <boost/math/tools/roots.hpp>
+#include <boost/math/special_functions/gamma.hpp>
 
 namespace stemcrown::traits {
 namespace {
@@ -15,24 +15,21 @@ double chi_square_tail(double statistic, int degrees) {
   return boost::math::gamma_q(degrees / 2.0, std::max(statistic, 0.0) / 2, InDoubles());
 }
 
-double f_tail(double statistic, int degrees, int residual_degrees) {
-  if (!(statistic >= 0) || degrees < 1 || residual_degrees < 1) return std::nan("");
+double f_tail(double statistic, double degrees, double residual_degrees) {
+  if (!(statistic >= 0) || !(degrees > 0) || !(residual_degrees > 0)) return std::nan("");
   return boost::math::ibeta(residual_degrees / 2.0, degrees / 2.0,
                             residual_degrees / (residual_degrees + degrees * statistic),
                             InDoubles());
 }
 
-double shift_penalty(int tips, int shifts, double classes) {
-  const int d = shifts + 2;
-  const int n = tips - shifts - 2;
-  const auto excess = [&](double log_x) {
-    const double x = std::exp(log_x);
-    return f_tail(x / (d + 2), d + 2, n) - x / d * f_tail((n + 2) * x / n / d, d, n + 2) -
-           1 / (d * classes);
-  };
-  const auto [low, high] = boost::math::tools::bisect(
-      excess, -10.0, 200.0, [](double a, double b) { return b - a < 1e-12; });
-  return 1.1 * (n + 1) / n * std::exp((low + high) / 2);
+double chi_square_with_tail(double chance, int degrees) {
+  if (std::isnan(chance)) return chance;
+  return 2 * boost::math::gamma_q_inv(degrees / 2.0, std::max(chance, 1e-300), InDoubles());
+}
+
+double wilks_threshold(double chance, int traits, int spare) {
+  return -std::log(
+      boost::math::ibeta_inv((spare - traits + 1) / 2.0, traits / 2.0, chance, InDoubles()));
 }
 
 }  // namespace stemcrown::traits

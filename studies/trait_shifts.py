@@ -2,162 +2,96 @@
 """How often the search for shifts in traits finds false ones, and how often true ones."""
 
 import argparse
-import csv
-import json
-import math
+import dataclasses
+import functools
 import pathlib
 import random
-import statistics
-import subprocess
-import tempfile
-from typing import Any
 
-TIPS = 100
-PULL = 3  # On trees of height 1. The stationary standard deviation is 1.
+from trait_simulation import PULLS, Process, Tree, analyse, replicate
+
 PLANTED = 3
+SIZES = ((12, 1), (12, 3), (30, 10), (100, 1), (100, 3), (100, 10))
+SLOW_SIZES = ((100, 60), (400, 1))  # These get a fifth of the replicates.
 
 
-class Study:
-    def __init__(self, program: pathlib.Path, folder: pathlib.Path) -> None:
-        self.program = program
-        self.folder = folder
+@dataclasses.dataclass
+class Case:
+    kind: str
+    tips: int
+    traits: int
+    pulls: tuple[float, ...]  # Each data set gets one of them.
+    size: float = 0
+    noise: float = 0
 
-    def stemcrown(self, command: str, config: dict[str, Any], seed: int) -> pathlib.Path:
-        (self.folder / "config.json").write_text(json.dumps(config, default=str))
-        subprocess.run(
-            [
-                str(self.program),
-                command,
-                "config.json",
-                "--out",
-                command,
-                "--overwrite",
-                "--seed",
-                str(seed),
-            ],
-            cwd=self.folder,
-            check=True,
-            capture_output=True,
+    def run(self, program: pathlib.Path, generator: random.Random) -> tuple[int, int, int]:
+        """The shifts that were planted, those of them that were found, and the false ones."""
+        level = self.kind == "optimum" or generator.random() < 0.5
+        tree = Tree(self.tips, generator, level)
+        planted = tree.clades(8, 25, generator)[:PLANTED] if self.size else []
+        process = Process(
+            generator.choice(self.pulls), planted, noise=self.noise, **{self.kind: self.size}
         )
-        return self.folder / command
-
-    def replicate(self, seed: int, kind: str, traits: int, size: float) -> tuple[int, int]:
-        """The true and the false shifts that are found."""
-        recipe = {
-            "tree_prior": {"type": "yule", "birth": 4},
-            "simulate": {"tips": TIPS, "root_age": 1},
-        }
-        tree = self.stemcrown("simulate", recipe, seed) / "simulated.nwk"
-        generator = random.Random(seed)
-        planted = [] if size == 0 else pick_clades(tree.read_text(), generator)
-        nodes = Evolution(tree.read_text(), planted, kind, size, generator)
-        with open(self.folder / "table.csv", "w", encoding="utf-8") as table:
-            csv.writer(table).writerows(
-                [tip, *values]
-                for tip, *values in zip(nodes.tips, *(nodes.trait() for _ in range(traits)))
-            )
-        config = {"tree": tree, "traits": {"table": "table.csv", "shifts": {"type": kind}}}
-        summary = json.loads((self.stemcrown("traits", config, seed) / "summary.json").read_text())
-        result = summary["trait_shifts"]
-        hits = max(
-            sum(
-                any(nodes.are_adjacent(clade, shift["taxa"]) for shift in placement)
-                for clade in planted
-            )
-            for placement in result.get("equivalent_placements", [result["shifts"]])
-        )
-        return hits, max(0, result["selected"] - hits)
-
-
-def branches(newick: str) -> list[tuple[frozenset[str], float]]:
-    """The tips below each branch and its duration, children first."""
-    found: list[tuple[frozenset[str], float]] = []
-    open_clades: list[set[str]] = [set()]
-    for piece in newick.strip()[:-2].replace(")", ",)").split(","):
-        name, _, duration = piece.partition(":")
-        open_clades += [set() for _ in range(name.count("("))]
-        tips = open_clades.pop() if name.startswith(")") else {name.lstrip("(")}
-        open_clades[-1] |= tips
-        found.append((frozenset(tips), float(duration)))
-    return found
-
-
-def pick_clades(newick: str, generator: random.Random) -> list[frozenset[str]]:
-    """Up to three that share no tip, of 8 to 25 tips each."""
-    candidates = [tips for tips, _ in branches(newick) if 8 <= len(tips) <= 25]
-    generator.shuffle(candidates)
-    picked: list[frozenset[str]] = []
-    for tips in candidates:
-        if len(picked) < PLANTED and not any(tips & other for other in picked):
-            picked.append(tips)
-    return picked
-
-
-class Evolution:
-    """A simulator of its own, so that the study does not rest on the code that it tests."""
-
-    def __init__(
-        self,
-        newick: str,
-        planted: list[frozenset[str]],
-        kind: str,
-        size: float,
-        generator: random.Random,
-    ) -> None:
-        self.branches = branches(newick)[::-1]
-        self.tips = [min(tips) for tips, _ in self.branches if len(tips) == 1]
-        self.planted, self.kind, self.size, self.generator = planted, kind, size, generator
-
-    def are_adjacent(self, clade: frozenset[str], taxa: list[str]) -> bool:
-        """Whether the clade of the taxa is this one, its parent or its child."""
-        other = min((tips for tips, _ in self.branches if tips >= set(taxa)), key=len)
-        small, large = sorted((clade, other), key=len)
-        return small <= large and not any(small < tips < large for tips, _ in self.branches)
-
-    def trait(self) -> list[float]:
-        values = dict.fromkeys(self.tips, self.generator.gauss(0, 1))
-        signs = [self.generator.choice((-1, 1)) for _ in self.planted]
-        for tips, duration in self.branches:
-            sign = sum(own for own, clade in zip(signs, self.planted) if tips <= clade)
-            above = values[min(tips)]
-            if self.kind == "rate":
-                value = self.generator.gauss(above, (duration * (self.size if sign else 1)) ** 0.5)
-            else:
-                kept = math.exp(-PULL * duration)
-                value = self.generator.gauss(
-                    kept * above + (1 - kept) * sign * self.size, (1 - kept**2) ** 0.5
-                )
-            values.update(dict.fromkeys(tips, value))
-        return [values[tip] for tip in self.tips]
+        result = analyse(
+            program,
+            tree,
+            {f"y{i}": process.trait(tree, generator) for i in range(self.traits)},
+            shifts={"type": self.kind},
+        )["trait_shifts"]
+        hits = 0
+        for placement in result.get("equivalent_placements", [result["shifts"]]):
+            found = [tree.ancestor(shift["taxa"]) for shift in placement]
+            near = [
+                any(node in (own, tree.parents[own]) or tree.parents[node] == own for own in found)
+                for node in planted
+            ]
+            hits = max(hits, sum(near))
+        return len(planted), hits, max(0, result["selected"] - hits)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=pathlib.Path, default=pathlib.Path("build/stemcrown"))
     parser.add_argument("--replicates", type=int, default=100)
+    parser.add_argument("--seed", default="1")
+    parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-    print(
-        "| Shifts in | Traits | Size | Data sets with a false shift | False shifts per data set "
-        "| True ones found |\n" + "|---" * 6 + "|"
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        study = Study(arguments.program.resolve(), pathlib.Path(scratch))
-        for kind, traits, size in [
-            (kind, traits, size)
-            for kind, sizes in (("optimum", (0, 4, 8)), ("rate", (0, 4, 16)))
-            for traits in (1, 3)
-            for size in sizes
-        ]:
-            hits, false = zip(
-                *(study.replicate(seed, kind, traits, size) for seed in range(arguments.replicates))
-            )
-            recall = f"{statistics.fmean(hits) / PLANTED:.0%}" if size else ""
-            print(
-                f"| {kind} | {traits} | {size or 'none'} "
-                f"| {statistics.fmean(map(bool, false)):.0%} "
-                f"| {statistics.fmean(false):.2f} | {recall} |",
-                flush=True,
-            )
+
+    def measure(case: Case) -> list[tuple[int, int, int]]:
+        job = functools.partial(case.run, arguments.program)
+        count = arguments.replicates // (5 if (case.tips, case.traits) in SLOW_SIZES else 1)
+        return replicate(job, f"{arguments.seed} {case}", count, arguments.jobs)
+
+    def false_share(outcomes: list[tuple[int, int, int]]) -> str:
+        return f"{sum(false > 0 for _, _, false in outcomes) / len(outcomes):.0%}"
+
+    truths: dict[str, tuple[tuple[float, ...], float]] = {
+        "Brownian": ((0,), 0.0),
+        "a pull": (PULLS, 0),
+        "noise": ((0, *PULLS), 0.2),
+    }
+    kinds = ("optimum", "rate")
+    print("| Tips | Traits |" + "".join(f" {a.title()}, {b} |" for a in kinds for b in truths))
+    print("|---" * 8 + "|")
+    for tips, traits in SIZES + SLOW_SIZES:
+        shares = [
+            false_share(measure(Case(kind, tips, traits, pulls, noise=noise)))
+            for kind in kinds
+            for pulls, noise in truths.values()
+        ]
+        print(f"| {tips} | {traits} | {' | '.join(shares)} |", flush=True)
+
+    print("\n| Shifts in | Traits | Size | True ones found | Data sets with a false one |")
+    print("|---" * 5 + "|")
+    for kind, pull, sizes in (("optimum", 3, (4, 8)), ("rate", 0, (4, 16))):
+        for traits in (1, 3):
+            for size in sizes:
+                outcomes = measure(Case(kind, 100, traits, (pull,), size))
+                planted, hits, _ = map(sum, zip(*outcomes))
+                print(
+                    f"| {kind} | {traits} | {size} | {hits / planted:.0%} "
+                    f"| {false_share(outcomes)} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

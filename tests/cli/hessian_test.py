@@ -84,7 +84,10 @@ class StatisticalOwnFit(ProgramTest):
         exact = self.stemcrown("run", example(data=[gene], mcmc={"target_ess": 1000}))
         fitted = self.stemcrown(
             "run",
-            example(data=[{**gene, "approximate": True}], mcmc={"target_ess": 1000}),
+            example(
+                data=[{**gene, "approximate": True, "approximation": "plain"}],
+                mcmc={"target_ess": 1000},
+            ),
             out="fit",
         )
         again = self.stemcrown(

@@ -162,8 +162,9 @@ void Analysis::build(Model& model) const {
   if (clock_) clock_(model);
   for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {
     const PartitionInput& partition = partitions_[i];
-    if (partition.surface) {
-      add_quadratic_partition(model, partition.name, static_cast<int>(i), partition.surface);
+    if (partition.approximation) {
+      add_approximate_partition(model, partition.name, static_cast<int>(i),
+                                *partition.approximation);
       continue;
     }
     const std::string suffix = partitions_.size() > 1 ? "(" + partition.name + ")" : "";

@@ -4,20 +4,61 @@
 
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/io/output/hessian_writer.hpp"
+#include "stemcrown/likelihoods/hessian/checked_approximation.hpp"
 
 namespace stemcrown {
 namespace {
 
 constexpr const char* kHessianFile = "in.BV";
 
-void fit_surface(PartitionInput& partition, const TreeInput& tree) {
-  const auto fit = std::make_shared<const PartitionFit>(
-      fit_partition(*partition.patterns, partition.model, tree.tip_names(),
+// Returns a note for the user, or nothing.
+std::string approximate_partition(PartitionInput& partition, const TreeInput& tree) {
+  const SitePatterns& patterns = *partition.patterns;
+  partition.fit = std::make_shared<const PartitionFit>(
+      fit_partition(patterns, partition.model, tree.tip_names(),
                     fmt::format("{} ({})", partition.place, partition.name)));
-  partition.surface = std::make_shared<const QuadraticSurface>(
-      tree.tree(), fit->block, fit->tip_of_node, partition.patterns->state_count());
-  partition.fit = fit;
-  partition.patterns.reset();
+  const PartitionFit& fit = *partition.fit;
+  if (partition.plain) {
+    partition.approximation = Approximation{{std::make_shared<const QuadraticSurface>(
+        tree.tree(), fit.block, fit.tip_of_node, patterns.state_count())}};
+    partition.patterns.reset();
+    return "";
+  }
+  const CheckedApproximation made =
+      make_checked_approximation(patterns, partition.model, fit, tree.tip_names());
+  if (!made.approximation.surfaces.empty()) {
+    partition.approximation = made.approximation;
+    partition.patterns.reset();
+  }
+  if (made.exact_sites == 0 && made.approximation.surfaces.size() == 1) return "";
+  const std::string remedy =
+      !partition.approximation ? "the exact likelihood is used"
+      : made.exact_sites > 0   ? fmt::format("{:.0f} sites are evaluated exactly", made.exact_sites)
+                               : "the sites are grouped by their gaps";
+  return fmt::format(
+      "{}: the data say too little about {} for one quadratic, so {}. {} cannot hold that, and "
+      "dates made from it may be off",
+      fit.block.place,
+      made.poorly_informed.empty() ? "some branches"
+                                   : "the branches above " + short_list(made.poorly_informed),
+      remedy, kHessianFile);
+}
+
+void warn_of_plain_fit(const PartitionInput& partition, Context& context) {
+  pass_on_remarks(*partition.approximation->surfaces[0], context);
+  if (partition.fit->converged && !partition.fit->degenerate) return;
+  context.warnings.push_back(fmt::format(
+      "{}: {}, so the data may be too few for this model and the dates may be off; the exact "
+      "likelihood needs no fit",
+      partition.fit->block.place,
+      partition.fit->converged ? "a parameter of the fit ran to the end of its range"
+                               : "the fit stopped short of the maximum"));
+}
+
+double exact_sites(const PartitionInput& partition) {
+  if (!partition.approximation) return partition.sites;
+  const auto& patterns = partition.approximation->exact_patterns;
+  return patterns ? patterns->site_count() : 0;
 }
 
 Record fit_record(const PartitionInput& partition) {
@@ -36,6 +77,7 @@ Record fit_record(const PartitionInput& partition) {
   return {{"name", partition.name},
           {"sequences", (fit.block.lengths.size() + 3) / 2},
           {"sites", partition.sites},
+          {"exact_sites", exact_sites(partition)},
           {"log_likelihood", fit.log_likelihood},
           {"model", model},
           {"iterations", fit.iterations},
@@ -62,23 +104,17 @@ void check_hessian_output(const Analysis& analysis, Config& config, const Reques
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
                         Context& context, int threads) {
   std::vector<Problems> faults(partitions.size());
+  std::vector<std::string> notes(partitions.size());
   parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
     if (!partitions[i].approximate || partitions[i].fit) return;
-    faults[i].attempt([&] { fit_surface(partitions[i], tree); });
+    faults[i].attempt([&] { notes[i] = approximate_partition(partitions[i], tree); });
   });
   Problems problems;
   for (const Problems& fault : faults) problems.attempt([&] { fault.raise(); });
   problems.raise();
-  for (const PartitionInput& partition : partitions) {
-    if (!partition.fit) continue;
-    pass_on_remarks(*partition.surface, context);
-    if (partition.fit->converged && !partition.fit->degenerate) continue;
-    context.warnings.push_back(fmt::format(
-        "{}: {}, so the data may be too few for this model and the dates may be off; the exact "
-        "likelihood needs no fit",
-        partition.fit->block.place,
-        partition.fit->converged ? "a parameter of the fit ran to the end of its range"
-                                 : "the fit stopped short of the maximum"));
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    if (!notes[i].empty()) context.notes.push_back(notes[i]);
+    if (partitions[i].fit && partitions[i].plain) warn_of_plain_fit(partitions[i], context);
   }
 }
 

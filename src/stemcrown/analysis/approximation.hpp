@@ -8,8 +8,9 @@ namespace stemcrown {
 void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
                           const ResultFolder& folder);
 
-/// Gives each partition marked `approximate` its fit and its surface. The results do not depend
-/// on the number of threads. Throws one InputError for all that cannot be approximated.
+/// Gives each partition marked `approximate` its fit and, if one suits it, its approximation. The
+/// results do not depend on the number of threads. Throws one InputError for all that cannot be
+/// approximated.
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
                         Context& context, int threads);
 

@@ -99,10 +99,7 @@ NamedBlocks split_alignment(AlignmentFile file, const std::string& stem, const S
 }
 
 void check_approximable(const PartitionInput& partition, const Settings& flag) {
-  int tips = 0;
-  for (int tip = 0; tip < partition.patterns->tree().tip_count(); ++tip) {
-    tips += partition.has_data(tip) ? 1 : 0;
-  }
+  const int tips = partition.patterns->sequence_count();
   if (tips >= 3 && tips <= kMaxHessianTips) return;
   flag.fail(fmt::format(
       "needs 3 to {} tips with data, and {} has {}; use the exact likelihood for that partition",
@@ -129,6 +126,8 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
                           std::make_shared<const SitePatterns>(tree.tree(), block, rows), model});
     partitions.back().approximate = entry["approximate"].flag();
     if (partitions.back().approximate) {
+      Settings(entry).fill("approximation", R"("checked")");
+      partitions.back().plain = entry["approximation"].text() == "plain";
       problems.attempt([&] { check_approximable(partitions.back(), entry["approximate"]); });
     }
   }
@@ -153,7 +152,7 @@ void read_hessians(const Settings& entry, const TreeInput& tree, Context& contex
     partitions.push_back({.name = block_name(path.stem(), i, blocks.size()),
                           .place = entry.place(),
                           .sequences = (surface->size() + 3) / 2,
-                          .surface = surface});
+                          .approximation = Approximation{{surface}}});
   }
 }
 

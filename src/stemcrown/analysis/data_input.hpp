@@ -6,7 +6,7 @@
 
 #include "stemcrown/analysis/tree_input.hpp"
 #include "stemcrown/likelihoods/hessian/fit.hpp"
-#include "stemcrown/likelihoods/hessian/quadratic_surface.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
 namespace stemcrown {
@@ -17,15 +17,19 @@ struct PartitionInput {
   std::string place;
   int sequences = 0;
   double sites = 0;  ///< 0 for a Hessian from a file.
-  /// The likelihood is that of the surface if there is one, and otherwise that of the patterns.
+  /// The likelihood is the approximation if there is one, and otherwise that of the patterns.
   std::shared_ptr<const SitePatterns> patterns{};
   SubstitutionSpec model{};
-  std::shared_ptr<const QuadraticSurface> surface{};
-  /// Whether the patterns are to give way to a surface, and the fit that then made it.
+  std::optional<Approximation> approximation{};
+  /// Whether the patterns are to give way to an approximation, whether that is the plain
+  /// quadratic, and the fit that then made it.
   bool approximate = false;
+  bool plain = false;
   std::shared_ptr<const PartitionFit> fit{};
 
-  bool has_data(int v) const { return surface ? surface->has_data(v) : patterns->has_data(v); }
+  bool has_data(int v) const {
+    return approximation ? approximation->has_data(v) : patterns->has_data(v);
+  }
 };
 
 /// Every partition of the config's `data`. Faulty entries are left out and go to `problems`.

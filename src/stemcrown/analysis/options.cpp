@@ -87,6 +87,13 @@ std::vector<Option> data_options() {
       {"drop_unmatched", Type::kFlag, "Whether to ignore sequences that match no tip.", "false"},
       {"approximate", Type::kFlag,
        "Whether to date with a quadratic fitted to the likelihood, which is far faster.", "false"},
+      {"approximation",
+       Type::kText,
+       "With approximate: checked, the default, keeps the exact likelihood where a quadratic would "
+       "be wrong; plain is MCMCtree's quadratic.",
+       "",
+       {},
+       {"checked", "plain"}},
   };
 }
 

@@ -53,10 +53,11 @@ Outcome likelihood_command(const Request& request, const Registry& registry, Lis
   for (const PartitionInput& partition : partitions) {
     // The plain evaluation has the wider range of exponents, and speed does not matter here.
     const double value =
-        partition.surface ? QuadraticLikelihood(partition.surface).recompute(lengths)
-                          : SequenceLikelihood(partition.patterns,
-                                               partition.model.starting_values(*partition.patterns))
-                                .recompute(lengths);
+        partition.approximation
+            ? QuadraticLikelihood(partition.approximation->surfaces[0]).recompute(lengths)
+            : SequenceLikelihood(partition.patterns,
+                                 partition.model.starting_values(*partition.patterns))
+                  .recompute(lengths);
     if (!std::isfinite(value)) {
       throw InputError(
           fmt::format("{}: {} is impossible on this tree: sequences differ across branches of "

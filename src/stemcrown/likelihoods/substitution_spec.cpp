@@ -12,10 +12,7 @@ class SequencePartition final : public PartitionLikelihood {
                     const std::shared_ptr<const SitePatterns>& patterns,
                     const SubstitutionSpec& spec, const SubstitutionParameters& start)
       : PartitionLikelihood(model, name, index), patterns_(patterns), values_(start) {
-    for (const auto& piece : patterns->pieces()) {
-      add_piece(std::make_unique<SequenceLikelihood>(piece, start));
-    }
-    if (pieces().empty()) add_piece(std::make_unique<SequenceLikelihood>(patterns, start));
+    for (auto& piece : make_sequence_pieces(patterns, start)) add_piece(std::move(piece));
     const auto add = [&](ParameterSpec own, const std::vector<std::string>& parts) -> const auto& {
       own.name += suffix;
       const auto& added = model.add_factor<Parameter>(model, own, Parameter::Owner::kOther, parts);

@@ -21,6 +21,7 @@ BlockTree::BlockTree(const SitePatterns& patterns) : parents{kNoNode}, tips{-1} 
   int third = kept(tree.right(root));
   if (tree.is_tip(top)) std::swap(top, third);
   assert(!tree.is_tip(top));
+  nodes.push_back(top);
 
   std::vector<std::pair<int, int>> waiting{{third, 0}, {tree.right(top), 0}, {tree.left(top), 0}};
   while (!waiting.empty()) {
@@ -28,6 +29,7 @@ BlockTree::BlockTree(const SitePatterns& patterns) : parents{kNoNode}, tips{-1} 
     const int index = static_cast<int>(parents.size());
     parents.push_back(waiting.back().second);
     tips.push_back(tree.is_tip(v) ? v : -1);
+    nodes.push_back(v);
     waiting.pop_back();
     if (tree.is_tip(v)) continue;
     waiting.emplace_back(tree.right(v), index);

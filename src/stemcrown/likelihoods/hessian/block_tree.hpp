@@ -15,7 +15,8 @@ struct BlockTree {
   int branch_count() const { return static_cast<int>(parents.size()) - 1; }
 
   std::vector<int> parents;
-  std::vector<int> tips;  ///< Per node, the tip of the whole tree; -1 for internal nodes.
+  std::vector<int> tips;   ///< Per node, the tip of the whole tree; -1 for internal nodes.
+  std::vector<int> nodes;  ///< Per node, that of the whole tree.
 };
 
 }  // namespace stemcrown

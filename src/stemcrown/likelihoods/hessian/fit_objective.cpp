@@ -24,19 +24,14 @@ constexpr double kParameterStep = 1e-6;
 constexpr int kBatchSites = 8 * kTileSites;
 using ScoreRows = Eigen::Matrix<double, Eigen::Dynamic, kBatchSites, Eigen::RowMajor>;
 
-std::vector<std::vector<int>> free_exchanges(const SubstitutionSpec& spec) {
-  std::vector<std::vector<int>> places;
-  std::size_t covered = 0;
-  for (const SubstitutionSpec::Exchange& exchange : spec.exchanges) {
-    if (!exchange.spec.is_free() && exchange.places.size() == 1) continue;
-    for (const std::vector<int>& part : exchange.places) {
-      places.push_back(part);
-      covered += part.size();
-    }
-  }
-  // Only their ratios matter.
-  if (covered == spec.base.exchangeabilities.size()) places.pop_back();
-  return places;
+// The part of a range that the parameter's prior allows.
+FitRange within_prior(const FitRange& range, const ParameterSpec& spec) {
+  if (!spec.is_free()) return range;
+  const double margin = std::exp(3 * FitObjective::kNudge);
+  const double median = spec.quantile(0.5);
+  const double lower = std::min(median, std::max(range.lower, spec.prior->lower() * margin));
+  const double upper = std::max(median, std::min(range.upper, spec.prior->upper() / margin));
+  return {lower, std::clamp(range.start, lower, upper), upper};
 }
 
 // Adds to the lower triangle.
@@ -53,19 +48,21 @@ void add_score_products(const TileLoops& loops, const ScoreRows& scores, Eigen::
 }  // namespace
 
 FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
-                           const SubstitutionSpec& spec)
+                           const SubstitutionSpec& spec, Priors priors)
     : patterns_(patterns),
+      spec_(spec),
+      priors_(priors),
       branches_(tree.branch_count()),
       fixed_(spec.starting_values(patterns)),
-      places_(free_exchanges(spec)),
       free_shape_(spec.gamma_shape.is_free()),
       pruning_(patterns, tree, fixed_.gamma_categories) {
-  // The one that the others are relative to must not depend on its prior.
-  if (places_.size() + 1 == fixed_.exchangeabilities.size() && spec.exchanges.back().spec.is_free())
-    fixed_.exchangeabilities.back() = 1;
+  find_free_exchanges();
   std::vector<FitRange> ranges(branches_, kLengthRange);
-  ranges.insert(ranges.end(), places_.size(), kExchangeRange);
-  if (free_shape_) ranges.push_back(kShapeRange);
+  const auto add_range = [&](const FitRange& range, const ParameterSpec& parameter) {
+    ranges.push_back(priors == Priors::kAdded ? within_prior(range, parameter) : range);
+  };
+  for (const FreeExchange& exchange : exchanges_) add_range(kExchangeRange, *exchange.spec);
+  if (free_shape_) add_range(kShapeRange, spec.gamma_shape);
   for (Eigen::VectorXd* ends : {&lower_, &start_, &upper_}) ends->resize(std::ssize(ranges));
   for (int i = 0; i < size(); ++i) {
     const auto scaled = [&](double x) { return i < branches_ ? x : std::log(x); };
@@ -76,15 +73,76 @@ FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
   thin(0);
 }
 
+void FitObjective::find_free_exchanges() {
+  std::size_t covered = 0;
+  for (const SubstitutionSpec::Exchange& exchange : spec_.exchanges) {
+    if (!exchange.spec.is_free() && exchange.places.size() == 1) continue;
+    for (const std::vector<int>& places : exchange.places) {
+      exchanges_.push_back({&exchange.spec, places});
+      covered += places.size();
+    }
+  }
+  // The data know only their ratios. Unless priors set the scale, the last one does.
+  if (covered < fixed_.exchangeabilities.size()) return;
+  if (priors_ == Priors::kAdded && exchanges_.back().spec->is_free()) return;
+  exchanges_.pop_back();
+  fixed_.exchangeabilities.back() = 1;
+}
+
 SubstitutionParameters FitObjective::parameters(const Eigen::VectorXd& point) const {
   SubstitutionParameters values = fixed_;
   int next = branches_;
-  for (const std::vector<int>& places : places_) {
-    for (const int place : places) values.exchangeabilities[place] = std::exp(point[next]);
+  for (const FreeExchange& exchange : exchanges_) {
+    for (const int place : exchange.places) values.exchangeabilities[place] = std::exp(point[next]);
     ++next;
   }
   if (free_shape_) values.gamma_shape = std::exp(point[next]);
   return values;
+}
+
+Eigen::VectorXd FitObjective::point_at(std::span<const double> lengths,
+                                       const SubstitutionParameters& parameters) const {
+  Eigen::VectorXd point(size());
+  std::ranges::copy(lengths, point.begin());
+  int next = branches_;
+  for (const FreeExchange& exchange : exchanges_)
+    point[next++] = std::log(parameters.exchangeabilities[exchange.places[0]]);
+  if (free_shape_) point[next] = std::log(parameters.gamma_shape);
+  return point.cwiseMax(lower_).cwiseMin(upper_);
+}
+
+// A density of the logs, so each value is also its own Jacobian.
+double FitObjective::log_prior(const Eigen::VectorXd& point) const {
+  if (priors_ == Priors::kIgnored) return 0;
+  const SubstitutionParameters values = parameters(point);
+  const auto term = [](const ParameterSpec& spec, double value) {
+    return spec.is_free() ? spec.prior->log_pdf(value) + std::log(value) : 0;
+  };
+  const std::vector<double>& rates = values.exchangeabilities;
+  const double total = std::accumulate(rates.begin(), rates.end(), 0.0);
+  double sum = term(spec_.gamma_shape, values.gamma_shape);
+  for (const SubstitutionSpec::Exchange& exchange : spec_.exchanges) {
+    for (const std::vector<int>& places : exchange.places) {
+      const double rate = rates[places[0]];
+      sum += exchange.places.size() > 1 ? std::log(rate / total) : term(exchange.spec, rate);
+    }
+  }
+  return sum;
+}
+
+void FitObjective::add_prior(const Eigen::VectorXd& point, Derivatives& sums) const {
+  const double here = log_prior(point);
+  sums.value += here;
+  for (int i = branches_; i < size(); ++i) {
+    const Eigen::VectorXd step = kNudge * Eigen::VectorXd::Unit(size(), i);
+    const double above = log_prior(point + step);
+    const double below = log_prior(point - step);
+    // A prior that is narrower than the step holds its parameter by the bounds alone.
+    if (!std::isfinite(above + below)) continue;
+    sums.gradient[i] += (above - below) / (2 * kNudge);
+    if (sums.score_products.size() > 0)
+      sums.score_products(i, i) += std::max(0.0, 2 * here - above - below) / square(kNudge);
+  }
 }
 
 void FitObjective::thin(double least_weight) {
@@ -115,7 +173,7 @@ void FitObjective::load_tile(std::size_t first) {
 
 double FitObjective::value(const Eigen::VectorXd& point) {
   const TilePruning::Process process = process_at(point);
-  double total = 0;
+  double total = log_prior(point);
   for (std::size_t first = 0; first < sites_.size(); first += kTileSites) {
     load_tile(first);
     const TilePruning::PerSite logs = pruning_.ascend(process);
@@ -160,6 +218,7 @@ FitObjective::Derivatives FitObjective::derivatives(const Eigen::VectorXd& point
   if (order == Order::kHessian) {
     result.hessian -= result.score_products.topLeftCorner(branches_, branches_);
   }
+  if (priors_ == Priors::kAdded) add_prior(point, result);
   return result;
 }
 

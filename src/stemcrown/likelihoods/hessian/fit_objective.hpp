@@ -21,8 +21,13 @@ class FitObjective {
     Eigen::MatrixXd hessian;         ///< In the lengths, if asked for.
   };
   enum class Order { kGradient, kScoreProducts, kHessian };
+  /// Whether the log density of the priors of the model's parameters is added.
+  enum class Priors { kIgnored, kAdded };
 
-  FitObjective(const SitePatterns& patterns, const BlockTree& tree, const SubstitutionSpec& spec);
+  /// The arguments must outlive this object. Without frequencies in the spec, those of the
+  /// patterns are used.
+  FitObjective(const SitePatterns& patterns, const BlockTree& tree, const SubstitutionSpec& spec,
+               Priors priors = Priors::kIgnored);
 
   int branch_count() const { return branches_; }
   int size() const { return static_cast<int>(start_.size()); }
@@ -30,6 +35,13 @@ class FitObjective {
   const Eigen::VectorXd& lower() const { return lower_; }
   const Eigen::VectorXd& upper() const { return upper_; }
   SubstitutionParameters parameters(const Eigen::VectorXd& point) const;
+  /// The nearest point within the bounds.
+  Eigen::VectorXd point_at(std::span<const double> lengths,
+                           const SubstitutionParameters& parameters) const;
+
+  /// A step in the log of a parameter, for second differences. The priors allow two of them beyond
+  /// the bounds.
+  static constexpr double kNudge = 1e-3;
 
   /// From now on, patterns lighter than this are sampled, and stand for those left out. At 0,
   /// which is how it starts, every pattern counts.
@@ -39,13 +51,23 @@ class FitObjective {
   Derivatives derivatives(const Eigen::VectorXd& point, Order order);
 
  private:
+  struct FreeExchange {
+    const ParameterSpec* spec;
+    std::vector<int> places;  // The exchangeabilities that it sets.
+  };
+
+  void find_free_exchanges();
   TilePruning::Process process_at(const Eigen::VectorXd& point) const;
+  double log_prior(const Eigen::VectorXd& point) const;
+  void add_prior(const Eigen::VectorXd& point, Derivatives& sums) const;
   void load_tile(std::size_t first);
 
   const SitePatterns& patterns_;
+  const SubstitutionSpec& spec_;
+  Priors priors_;
   int branches_;
   SubstitutionParameters fixed_;
-  std::vector<std::vector<int>> places_;  // The exchangeabilities that each free one sets.
+  std::vector<FreeExchange> exchanges_;
   bool free_shape_;
   Eigen::VectorXd start_, lower_, upper_;
   std::vector<WeightedPattern> sites_;

@@ -3,22 +3,28 @@
 #include <Eigen/Core>
 
 #include "stemcrown/likelihoods/partition.hpp"
+#include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 
 namespace stemcrown {
 namespace {
 
-class QuadraticPartition final : public PartitionLikelihood {
+class ApproximatePartition final : public PartitionLikelihood {
  public:
-  QuadraticPartition(Model& model, const std::string& name, int index,
-                     const std::shared_ptr<const QuadraticSurface>& surface)
-      : PartitionLikelihood(model, name, index), surface_(*surface) {
-    add_piece(std::make_unique<QuadraticLikelihood>(surface));
+  ApproximatePartition(Model& model, const std::string& name, int index,
+                       Approximation approximation)
+      : PartitionLikelihood(model, name, index), approximation_(std::move(approximation)) {
+    for (const auto& surface : approximation_.surfaces)
+      add_piece(std::make_unique<QuadraticLikelihood>(surface));
+    if (!approximation_.exact_patterns) return;
+    for (auto& piece :
+         make_sequence_pieces(approximation_.exact_patterns, approximation_.parameters))
+      add_piece(std::move(piece));
   }
 
-  bool has_data(int v) const override { return surface_.has_data(v); }
+  bool has_data(int v) const override { return approximation_.has_data(v); }
 
  private:
-  const QuadraticSurface& surface_;
+  Approximation approximation_;
 };
 
 }  // namespace
@@ -114,9 +120,14 @@ BranchLikelihood::Work QuadraticLikelihood::work() const {
   return {50 + size * (25 + 0.2 * size), size * (120 + 0.3 * size)};
 }
 
-void add_quadratic_partition(Model& model, const std::string& name, int index,
-                             const std::shared_ptr<const QuadraticSurface>& surface) {
-  model.add_factor<QuadraticPartition>(model, name, index, surface);
+bool Approximation::has_data(int v) const {
+  return (exact_patterns && exact_patterns->has_data(v)) ||
+         std::ranges::any_of(surfaces, [v](const auto& surface) { return surface->has_data(v); });
+}
+
+void add_approximate_partition(Model& model, const std::string& name, int index,
+                               const Approximation& approximation) {
+  model.add_factor<ApproximatePartition>(model, name, index, approximation);
 }
 
 }  // namespace stemcrown

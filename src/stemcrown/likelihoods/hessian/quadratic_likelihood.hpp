@@ -7,6 +7,8 @@
 
 #include "stemcrown/likelihoods/branch_likelihood.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_surface.hpp"
+#include "stemcrown/likelihoods/sequence/site_patterns.hpp"
+#include "stemcrown/likelihoods/sequence/substitution_model.hpp"
 #include "stemcrown/mcmc/model.hpp"
 
 namespace stemcrown {
@@ -62,7 +64,18 @@ class QuadraticLikelihood final : public BranchLikelihood {
   double change_ = 0;
 };
 
-void add_quadratic_partition(Model& model, const std::string& name, int index,
-                             const std::shared_ptr<const QuadraticSurface>& surface);
+/// What stands in for a partition's log-likelihood: the sum of some surfaces, and of the exact
+/// log-likelihood of any sites that they leave out.
+struct Approximation {
+  std::vector<std::shared_ptr<const QuadraticSurface>> surfaces;
+  std::shared_ptr<const SitePatterns> exact_patterns{};
+  SubstitutionParameters parameters{};  ///< For those sites.
+
+  /// Whether any tip at or below v has data.
+  bool has_data(int v) const;
+};
+
+void add_approximate_partition(Model& model, const std::string& name, int index,
+                               const Approximation& approximation);
 
 }  // namespace stemcrown

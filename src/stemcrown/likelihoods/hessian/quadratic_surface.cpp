@@ -9,23 +9,13 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/random.hpp"
+#include "stemcrown/likelihoods/hessian/length_information.hpp"
 
 namespace stemcrown {
 namespace {
 
 // baseml's lower bound on a length is 4e-6.
 constexpr double kZeroLength = 5e-6;
-
-// A tip's name, or the first and last tips of the clade below the branch.
-std::string branch_name(const BranchHessian& block, int branch) {
-  const int top = branch + 1;
-  int first = top;
-  while (block.names[first].empty() && first + 1 < static_cast<int>(block.names.size())) ++first;
-  int last = top;
-  while (last + 1 < static_cast<int>(block.parents.size()) && block.parents[last + 1] >= top)
-    ++last;
-  return first == top ? block.names[top] : block.names[first] + "+" + block.names[last];
-}
 
 std::string branch_list(const BranchHessian& block, const std::vector<int>& branches) {
   constexpr std::size_t kShown = 20;
@@ -58,6 +48,16 @@ std::vector<int> leading_branches(const Eigen::VectorXd& shares) {
 
 }  // namespace
 
+std::string branch_name(const BranchHessian& block, int branch) {
+  const int top = branch + 1;
+  int first = top;
+  while (block.names[first].empty() && first + 1 < static_cast<int>(block.names.size())) ++first;
+  int last = top;
+  while (last + 1 < static_cast<int>(block.parents.size()) && block.parents[last + 1] >= top)
+    ++last;
+  return first == top ? block.names[top] : block.names[first] + "+" + block.names[last];
+}
+
 QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
                                    std::span<const int> tip_of_node, int states)
     : tree_(tree), saturation_((states - 1.0) / states) {
@@ -76,11 +76,28 @@ QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
     expand(block, gradient);
     convex = make_concave();
   }
+  constexpr double kNotableBias = 0.03;
+  if (const auto poor = LengthInformation(block).entangled(kNotableBias); !poor.empty()) {
+    warnings_.push_back(fmt::format(
+        "{}: the data say too little about the branches above {} for a plain quadratic, so dates "
+        "near them may be far off; date the alignment itself, exactly or with the checked "
+        "approximation",
+        block.place, branch_list(block, poor)));
+  }
   if (convex.empty()) return;
   warnings_.push_back(fmt::format(
       "{}: the Hessian is not negative definite at the branches above {}. Its upward curvature was "
       "turned downward, so those lengths are less reliable; the exact likelihood has no such fault",
       block.place, branch_list(block, convex)));
+}
+
+QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
+                                   std::span<const int> tip_of_node, Shaped shaped)
+    : tree_(tree),
+      shapes_(std::move(shaped.shapes)),
+      slope_(std::move(shaped.slope)),
+      curvature_(std::move(shaped.curvature)) {
+  match_branches(block, tip_of_node);
 }
 
 double QuadraticSurface::transform(double length) const {

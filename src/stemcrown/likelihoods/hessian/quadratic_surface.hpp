@@ -6,22 +6,37 @@
 
 #include "stemcrown/core/branch_hessian.hpp"
 #include "stemcrown/core/tree.hpp"
+#include "stemcrown/likelihoods/hessian/branch_shape.hpp"
 
 namespace stemcrown {
 
+/// A tip's name, or the first and last tips of the clade below the branch.
+std::string branch_name(const BranchHessian& block, int branch);
+
 /// A partition's log-likelihood, less its maximum, as a quadratic in transformed branch lengths
-/// (dos Reis and Yang 2011, with the arcsine transform). Immutable, so chains share it.
+/// (dos Reis and Yang 2011). Immutable, so chains share it.
 ///
 /// The partition may lack some tips. One of its branches then stands for a path in the tree.
 class QuadraticSurface {
  public:
+  /// A transform for each branch, and the derivatives in the offsets that those give.
+  struct Shaped {
+    std::vector<BranchShape> shapes;
+    std::vector<double> slope;
+    std::vector<double> curvature;
+  };
+
+  /// The plain quadratic, in the arcsine transform, which needs nothing but the block.
   /// `tip_of_node` gives the tree's tip for each tip of the block, and `states` is 4 or 20.
   /// Branches are matched by the tips on each side; throws InputError if the two trees differ.
   QuadraticSurface(const Tree& tree, const BranchHessian& block, std::span<const int> tip_of_node,
                    int states);
+  /// Of the block, only the tree is used.
+  QuadraticSurface(const Tree& tree, const BranchHessian& block, std::span<const int> tip_of_node,
+                   Shaped shaped);
 
   const Tree& tree() const { return tree_; }
-  int size() const { return static_cast<int>(centre_.size()); }
+  int size() const { return static_cast<int>(slope_.size()); }
   /// The block's branch that the branch above v is part of, or -1. The root's two branches are
   /// one, and both have its index.
   int branch_of(int v) const { return branch_of_[v]; }
@@ -29,15 +44,16 @@ class QuadraticSurface {
 
   /// The transformed length of a branch of the block, less that at the maximum.
   double offset(int branch, double length) const {
+    if (!shapes_.empty()) return shapes_[branch].offset(length);
     return transform(length + padding_[branch]) - centre_[branch];
   }
   /// The derivatives in the offsets. The curvature is symmetric and has no positive eigenvalue.
   std::span<const double> slope() const { return slope_; }
   const double* curvature_row(int branch) const {
-    return curvature_.data() + static_cast<std::size_t>(branch) * centre_.size();
+    return curvature_.data() + static_cast<std::size_t>(branch) * slope_.size();
   }
 
-  /// For the user: branches of length 0, and those whose derivatives had to be mended.
+  /// For the user: branches of length 0, and those that the plain quadratic does not suit.
   const std::vector<std::string>& notes() const { return notes_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -50,10 +66,11 @@ class QuadraticSurface {
   std::vector<int> find_rising(const BranchHessian& block) const;
 
   const Tree& tree_;
-  double saturation_;
+  double saturation_ = 1;
   std::vector<int> branch_of_;
   std::vector<bool> has_data_;
-  std::vector<double> padding_;  // Added to a length before it is transformed.
+  std::vector<BranchShape> shapes_;  // Without them, the arcsine and the next two serve.
+  std::vector<double> padding_;      // Added to a length before it is transformed.
   std::vector<double> centre_;
   std::vector<double> slope_;
   std::vector<double> curvature_;

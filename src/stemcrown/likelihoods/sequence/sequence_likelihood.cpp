@@ -134,4 +134,13 @@ BranchLikelihood::Work SequenceLikelihood::work() const {
   return {plan.evaluation_cost, plan.sweep_cost};
 }
 
+std::vector<std::unique_ptr<SequenceLikelihood>> make_sequence_pieces(
+    const std::shared_ptr<const SitePatterns>& patterns, const SubstitutionParameters& parameters) {
+  std::vector<std::unique_ptr<SequenceLikelihood>> pieces;
+  for (const auto& piece : patterns->pieces())
+    pieces.push_back(std::make_unique<SequenceLikelihood>(piece, parameters));
+  if (pieces.empty()) pieces.push_back(std::make_unique<SequenceLikelihood>(patterns, parameters));
+  return pieces;
+}
+
 }  // namespace stemcrown

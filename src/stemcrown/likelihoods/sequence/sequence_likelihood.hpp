@@ -55,4 +55,8 @@ class SequenceLikelihood final : public BranchLikelihood {
   std::unique_ptr<Engine> engine_;
 };
 
+/// Likelihoods whose sum is that of the patterns: one for each of their pieces, or one for all.
+std::vector<std::unique_ptr<SequenceLikelihood>> make_sequence_pieces(
+    const std::shared_ptr<const SitePatterns>& patterns, const SubstitutionParameters& parameters);
+
 }  // namespace stemcrown

@@ -129,14 +129,27 @@ SitePatterns::SitePatterns(const Tree& tree, const Alignment& alignment,
   repeats_ = SiteRepeats(tree, codes_, weights_);
 }
 
-SitePatterns::SitePatterns(const SitePatterns& whole, std::size_t first, std::size_t end)
+SitePatterns::SitePatterns(const SitePatterns& whole, std::span<const int> chosen)
     : tree_(whole.tree_),
       state_count_(whole.state_count_),
       state_sets_(whole.state_sets_),
-      weights_(whole.weights_.begin() + first, whole.weights_.begin() + end) {
-  for (const auto& codes : whole.codes_)
-    codes_.emplace_back(codes.begin() + first, codes.begin() + end);
+      weights_(chosen.size()),
+      codes_(whole.codes_.size(), std::vector<std::uint8_t>(chosen.size())) {
+  std::ranges::transform(chosen, weights_.begin(), [&](int k) { return whole.weights_[k]; });
+  for (std::size_t tip = 0; tip < codes_.size(); ++tip)
+    std::ranges::transform(chosen, codes_[tip].begin(),
+                           [&](int k) { return whole.codes_[tip][k]; });
   repeats_ = SiteRepeats(tree_, codes_, weights_);
+}
+
+double SitePatterns::site_count() const {
+  return std::accumulate(weights_.begin(), weights_.end(), 0.0);
+}
+
+int SitePatterns::sequence_count() const {
+  int count = 0;
+  for (int tip = 0; tip < tree_.tip_count(); ++tip) count += has_data(tip) ? 1 : 0;
+  return count;
 }
 
 const std::vector<std::shared_ptr<const SitePatterns>>& SitePatterns::pieces() const {
@@ -147,7 +160,9 @@ const std::vector<std::shared_ptr<const SitePatterns>>& SitePatterns::pieces() c
     const std::size_t size = weights_.size();
     const std::size_t count = std::min(kMostPieces, std::bit_floor(size / kLeastPatterns));
     for (std::size_t i = 0; i < count && count > 1; ++i) {
-      pieces_.emplace_back(new SitePatterns(*this, i * size / count, (i + 1) * size / count));
+      std::vector<int> run((i + 1) * size / count - i * size / count);
+      std::iota(run.begin(), run.end(), static_cast<int>(i * size / count));
+      pieces_.push_back(std::make_shared<const SitePatterns>(*this, run));
     }
   });
   return pieces_;

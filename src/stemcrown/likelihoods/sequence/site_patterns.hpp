@@ -19,12 +19,17 @@ class SitePatterns {
   /// `row_of_tip` gives each tip's row of the alignment, or -1 if it has no sequence. The tree
   /// must outlive this object. Throws InputError on a letter outside the alphabet.
   SitePatterns(const Tree& tree, const Alignment& alignment, std::span<const int> row_of_tip);
+  /// The patterns with these indices, which rise.
+  SitePatterns(const SitePatterns& whole, std::span<const int> chosen);
 
   const Tree& tree() const { return tree_; }
   int state_count() const { return state_count_; }
   int pattern_count() const { return static_cast<int>(weights_.size()); }
   /// How many sites each pattern stands for. Those of weight 1 come first.
   std::span<const double> weights() const { return weights_; }
+  double site_count() const;
+  /// The number of tips with data.
+  int sequence_count() const;
 
   /// The tip's letter in each pattern, as an index into state_sets(). A gap is 0.
   std::span<const std::uint8_t> codes(int tip) const { return codes_[tip]; }
@@ -44,8 +49,6 @@ class SitePatterns {
   const std::vector<std::shared_ptr<const SitePatterns>>& pieces() const;
 
  private:
-  SitePatterns(const SitePatterns& whole, std::size_t first, std::size_t end);
-
   const Tree& tree_;
   int state_count_;
   std::vector<std::uint32_t> state_sets_;

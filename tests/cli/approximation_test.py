@@ -131,3 +131,26 @@ class StatisticalModelParameters(Comparison):
         prior = {"type": "lognormal", "meanlog": 0, "sdlog": 0.05}
         entry = self.entry(evolve(1500, rate=0.008), type="gtr", exchangeabilities=prior)
         self.compare(entry, exact_sites=0)
+
+
+class StatisticalLengthsFarFromTheirFit(Comparison):
+    def test_a_strict_clock_that_the_data_reject(self):
+        entry = self.entry(evolve(1000, stretch={"C": 3, "H": 0.1, 18: 4}), gamma_categories=1)
+        exact, _ = self.compare(entry, exact_sites=0, clock={"type": "strict"})
+        plain = {**entry, "approximate": True, "approximation": "plain"}
+        self.assertGreater(
+            self.excess(exact, self.date(plain, clock={"type": "strict"})), FEW_PERCENT
+        )
+
+    def test_partitions_that_share_rates_which_they_do_not_have(self):
+        first, second = evolve(1200), evolve(1200, stretch={"A": 4, 25: 3, "G": 0.2}, seed=2)
+        entry = self.entry({name: first[name] + second[name] for name in first})
+        entry["partitions"] = ["1-1200", "1201-2400"]
+        self.compare(entry, exact_sites=0)
+
+    def test_threads_change_nothing(self):
+        entry = self.entry(keep(evolve(2000, stretch={"C": 3}), F=(900, 912)))
+        entry.update(approximate=True, partitions=["1-1000", "1001-2000"])
+        config = self.config(entry, clock={"type": "strict"}, mcmc={"chains": 1, "samples": 5})
+        one, two = (self.stemcrown("run", config, "--threads", count) for count in (1, 2))
+        self.assertEqual(one.files(), two.files())

@@ -153,7 +153,8 @@ bool Analysis::needs_fit() const {
 }
 
 void Analysis::fit(Config& config, int threads) {
-  fit_approximations(partitions_, *input_, config.context(), threads);
+  fit_approximations(
+      partitions_, *input_, [this](Model& model) { build(model); }, config.context(), threads);
 }
 
 void Analysis::build(Model& model) const {

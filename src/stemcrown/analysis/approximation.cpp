@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
+#include "stemcrown/analysis/pilot_chain.hpp"
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/io/output/hessian_writer.hpp"
 #include "stemcrown/likelihoods/hessian/checked_approximation.hpp"
@@ -11,37 +14,45 @@ namespace {
 
 constexpr const char* kHessianFile = "in.BV";
 
-// Returns a note for the user, or nothing.
-std::string approximate_partition(PartitionInput& partition, const TreeInput& tree) {
-  const SitePatterns& patterns = *partition.patterns;
+using CheckedApproximations = std::vector<std::optional<CheckedApproximation>>;
+
+// Returns nothing for the plain quadratic, which is then complete.
+std::optional<CheckedApproximation> fit_one_partition(PartitionInput& partition,
+                                                      const TreeInput& tree) {
   partition.fit = std::make_shared<const PartitionFit>(
-      fit_partition(patterns, partition.model, tree.tip_names(),
+      fit_partition(*partition.patterns, partition.model, tree.tip_names(),
                     fmt::format("{} ({})", partition.place, partition.name)));
   const PartitionFit& fit = *partition.fit;
   if (partition.plain) {
     partition.approximation = Approximation{{std::make_shared<const QuadraticSurface>(
-        tree.tree(), fit.block, fit.tip_of_node, patterns.state_count())}};
-    partition.patterns.reset();
-    return "";
+        tree.tree(), fit.block, fit.tip_of_node, partition.patterns->state_count())}};
+    return std::nullopt;
   }
-  const CheckedApproximation made =
-      make_checked_approximation(patterns, partition.model, fit, tree.tip_names());
-  if (!made.approximation.surfaces.empty()) {
-    partition.approximation = made.approximation;
-    partition.patterns.reset();
+  CheckedApproximation checked(partition.patterns, partition.model, fit, tree.tip_names());
+  partition.approximation = checked.result();
+  return checked;
+}
+
+// Moves the approximations to where the posterior lies, which moves with them. One that does not
+// come to rest gives way to the exact likelihood.
+void follow_posterior(std::vector<PartitionInput>& partitions, CheckedApproximations& checked,
+                      const ModelBuilder& build, int threads) {
+  constexpr int kPatience = 8;
+  PilotChain pilot;
+  std::atomic<bool> is_moving =
+      std::ranges::any_of(checked, [](const auto& one) { return one && one->result(); });
+  for (int pass = 1; is_moving; ++pass) {
+    is_moving = false;
+    const std::vector<std::vector<double>> lengths = pilot.mean_lengths(build, threads);
+    parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
+      if (!checked[i]) return;
+      if (!checked[i]->follow(lengths[i])) {
+        is_moving = true;
+        if (pass >= kPatience) checked[i]->give_up();
+      }
+      partitions[i].approximation = checked[i]->result();
+    });
   }
-  if (made.exact_sites == 0 && made.approximation.surfaces.size() == 1) return "";
-  const std::string remedy =
-      !partition.approximation ? "the exact likelihood is used"
-      : made.exact_sites > 0   ? fmt::format("{:.0f} sites are evaluated exactly", made.exact_sites)
-                               : "the sites are grouped by their gaps";
-  return fmt::format(
-      "{}: the data say too little about {} for one quadratic, so {}. {} cannot hold that, and "
-      "dates made from it may be off",
-      fit.block.place,
-      made.poorly_informed.empty() ? "some branches"
-                                   : "the branches above " + short_list(made.poorly_informed),
-      remedy, kHessianFile);
 }
 
 void warn_of_plain_fit(const PartitionInput& partition, Context& context) {
@@ -59,6 +70,23 @@ double exact_sites(const PartitionInput& partition) {
   if (!partition.approximation) return partition.sites;
   const auto& patterns = partition.approximation->exact_patterns;
   return patterns ? patterns->site_count() : 0;
+}
+
+void note_exact_sites(const PartitionInput& partition, Context& context) {
+  const double sites = exact_sites(partition);
+  if (sites == 0 && partition.approximation->surfaces.size() == 1) return;
+  const std::vector<std::string> branches = poorly_informed_branches(*partition.fit);
+  std::string remedy = "the exact likelihood is used";
+  if (partition.approximation) {
+    remedy = sites > 0 ? fmt::format("{:.0f} sites are evaluated exactly", sites)
+                       : "the sites are grouped by their gaps";
+  }
+  context.notes.push_back(fmt::format(
+      "{}: one quadratic does not suit {}, so {}. {} cannot hold that, and dates made from it may "
+      "be off",
+      partition.fit->block.place,
+      branches.empty() ? "these data" : "the branches above " + short_list(branches), remedy,
+      kHessianFile));
 }
 
 Record fit_record(const PartitionInput& partition) {
@@ -102,19 +130,21 @@ void check_hessian_output(const Analysis& analysis, Config& config, const Reques
 }
 
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
-                        Context& context, int threads) {
+                        const ModelBuilder& build, Context& context, int threads) {
   std::vector<Problems> faults(partitions.size());
-  std::vector<std::string> notes(partitions.size());
+  CheckedApproximations checked(partitions.size());
   parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
     if (!partitions[i].approximate || partitions[i].fit) return;
-    faults[i].attempt([&] { notes[i] = approximate_partition(partitions[i], tree); });
+    faults[i].attempt([&] { checked[i] = fit_one_partition(partitions[i], tree); });
   });
   Problems problems;
   for (const Problems& fault : faults) problems.attempt([&] { fault.raise(); });
   problems.raise();
-  for (std::size_t i = 0; i < partitions.size(); ++i) {
-    if (!notes[i].empty()) context.notes.push_back(notes[i]);
-    if (partitions[i].fit && partitions[i].plain) warn_of_plain_fit(partitions[i], context);
+  follow_posterior(partitions, checked, build, threads);
+  for (PartitionInput& partition : partitions) {
+    if (!partition.fit) continue;
+    (partition.plain ? warn_of_plain_fit : note_exact_sites)(partition, context);
+    if (partition.approximation) partition.patterns.reset();
   }
 }
 

@@ -1,6 +1,7 @@
 #include "stemcrown/likelihoods/hessian/checked_approximation.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "stemcrown/likelihoods/hessian/coverage.hpp"
 #include "stemcrown/likelihoods/hessian/length_information.hpp"
@@ -54,10 +55,9 @@ std::vector<std::vector<double>> scan_branches(const SitePatterns& patterns, con
   return changes;
 }
 
-std::shared_ptr<const QuadraticSurface> shape_surface(const SitePatterns& patterns,
-                                                      const BlockTree& block,
-                                                      const PartitionFit& fit,
-                                                      const LengthInformation& information) {
+std::shared_ptr<QuadraticSurface> shape_surface(const SitePatterns& patterns,
+                                                const BlockTree& block, const PartitionFit& fit,
+                                                const LengthInformation& information) {
   const std::vector<double>& best = fit.block.lengths;
   std::vector<std::vector<double>> trials(block.branch_count());
   for (int i = 0; i < block.branch_count(); ++i)
@@ -69,52 +69,51 @@ std::shared_ptr<const QuadraticSurface> shape_surface(const SitePatterns& patter
     shaped.shapes.emplace_back(best[i], information.errors()[i], shaped.slope[i], changes[i]);
   }
   for (const double entry : information.matrix().reshaped()) shaped.curvature.push_back(-entry);
-  return std::make_shared<const QuadraticSurface>(patterns.tree(), fit.block, fit.tip_of_node,
-                                                  std::move(shaped));
+  return std::make_shared<QuadraticSurface>(patterns.tree(), fit.block, fit.tip_of_node,
+                                            std::move(shaped));
 }
 
-// Divides a partition's patterns into groups that get a surface each, and the rest.
-class SiteSorter {
- public:
-  SiteSorter(const SitePatterns& whole, const SubstitutionSpec& spec, const ModelMode& mode,
-             std::span<const std::string> tip_names)
-      : whole_(whole), spec_(spec), mode_(mode), tip_names_(tip_names) {
-    waiting_.push_back(index_range(0, whole.pattern_count()));
-    while (!waiting_.empty() && is_worthwhile()) {
-      const std::vector<int> group = std::move(waiting_.back());
-      waiting_.pop_back();
-      if (std::ssize(group) == whole.pattern_count()) {
-        sort(whole, group);
-      } else {
-        sort(SitePatterns(whole, group), group);
-      }
-    }
-  }
+}  // namespace
 
-  Approximation result() {
-    if (!is_worthwhile()) return {};
+// Divides a partition's patterns into groups that get a surface each, and the rest.
+class CheckedApproximation::SiteSorter {
+ public:
+  SiteSorter(CheckedApproximation& made, const ModelMode& mode,
+             std::span<const std::string> tip_names)
+      : made_(made), mode_(mode), tip_names_(tip_names) {}
+
+  void run() {
+    const SitePatterns& whole = *made_.whole_;
+    sort(made_.whole_, index_range(0, whole.pattern_count()));
+    // Beyond this little time is saved, and the model's parameters had better be sampled.
+    const auto is_worthwhile = [&] { return 2 * std::ssize(exact_) <= whole.pattern_count(); };
+    while (!waiting_.empty() && is_worthwhile()) {
+      const std::vector<int> indices = std::move(waiting_.back());
+      waiting_.pop_back();
+      sort(std::make_shared<const SitePatterns>(whole, indices), indices);
+    }
     std::ranges::sort(exact_);
-    return {surfaces_, exact_.empty() ? nullptr : std::make_shared<SitePatterns>(whole_, exact_),
-            mode_.parameters};
+    if (!is_worthwhile()) {
+      made_.give_up();
+    } else if (!exact_.empty()) {
+      made_.exact_ = std::make_shared<const SitePatterns>(whole, exact_);
+    }
   }
 
  private:
-  // Beyond this little time is saved, and the model's parameters had better be sampled.
-  bool is_worthwhile() const { return 2 * std::ssize(exact_) <= whole_.pattern_count(); }
-
-  void keep_exact(const std::vector<int>& group) {
-    exact_.insert(exact_.end(), group.begin(), group.end());
+  void keep_exact(const std::vector<int>& indices) {
+    exact_.insert(exact_.end(), indices.begin(), indices.end());
   }
 
-  // `group` holds the index in the whole of each of the patterns.
-  void sort(const SitePatterns& patterns, const std::vector<int>& group) {
-    const double sites = patterns.site_count();
-    if (sites < kFewestSites || patterns.sequence_count() < 3) {
-      keep_exact(group);
+  // `indices` holds the place in the whole of each of the patterns.
+  void sort(const std::shared_ptr<const SitePatterns>& patterns, const std::vector<int>& indices) {
+    const double sites = patterns->site_count();
+    if (sites < kFewestSites || patterns->sequence_count() < 3) {
+      keep_exact(indices);
       return;
     }
-    const BlockTree block(patterns);
-    const std::vector<double> coverage = node_coverage(patterns, block);
+    const BlockTree block(*patterns);
+    const std::vector<double> coverage = node_coverage(*patterns, block);
     int node = static_cast<int>(std::ranges::min_element(coverage) - coverage.begin());
     if (coverage[node] >= kFewestSites) {
       const std::optional<int> branch = try_surface(patterns, block);
@@ -124,53 +123,85 @@ class SiteSorter {
     }
     // Where most sites cover the node, it is not gaps that hide it.
     if (coverage[node] > sites / 2) {
-      keep_exact(group);
+      keep_exact(indices);
       return;
     }
-    for (std::vector<int>& part : group_by_coverage(patterns, block, node)) {
-      for (int& k : part) k = group[k];
+    for (std::vector<int>& part : group_by_coverage(*patterns, block, node)) {
+      for (int& k : part) k = indices[k];
       waiting_.push_back(std::move(part));
     }
   }
 
-  // Adds a surface, or returns the branch that most stands in its way.
-  std::optional<int> try_surface(const SitePatterns& patterns, const BlockTree& block) {
-    const LengthFit fitted = fit_lengths(patterns, spec_, mode_, tip_names_);
+  // Adds a group, or returns the branch that most stands in its way.
+  std::optional<int> try_surface(const std::shared_ptr<const SitePatterns>& patterns,
+                                 const BlockTree& block) {
+    const LengthFit fitted = fit_lengths(*patterns, made_.spec_, mode_, tip_names_);
     LengthInformation information(fitted.fit.block);
     information.free_model(fitted.model_rows);
     const std::vector<int> entangled = information.entangled(fitted.fit.converged ? kMostBias : 0);
     if (!entangled.empty()) return entangled[0];
-    surfaces_.push_back(shape_surface(patterns, block, fitted.fit, information));
+    made_.groups_.push_back({patterns, shape_surface(*patterns, block, fitted.fit, information)});
     return std::nullopt;
   }
 
-  const SitePatterns& whole_;
-  const SubstitutionSpec& spec_;
+  CheckedApproximation& made_;
   const ModelMode& mode_;
   std::span<const std::string> tip_names_;
   std::vector<std::vector<int>> waiting_;
   std::vector<int> exact_;
-  std::vector<std::shared_ptr<const QuadraticSurface>> surfaces_;
 };
 
-}  // namespace
+CheckedApproximation::CheckedApproximation(std::shared_ptr<const SitePatterns> patterns,
+                                           SubstitutionSpec spec, const PartitionFit& fit,
+                                           std::span<const std::string> tip_names)
+    : whole_(std::move(patterns)), spec_(std::move(spec)) {
+  const ModelMode mode = fit_mode(*whole_, spec_, fit);
+  parameters_ = mode.parameters;
+  if (mode.converged) SiteSorter(*this, mode, tip_names).run();
+}
 
-CheckedApproximation make_checked_approximation(const SitePatterns& patterns,
-                                                const SubstitutionSpec& spec,
-                                                const PartitionFit& fit,
-                                                std::span<const std::string> tip_names) {
-  CheckedApproximation made;
-  const ModelMode mode = fit_mode(patterns, spec, fit);
-  if (mode.converged) made.approximation = SiteSorter(patterns, spec, mode, tip_names).result();
-  if (made.approximation.surfaces.empty()) {
-    made.exact_sites = patterns.site_count();
-  } else if (made.approximation.exact_patterns) {
-    made.exact_sites = made.approximation.exact_patterns->site_count();
-  }
-  if (made.exact_sites == 0 && made.approximation.surfaces.size() == 1) return made;
-  for (const int branch : LengthInformation(fit.block).entangled(kMostBias))
-    made.poorly_informed.push_back(branch_name(fit.block, branch));
+std::optional<Approximation> CheckedApproximation::result() const {
+  if (groups_.empty()) return std::nullopt;
+  Approximation made{{}, exact_, parameters_};
+  for (const Group& group : groups_) made.surfaces.push_back(group.surface);
   return made;
+}
+
+// Within a standard error, on average over the branches.
+bool CheckedApproximation::is_near_top(std::span<const double> lengths) const {
+  return std::ranges::all_of(groups_, [&](const Group& group) {
+    return -2 * QuadraticLikelihood(group.surface).recompute(lengths) < group.surface->size();
+  });
+}
+
+bool CheckedApproximation::follow(std::span<const double> lengths) {
+  if (groups_.empty() || (!is_tilted_ && is_near_top(lengths))) return true;
+  ModelMode mode{parameters_, {lengths.begin(), lengths.end()}};
+  mode.lengths[whole_->tree().right(whole_->tree().root())] = 0;
+  mode = fit_mode_at(*whole_, spec_, mode);
+  parameters_ = mode.parameters;
+  // The first means are too rough to end on.
+  bool is_slight = std::exchange(is_tilted_, true) && mode.converged;
+  std::vector<double> totals;
+  for (const Group& group : groups_) {
+    group.surface->add_up(lengths, totals);
+    const std::vector<double> moves =
+        group.surface->tilt(totals, length_gradient(*group.patterns, mode));
+    const double mean = std::accumulate(totals.begin(), totals.end(), 0.0) / group.surface->size();
+    for (int i = 0; i < group.surface->size(); ++i) {
+      // The means are themselves uncertain, by a part of each length's standard error.
+      const double noise = 0.5 / group.surface->steepness(i, totals[i]);
+      is_slight &= std::abs(moves[i]) < std::max(kMostBias * std::max(totals[i], mean), noise);
+    }
+  }
+  return is_slight;
+}
+
+std::vector<std::string> poorly_informed_branches(const PartitionFit& fit) {
+  std::vector<std::string> names;
+  for (const int branch : LengthInformation(fit.block).entangled(kMostBias))
+    names.push_back(branch_name(fit.block, branch));
+  return names;
 }
 
 }  // namespace stemcrown

@@ -43,6 +43,10 @@ class FitObjective {
   /// the bounds.
   static constexpr double kNudge = 1e-3;
 
+  /// Narrows the bounds of the lengths to those of this point.
+  void hold_lengths(const Eigen::VectorXd& point) {
+    lower_.head(branches_) = upper_.head(branches_) = point.head(branches_);
+  }
   /// From now on, patterns lighter than this are sampled, and stand for those left out. At 0,
   /// which is how it starts, every pattern counts.
   void thin(double least_weight);

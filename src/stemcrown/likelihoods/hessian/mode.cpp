@@ -18,6 +18,15 @@ std::vector<double> path_lengths(const Tree& tree, const BlockTree& block,
   return paths;
 }
 
+SubstitutionSpec fixed_spec(const SubstitutionParameters& parameters) {
+  return {.base = parameters, .gamma_shape = {"gamma_shape", parameters.gamma_shape}};
+}
+
+Eigen::VectorXd point_of(const FitObjective& objective, const Tree& tree, const BlockTree& block,
+                         const ModelMode& mode) {
+  return objective.point_at(path_lengths(tree, block, mode.lengths), mode.parameters);
+}
+
 Eigen::MatrixXd model_derivatives(FitObjective& objective, const Eigen::VectorXd& point) {
   constexpr double kNudge = FitObjective::kNudge;
   constexpr double kHeld = -1e12;
@@ -53,14 +62,33 @@ ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
   return mode;
 }
 
+ModelMode fit_mode_at(const SitePatterns& patterns, const SubstitutionSpec& spec,
+                      const ModelMode& start) {
+  const BlockTree block(patterns);
+  FitObjective objective(patterns, block, spec, FitObjective::Priors::kAdded);
+  Climb climb(objective, point_of(objective, patterns.tree(), block, start));
+  objective.hold_lengths(climb.point());
+  const bool converged = climb.run();
+  return {objective.parameters(climb.point()), start.lengths, converged};
+}
+
+std::vector<double> length_gradient(const SitePatterns& patterns, const ModelMode& at) {
+  const BlockTree block(patterns);
+  const SubstitutionSpec held = fixed_spec(at.parameters);
+  FitObjective objective(patterns, block, held);
+  const Eigen::VectorXd gradient = objective
+                                       .derivatives(point_of(objective, patterns.tree(), block, at),
+                                                    FitObjective::Order::kGradient)
+                                       .gradient;
+  return {gradient.begin(), gradient.end()};
+}
+
 LengthFit fit_lengths(const SitePatterns& patterns, const SubstitutionSpec& spec,
                       const ModelMode& mode, std::span<const std::string> tip_names) {
   const BlockTree block(patterns);
-  const SubstitutionSpec held{
-      spec.alphabet, mode.parameters, {}, {"gamma_shape", mode.parameters.gamma_shape}};
+  const SubstitutionSpec held = fixed_spec(mode.parameters);
   FitObjective objective(patterns, block, held);
-  Climb climb(objective, objective.point_at(path_lengths(patterns.tree(), block, mode.lengths),
-                                            mode.parameters));
+  Climb climb(objective, point_of(objective, patterns.tree(), block, mode));
   LengthFit fitted{climb.finish(block, tip_names), {}};
 
   SubstitutionSpec free = spec;

@@ -11,7 +11,8 @@ namespace stemcrown {
 /// The maximum of a partition's likelihood times the priors of its model's parameters.
 struct ModelMode {
   SubstitutionParameters parameters;
-  /// By node of the whole tree. Each branch of the block is held by its lowest node.
+  /// By node of the whole tree, with the root's two branches apart. Only the sums along the block's
+  /// branches matter.
   std::vector<double> lengths;
   bool converged = false;
 };
@@ -19,6 +20,13 @@ struct ModelMode {
 /// Goes on from the maximum of the likelihood.
 ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
                    const PartitionFit& from);
+
+/// The same with the lengths held at those of `start`.
+ModelMode fit_mode_at(const SitePatterns& patterns, const SubstitutionSpec& spec,
+                      const ModelMode& start);
+
+/// The log-likelihood's derivatives in the branches of the patterns' block.
+std::vector<double> length_gradient(const SitePatterns& patterns, const ModelMode& at);
 
 struct LengthFit {
   PartitionFit fit;

@@ -33,14 +33,9 @@ QuadraticLikelihood::QuadraticLikelihood(std::shared_ptr<const QuadraticSurface>
     : surface_(std::move(surface)) {}
 
 void QuadraticLikelihood::compute(std::span<const double> lengths, Point& point) const {
-  const Tree& tree = surface_->tree();
   const int size = surface_->size();
   point.lengths.assign(lengths.begin(), lengths.end() - 1);
-  point.totals.assign(size, 0);
-  for (int v = 0; v < tree.root(); ++v) {
-    const int branch = surface_->branch_of(v);
-    if (branch >= 0 && v != tree.right(tree.root())) point.totals[branch] += lengths[v];
-  }
+  surface_->add_up(lengths, point.totals);
   point.offsets.resize(size);
   for (int i = 0; i < size; ++i) point.offsets[i] = surface_->offset(i, point.totals[i]);
   point.gradient.resize(size);

@@ -100,6 +100,34 @@ QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
   match_branches(block, tip_of_node);
 }
 
+double QuadraticSurface::steepness(int branch, double length) const {
+  const double step = 1e-4 * length;
+  return (offset(branch, length + step) - offset(branch, length - step)) / (2 * step);
+}
+
+void QuadraticSurface::add_up(std::span<const double> lengths, std::vector<double>& totals) const {
+  totals.assign(size(), 0);
+  for (int v = 0; v < tree_.root(); ++v) {
+    if (branch_of_[v] >= 0 && v != tree_.right(tree_.root())) totals[branch_of_[v]] += lengths[v];
+  }
+}
+
+std::vector<double> QuadraticSurface::tilt(std::span<const double> totals,
+                                           std::span<const double> gradient) {
+  Eigen::VectorXd offsets(size());
+  for (int i = 0; i < size(); ++i) offsets[i] = offset(i, totals[i]);
+  std::vector<double> moves(size());
+  for (int i = 0; i < size(); ++i) {
+    const double rise = steepness(i, totals[i]);
+    if (!(rise > 0)) continue;
+    const double slope =
+        gradient[i] / rise - Eigen::VectorXd::Map(curvature_row(i), size()).dot(offsets);
+    moves[i] = (slope_[i] - slope) / curvature_row(i)[i] / rise;
+    slope_[i] = slope;
+  }
+  return moves;
+}
+
 double QuadraticSurface::transform(double length) const {
   return 2 * std::asin(std::sqrt(-saturation_ * std::expm1(-length / saturation_)));
 }

@@ -14,7 +14,7 @@ namespace stemcrown {
 std::string branch_name(const BranchHessian& block, int branch);
 
 /// A partition's log-likelihood, less its maximum, as a quadratic in transformed branch lengths
-/// (dos Reis and Yang 2011). Immutable, so chains share it.
+/// (dos Reis and Yang 2011). Chains share it.
 ///
 /// The partition may lack some tips. One of its branches then stands for a path in the tree.
 class QuadraticSurface {
@@ -47,11 +47,19 @@ class QuadraticSurface {
     if (!shapes_.empty()) return shapes_[branch].offset(length);
     return transform(length + padding_[branch]) - centre_[branch];
   }
+  /// The derivative of that at a length above 0.
+  double steepness(int branch, double length) const;
   /// The derivatives in the offsets. The curvature is symmetric and has no positive eigenvalue.
   std::span<const double> slope() const { return slope_; }
   const double* curvature_row(int branch) const {
     return curvature_.data() + static_cast<std::size_t>(branch) * slope_.size();
   }
+
+  /// The lengths of the block's branches, from those by node that a BranchLikelihood takes.
+  void add_up(std::span<const double> lengths, std::vector<double>& totals) const;
+  /// Changes the slope so that the derivatives in the block's lengths, at `totals`, are `gradient`.
+  /// Returns how far each length would move for that, were the others held.
+  std::vector<double> tilt(std::span<const double> totals, std::span<const double> gradient);
 
   /// For the user: branches of length 0, and those that the plain quadratic does not suit.
   const std::vector<std::string>& notes() const { return notes_; }

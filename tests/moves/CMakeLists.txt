@@ -1,1 +1,1 @@
-stemcrown_test(moves sampler_checks)
+stemcrown_test(moves sampler_checks stemcrown::analysis)

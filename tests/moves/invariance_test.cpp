@@ -1,17 +1,9 @@
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-
 #include "moves/move_cases.hpp"
 
 namespace stemcrown::test {
 namespace {
-
-// STEMCROWN_CHAINS asks for a more searching run.
-MoveCheckOptions invariance_options() {
-  const char* chains = std::getenv("STEMCROWN_CHAINS");
-  return {.chains = chains == nullptr ? 600 : std::stoi(chains)};
-}
 
 using StatisticalMoves = testing::TestWithParam<MoveCase>;
 
@@ -100,6 +92,17 @@ TEST(StatisticalMoveCheck, CatchesAJacobianThatIsOffByOneNode) {
 TEST(StatisticalMoveCheck, CatchesAMoveThatIgnoresAFactor) {
   EXPECT_THAT(check_scaling("three_tips_measured", 0, true).faults,
               testing::Contains(testing::HasSubstr("log-likelihood")));
+}
+
+TEST(StatisticalMoveCheck, CatchesWrongRatiosUnderEitherApproximation) {
+  for (const char* name : {"strict_plain_quadratic", "strict_checked_approximation"}) {
+    SCOPED_TRACE(name);
+    EXPECT_THAT(check_scaling(name, 0).faults, testing::IsEmpty());
+    // The lengths pin the scale, so that it takes the whole Jacobian to shift it visibly.
+    EXPECT_THAT(check_scaling(name, -5).faults, testing::Not(testing::IsEmpty()));
+    EXPECT_THAT(check_scaling(name, 0, true).faults,
+                testing::Contains(testing::HasSubstr("log-likelihood")));
+  }
 }
 
 TEST(StatisticalMoveCheck, CatchesDrawsFromAnotherDistribution) {

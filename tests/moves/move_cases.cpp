@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 namespace stemcrown::test {
 namespace {
 
@@ -99,6 +101,7 @@ struct ClockVariant {
   bool fixed_variance = false;
   std::vector<int> tips_without_data{};
   std::string substitution{};
+  LikelihoodForm form = LikelihoodForm::kExact;
 };
 
 std::vector<ClockVariant> clock_variants() {
@@ -122,6 +125,14 @@ std::vector<ClockVariant> clock_variants() {
            .fixed_variance = true,
            .tips_without_data = {1, 2, 4, 5}},
           {.name = "empty_side", .prior = "origin", .tips_without_data = {3, 4, 5}},
+          {.name = "plain_quadratic",
+           .prior = "origin_joint",
+           .tips_without_data = {1},
+           .form = LikelihoodForm::kPlainQuadratic},
+          {.name = "checked_approximation",
+           .prior = "root",
+           .partitions = 2,
+           .form = LikelihoodForm::kCheckedApproximation},
           {.name = "peaks", .prior = "peaks"},
           {.name = "two_tips", .prior = "two_tips"},
           {.name = "three_tips",
@@ -147,6 +158,7 @@ MoveCase clock_case(MoveCase made, const std::string& clock, const ClockVariant&
       R"({{"type": "{}", "per_partition": {}, "rate": {}{}}})", clock, variant.per_partition, rate,
       clock_has_variance(clock) ? fmt::format(R"(, "variance": {})", variance) : "");
   scenario.partitions = variant.partitions;
+  scenario.form = variant.form;
   scenario.tips_without_data = variant.tips_without_data;
   if (!variant.substitution.empty()) scenario.substitution = variant.substitution;
   return made;
@@ -174,5 +186,10 @@ const std::vector<MoveCase>& move_cases() {
 }
 
 const MoveCase& move_case(const std::string& name) { return named_case(move_cases(), name); }
+
+MoveCheckOptions invariance_options() {
+  const char* chains = std::getenv("STEMCROWN_CHAINS");
+  return {.chains = chains == nullptr ? 600 : std::stoi(chains)};
+}
 
 }  // namespace stemcrown::test

@@ -23,4 +23,7 @@ inline std::ostream& operator<<(std::ostream& out, const MoveCase& c) { return o
 const std::vector<MoveCase>& move_cases();
 const MoveCase& move_case(const std::string& name);
 
+/// STEMCROWN_CHAINS asks for a more searching run.
+MoveCheckOptions invariance_options();
+
 }  // namespace stemcrown::test

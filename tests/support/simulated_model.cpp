@@ -8,6 +8,7 @@
 #include "stemcrown/priors/relaxed_clock.hpp"
 #include "stemcrown/simulation/branch_rates.hpp"
 #include "stemcrown/simulation/sequences.hpp"
+#include "support/simulated_surface.hpp"
 
 namespace stemcrown::test {
 namespace {
@@ -77,7 +78,7 @@ SimulatedModel::SimulatedModel(Scenario scenario) : scenario_(std::move(scenario
   blank.measurements.resize(tree().node_count());
   const std::vector<double> lengths(tree().node_count(), 0.1);
   for (int p = 0; p < scenario_.partitions; ++p) {
-    blank.data.push_back(draw_data(lengths, substitution_.base, model.rng));
+    draw_partition(blank, lengths, substitution_.base, model.rng);
   }
   build(model, blank);
   for (const Parameter* parameter : model.find_all<Parameter>()) {
@@ -148,6 +149,7 @@ std::vector<double> SimulatedModel::draw_branch_rates(const Truth& truth, int gr
 }
 
 SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int partition) const {
+  if (scenario_.form != LikelihoodForm::kExact) return substitution_.base;
   const auto values_of = [&](const ParameterSpec& spec) {
     return truth.parameters.at(spec.name + partition_suffix(partition));
   };
@@ -162,13 +164,25 @@ SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int p
   return parameters;
 }
 
-std::shared_ptr<const SitePatterns> SimulatedModel::draw_data(
-    std::span<const double> lengths, const SubstitutionParameters& parameters, Rng& rng) const {
-  std::vector<int> rows(tree().tip_count());
-  std::iota(rows.begin(), rows.end(), 0);
-  for (const int tip : scenario_.tips_without_data) rows[tip] = -1;
-  return std::make_shared<const SitePatterns>(
-      tree(), simulate_sequences(tree(), lengths, parameters, scenario_.sites, rng), rows);
+void SimulatedModel::draw_partition(Truth& truth, std::span<const double> lengths,
+                                    const SubstitutionParameters& parameters, Rng& rng) const {
+  const Alignment alignment = simulate_sequences(tree(), lengths, parameters, scenario_.sites, rng);
+  const auto without = [&](const std::vector<int>& tips) {
+    std::vector<int> rows(tree().tip_count());
+    std::iota(rows.begin(), rows.end(), 0);
+    for (const int tip : tips) rows[tip] = -1;
+    return std::make_shared<const SitePatterns>(tree(), alignment, rows);
+  };
+  const auto patterns = truth.data.emplace_back(without(scenario_.tips_without_data));
+  if (scenario_.form == LikelihoodForm::kPlainQuadratic) {
+    truth.approximations.push_back({{simulate_surface(*patterns, lengths, false, rng)}});
+  } else if (scenario_.form == LikelihoodForm::kCheckedApproximation) {
+    // Two groups of sites, which lack different tips, beside the exact ones.
+    truth.approximations.push_back({{simulate_surface(*without({0}), lengths, true, rng),
+                                     simulate_surface(*without({3, 4}), lengths, true, rng)},
+                                    patterns,
+                                    parameters});
+  }
 }
 
 SimulatedModel::Truth SimulatedModel::draw(Rng& rng) const {
@@ -187,7 +201,7 @@ SimulatedModel::Truth SimulatedModel::draw(Rng& rng) const {
     if (shared && scenario_.partitions > 1) {
       for (double& length : lengths) length *= truth.parameters.at("relative_rate")[p];
     }
-    truth.data.push_back(draw_data(lengths, substitution_of(truth, p), rng));
+    draw_partition(truth, lengths, substitution_of(truth, p), rng);
   }
   truth.measurements.resize(tree().node_count());
   for (int v = tree().tip_count(); v <= tree().root(); ++v) {
@@ -200,6 +214,10 @@ void SimulatedModel::build(Model& model, const Truth& truth) const {
   const TreePrior& prior = model.add_factor<TreePrior>(model, tree_prior_);
   if (clock_) clock_(model);
   for (int p = 0; p < scenario_.partitions; ++p) {
+    if (scenario_.form != LikelihoodForm::kExact) {
+      add_approximate_partition(model, partition_name(p), p, truth.approximations[p]);
+      continue;
+    }
     add_sequence_partition(model, partition_name(p), partition_suffix(p), p, truth.data[p],
                            substitution_);
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 #include "stemcrown/mcmc/move_check.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
@@ -17,6 +18,8 @@ namespace stemcrown::test {
 const Registry& sampler_registry();
 std::vector<std::string> registered_names(const std::string& kind);
 MoveMaker registered_move(const std::string& name);
+
+enum class LikelihoodForm { kExact, kPlainQuadratic, kCheckedApproximation };
 
 /// A model to simulate from. The texts are JSON, as in a config.
 struct Scenario {
@@ -30,6 +33,8 @@ struct Scenario {
   std::vector<int> tips_without_data{};
   /// Adds a factor that no move knows: a noisy measurement of every age.
   bool measured_ages = false;
+  /// Unless it is exact, the substitution model must have nothing to estimate.
+  LikelihoodForm form = LikelihoodForm::kExact;
 };
 
 /// Draws a scenario's parameters, ages, branch rates and data, and builds the model that infers
@@ -41,6 +46,7 @@ class SimulatedModel {
     std::vector<double> ages;
     std::vector<std::vector<double>> branch_rates;  ///< One set, or one per partition.
     std::vector<std::shared_ptr<const SitePatterns>> data;
+    std::vector<Approximation> approximations;  ///< If any, they replace the data.
     std::vector<double> measurements;
   };
 
@@ -69,9 +75,8 @@ class SimulatedModel {
   std::optional<std::vector<double>> draw_ages(const Truth& truth, Rng& rng) const;
   std::vector<double> draw_branch_rates(const Truth& truth, int group, Rng& rng) const;
   SubstitutionParameters substitution_of(const Truth& truth, int partition) const;
-  std::shared_ptr<const SitePatterns> draw_data(std::span<const double> lengths,
-                                                const SubstitutionParameters& parameters,
-                                                Rng& rng) const;
+  void draw_partition(Truth& truth, std::span<const double> lengths,
+                      const SubstitutionParameters& parameters, Rng& rng) const;
 
   Scenario scenario_;
   std::shared_ptr<TreePriorSpec> tree_prior_;

@@ -10,16 +10,6 @@
 namespace stemcrown {
 namespace {
 
-struct TraitFactorSpec {
-  traits::Data data;  // Centred.
-  std::vector<std::string> names;
-  std::vector<std::string> branch_names{};
-  std::vector<ParameterSpec> rates{};
-  std::vector<ParameterSpec> errors{};
-  std::optional<ParameterSpec> pull{};
-  std::optional<ParameterSpec> spread{};
-};
-
 // The relaxed random walk: branch v has the rate factor exp(spread * score_v - spread^2 / 2), whose
 // mean is 1. Holding the standard normal scores lets the spread move freely.
 class BranchScores final : public Factor {
@@ -211,12 +201,20 @@ Installer build_trait_factor(Settings& settings, Context& context) {
     settings["spread"].fail(R"(needs "relaxed": true)");
   }
   return [spec](Model& model) {
-    const auto& likelihood = model.add_factor<TraitLikelihood>(model, spec);
-    model.add_move(std::make_unique<TraitRates>(model, likelihood));
+    add_trait_likelihood(model, spec);
+    model.add_move(make_trait_move(model));
   };
 }
 
 }  // namespace
+
+void add_trait_likelihood(Model& model, std::shared_ptr<const TraitFactorSpec> spec) {
+  model.add_factor<TraitLikelihood>(model, std::move(spec));
+}
+
+std::unique_ptr<Move> make_trait_move(Model& model) {
+  return std::make_unique<TraitRates>(model, *model.find_all<TraitLikelihood>().back());
+}
 
 void register_trait_factor(Registry& registry) {
   using enum Option::Type;

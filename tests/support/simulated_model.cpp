@@ -150,17 +150,10 @@ std::vector<double> SimulatedModel::draw_branch_rates(const Truth& truth, int gr
 
 SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int partition) const {
   if (scenario_.form != LikelihoodForm::kExact) return substitution_.base;
-  const auto values_of = [&](const ParameterSpec& spec) {
-    return truth.parameters.at(spec.name + partition_suffix(partition));
-  };
   SubstitutionParameters parameters = substitution_.base;
-  for (const SubstitutionSpec::Exchange& exchange : substitution_.exchanges) {
-    const std::vector<double> values = values_of(exchange.spec);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      for (const int place : exchange.places[i]) parameters.exchangeabilities[place] = values[i];
-    }
-  }
-  parameters.gamma_shape = values_of(substitution_.gamma_shape)[0];
+  for (const SubstitutionSpec::Slot& slot : substitution_.slots())
+    slot.set(parameters,
+             truth.parameters.at(slot.spec.name + partition_suffix(partition))[slot.part]);
   return parameters;
 }
 

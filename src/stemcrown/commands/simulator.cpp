@@ -149,15 +149,10 @@ void Simulator::add_sequences(Replicate& replicate, Rng& rng) const {
   SubstitutionParameters values = model_.base;
   if (values.frequencies.empty())
     values.frequencies.assign(model_.alphabet == Alphabet::kDna ? 4 : 20, 1);
-  for (const SubstitutionSpec::Exchange& exchange : model_.exchanges) {
-    for (const auto& places : exchange.places) {
-      const double value = exchange.places.size() > 1
-                               ? draw_exponential(rng)
-                               : draw_parameter(exchange.spec, replicate.parameters, rng);
-      for (const int place : places) values.exchangeabilities[place] = value;
-    }
+  for (const SubstitutionSpec::Slot& slot : model_.slots()) {
+    slot.set(values, slot.is_share() ? draw_exponential(rng)
+                                     : draw_parameter(slot.spec, replicate.parameters, rng));
   }
-  values.gamma_shape = draw_parameter(model_.gamma_shape, replicate.parameters, rng);
   replicate.alignment = simulate_sequences(tree, lengths_from_rates(tree, ages, replicate.rates),
                                            values, sites_, rng);
   replicate.alignment->names = replicate.names;

@@ -20,12 +20,28 @@ struct SubstitutionSpec {
     std::vector<std::string> part_names{};
   };
 
+  /// One number of the model: the gamma shape, or one part of an Exchange.
+  struct Slot {
+    ParameterSpec spec;
+    std::vector<int> places{};  ///< Of the exchangeabilities that it sets; none for the shape.
+    int part = 0;
+    std::vector<std::string> part_names{};
+
+    /// Whether it is one of several parts, whose shares have a flat prior.
+    bool is_share() const { return part_names.size() > 1; }
+    bool is_estimated() const { return spec.is_free() || is_share(); }
+    double get(const SubstitutionParameters& values) const;
+    void set(SubstitutionParameters& values, double value) const;
+  };
+
   Alphabet alphabet = Alphabet::kDna;
   /// What no parameter sets. Without frequencies, those of the data are used.
   SubstitutionParameters base;
   std::vector<Exchange> exchanges{};
   ParameterSpec gamma_shape{"gamma_shape", 1};
 
+  /// Those of the exchanges in order, and then the shape.
+  std::vector<Slot> slots() const;
   /// The parameters that are estimated.
   std::vector<std::string> free_names() const;
   /// For this partition, with every estimated parameter at its prior median.

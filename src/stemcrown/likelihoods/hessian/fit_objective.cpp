@@ -50,19 +50,16 @@ void add_score_products(const TileLoops& loops, const ScoreRows& scores, Eigen::
 FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
                            const SubstitutionSpec& spec, Priors priors)
     : patterns_(patterns),
-      spec_(spec),
       priors_(priors),
       branches_(tree.branch_count()),
       fixed_(spec.starting_values(patterns)),
-      free_shape_(spec.gamma_shape.is_free()),
       pruning_(patterns, tree, fixed_.gamma_categories) {
-  find_free_exchanges();
+  find_free_slots(spec);
   std::vector<FitRange> ranges(branches_, kLengthRange);
-  const auto add_range = [&](const FitRange& range, const ParameterSpec& parameter) {
-    ranges.push_back(priors == Priors::kAdded ? within_prior(range, parameter) : range);
-  };
-  for (const FreeExchange& exchange : exchanges_) add_range(kExchangeRange, *exchange.spec);
-  if (free_shape_) add_range(kShapeRange, spec.gamma_shape);
+  for (const SubstitutionSpec::Slot& slot : free_) {
+    const FitRange& range = slot.places.empty() ? kShapeRange : kExchangeRange;
+    ranges.push_back(priors == Priors::kAdded ? within_prior(range, slot.spec) : range);
+  }
   for (Eigen::VectorXd* ends : {&lower_, &start_, &upper_}) ends->resize(std::ssize(ranges));
   for (int i = 0; i < size(); ++i) {
     const auto scaled = [&](double x) { return i < branches_ ? x : std::log(x); };
@@ -73,30 +70,26 @@ FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
   thin(0);
 }
 
-void FitObjective::find_free_exchanges() {
+void FitObjective::find_free_slots(const SubstitutionSpec& spec) {
   std::size_t covered = 0;
-  for (const SubstitutionSpec::Exchange& exchange : spec_.exchanges) {
-    if (!exchange.spec.is_free() && exchange.places.size() == 1) continue;
-    for (const std::vector<int>& places : exchange.places) {
-      exchanges_.push_back({&exchange.spec, places});
-      covered += places.size();
-    }
+  for (const SubstitutionSpec::Slot& slot : spec.slots()) {
+    if (!slot.is_estimated()) continue;
+    free_.push_back(slot);
+    covered += slot.places.size();
+    has_shares_ |= slot.is_share();
   }
-  // The data know only their ratios. Unless priors set the scale, the last one does.
+  // The data know only the ratios of the exchangeabilities. Unless priors set their scale, the last
+  // one does.
   if (covered < fixed_.exchangeabilities.size()) return;
-  if (priors_ == Priors::kAdded && exchanges_.back().spec->is_free()) return;
-  exchanges_.pop_back();
-  fixed_.exchangeabilities.back() = 1;
+  if (priors_ == Priors::kAdded && !has_shares_) return;
+  const auto last = free_.begin() + std::ssize(fixed_.exchangeabilities) - 1;
+  last->set(fixed_, 1);
+  free_.erase(last);
 }
 
 SubstitutionParameters FitObjective::parameters(const Eigen::VectorXd& point) const {
   SubstitutionParameters values = fixed_;
-  int next = branches_;
-  for (const FreeExchange& exchange : exchanges_) {
-    for (const int place : exchange.places) values.exchangeabilities[place] = std::exp(point[next]);
-    ++next;
-  }
-  if (free_shape_) values.gamma_shape = std::exp(point[next]);
+  for (int i = branches_; i < size(); ++i) free_[i - branches_].set(values, std::exp(point[i]));
   return values;
 }
 
@@ -104,10 +97,8 @@ Eigen::VectorXd FitObjective::point_at(std::span<const double> lengths,
                                        const SubstitutionParameters& parameters) const {
   Eigen::VectorXd point(size());
   std::ranges::copy(lengths, point.begin());
-  int next = branches_;
-  for (const FreeExchange& exchange : exchanges_)
-    point[next++] = std::log(parameters.exchangeabilities[exchange.places[0]]);
-  if (free_shape_) point[next] = std::log(parameters.gamma_shape);
+  for (int i = branches_; i < size(); ++i)
+    point[i] = std::log(free_[i - branches_].get(parameters));
   return point.cwiseMax(lower_).cwiseMin(upper_);
 }
 
@@ -115,18 +106,15 @@ Eigen::VectorXd FitObjective::point_at(std::span<const double> lengths,
 double FitObjective::log_prior(const Eigen::VectorXd& point) const {
   if (priors_ == Priors::kIgnored) return 0;
   const SubstitutionParameters values = parameters(point);
-  const auto term = [](const ParameterSpec& spec, double value) {
-    return spec.is_free() ? spec.prior->log_pdf(value) + std::log(value) : 0;
-  };
+  double sum = 0;
+  for (const SubstitutionSpec::Slot& slot : free_) {
+    if (slot.is_share()) continue;
+    sum += slot.spec.prior->log_pdf(slot.get(values)) + std::log(slot.get(values));
+  }
+  if (!has_shares_) return sum;
   const std::vector<double>& rates = values.exchangeabilities;
   const double total = std::accumulate(rates.begin(), rates.end(), 0.0);
-  double sum = term(spec_.gamma_shape, values.gamma_shape);
-  for (const SubstitutionSpec::Exchange& exchange : spec_.exchanges) {
-    for (const std::vector<int>& places : exchange.places) {
-      const double rate = rates[places[0]];
-      sum += exchange.places.size() > 1 ? std::log(rate / total) : term(exchange.spec, rate);
-    }
-  }
+  for (const double rate : rates) sum += std::log(rate / total);
   return sum;
 }
 

@@ -24,7 +24,7 @@ class FitObjective {
   /// Whether the log density of the priors of the model's parameters is added.
   enum class Priors { kIgnored, kAdded };
 
-  /// The arguments must outlive this object. Without frequencies in the spec, those of the
+  /// The patterns must outlive this object. Without frequencies in the spec, those of the
   /// patterns are used.
   FitObjective(const SitePatterns& patterns, const BlockTree& tree, const SubstitutionSpec& spec,
                Priors priors = Priors::kIgnored);
@@ -55,24 +55,18 @@ class FitObjective {
   Derivatives derivatives(const Eigen::VectorXd& point, Order order);
 
  private:
-  struct FreeExchange {
-    const ParameterSpec* spec;
-    std::vector<int> places;  // The exchangeabilities that it sets.
-  };
-
-  void find_free_exchanges();
+  void find_free_slots(const SubstitutionSpec& spec);
   TilePruning::Process process_at(const Eigen::VectorXd& point) const;
   double log_prior(const Eigen::VectorXd& point) const;
   void add_prior(const Eigen::VectorXd& point, Derivatives& sums) const;
   void load_tile(std::size_t first);
 
   const SitePatterns& patterns_;
-  const SubstitutionSpec& spec_;
   Priors priors_;
   int branches_;
   SubstitutionParameters fixed_;
-  std::vector<FreeExchange> exchanges_;
-  bool free_shape_;
+  std::vector<SubstitutionSpec::Slot> free_;  // In the order of the point.
+  bool has_shares_ = false;
   Eigen::VectorXd start_, lower_, upper_;
   std::vector<WeightedPattern> sites_;
   TilePruning pruning_;

@@ -34,7 +34,7 @@ Alignment simulate_sequences(const Tree& tree, std::span<const double> lengths,
   std::vector<std::string> states(tree.node_count());
   std::vector<int> categories(sites);
   for (int& category : categories) {
-    category = draw_index(rng, parameters.gamma_categories);
+    category = model.draw_category(rng);
     states[tree.root()].push_back(static_cast<char>(stationary(rng)));
   }
   for (int v = tree.root(); v >= tree.tip_count(); --v) {

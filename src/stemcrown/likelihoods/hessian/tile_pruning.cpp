@@ -52,9 +52,10 @@ TilePruning::Process TilePruning::make_process(const SubstitutionParameters& par
                                                std::span<const double> lengths) const {
   const SubstitutionModel model(parameters);
   Process process;
-  for (const double rate : model.rates()) {
+  for (int category = 0; category < std::ssize(model.rates()); ++category) {
+    const double rate = model.rates()[category];
     for (const double frequency : model.frequencies()) {
-      process.prior.insert(process.prior.end(), kTileSites, frequency / model.rates().size());
+      process.prior.insert(process.prior.end(), kTileSites, model.weigh(frequency, category));
     }
     std::vector<double> matrix(model.jump_matrix().begin(), model.jump_matrix().end());
     for (int i = 0; i < states_; ++i) matrix[i * states_ + i] -= 1;

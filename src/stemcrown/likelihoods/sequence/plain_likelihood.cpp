@@ -64,12 +64,12 @@ class PlainPruning {
   std::vector<long double> partials_;
 };
 
-long double log_of_mean(std::span<const long double> logs) {
+long double log_of_mean(const SubstitutionModel& model, std::span<const long double> logs) {
   const long double top = std::ranges::max(logs);
   if (std::isinf(top)) return top;
   long double sum = 0;
-  for (const long double value : logs) sum += std::exp(value - top);
-  return top + std::log(sum / logs.size());
+  for (int c = 0; c < std::ssize(logs); ++c) sum += model.weigh(std::exp(logs[c] - top), c);
+  return top + std::log(sum);
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ double plain_log_likelihood(const SitePatterns& patterns, const SubstitutionMode
   long double total = 0;
   for (int k = 0; k < patterns.pattern_count(); ++k) {
     for (std::size_t c = 0; c < logs.size(); ++c) logs[c] = categories[c].log_likelihood(k);
-    total += patterns.weights()[k] * log_of_mean(logs);
+    total += patterns.weights()[k] * log_of_mean(model, logs);
   }
   return static_cast<double>(total);
 }

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "stemcrown/core/random.hpp"
+
 namespace stemcrown {
 
 /// A reversible model with gamma rates among sites. The states are in the order ACGT, or
@@ -38,6 +40,13 @@ class SubstitutionModel {
   std::span<const double> frequencies() const { return frequencies_; }
   /// One per gamma category, rising.
   std::span<const double> rates() const { return rates_; }
+  /// The value times the chance of a category, shared equally among `copies` of it. Only this and
+  /// draw_category() know that the categories are equally likely.
+  template <typename Number>
+  Number weigh(Number value, int /*category*/, int copies = 1) const {
+    return value / static_cast<Number>(rates_.size() * copies);
+  }
+  int draw_category(Rng& rng) const { return draw_index(rng, static_cast<int>(rates_.size())); }
 
   /// Jumps per unit of length.
   double jump_rate() const { return jump_rate_; }

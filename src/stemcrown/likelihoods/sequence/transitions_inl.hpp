@@ -41,7 +41,7 @@ class Transitions {
       jump_rates_[lane] = model.rates()[category] * model.jump_rate();
       double* prior = &prior_[lane / kWidth * kSize + lane % kWidth];
       for (int i = 0; i < kStates; ++i) {
-        prior[i * (kStates + 1) * kWidth] = model.frequencies()[i] / (categories * copies);
+        prior[i * (kStates + 1) * kWidth] = model.weigh(model.frequencies()[i], category, copies);
       }
     }
     if (!std::ranges::equal(model.jump_matrix(), powers_[1])) set_powers(model.jump_matrix());

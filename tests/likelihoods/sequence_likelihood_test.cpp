@@ -9,6 +9,7 @@
 
 #include "likelihoods/sequence_cases.hpp"
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/sequence/sweep_plan.hpp"
 #include "support/random_tree.hpp"
 
@@ -39,8 +40,7 @@ void check_sweep(SequenceLikelihood& likelihood, const Tree& tree, std::vector<d
     likelihood.focus(v);
     for (int trials = draw_uniform(rng) < share ? draw_index(rng, 4) : 0; trials > 0; --trials) {
       std::vector<double> tried = lengths;
-      tried[v] = draw_length();
-      if (tree.parent(v) == tree.root()) tried[tree.sibling(v)] = tried[v];
+      set_joined_length(tree, tried, v, draw_length());
       double change = 0;
       if (tree.is_tip(v) || draw_index(rng, 2) == 0) {
         change = likelihood.try_branch(tried[v]);

@@ -5,6 +5,7 @@
 #include "likelihoods/beagle_peer.hpp"
 #include "likelihoods/sequence_cases.hpp"
 #include "likelihoods/sequence_files.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 #include "support/random_tree.hpp"
 #include "support/shared_data.hpp"
@@ -41,8 +42,7 @@ TEST(SequenceOracle, AgreesWithTheReferenceAnswersOnTwelvePrimates) {
   const NamedTree named = read_tree(shared_data("primates/mtdna12.nwk"));
   const auto patterns = read_patterns(named, shared_data("primates/mtdna12.phy"));
   std::vector<double> lengths = named.lengths;
-  const auto [left, right] = named.tree.children(named.tree.root());
-  lengths[left] = lengths[right] = lengths[left] + lengths[right];
+  join_root_branches(named.tree, lengths);
   const SubstitutionParameters gtr{{4, 20, 2.5, 1.5, 25, 1}, {0.32, 0.3, 0.11, 0.27}, 4, 0.4};
   const SubstitutionParameters jc{std::vector(6, 1.0), std::vector(4, 1.0)};
   for (const auto& [name, parameters] : {std::pair("gtr-g4", gtr),

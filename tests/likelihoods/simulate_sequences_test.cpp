@@ -5,6 +5,7 @@
 #include <map>
 
 #include "likelihoods/sequence_cases.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/sequence/letters.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 #include "stemcrown/simulation/sequences.hpp"
@@ -15,8 +16,7 @@ namespace {
 // The p-value of Pearson's test of the counts of all possible columns against their likelihoods.
 double fit_of_columns(const Tree& tree, const Alignment& alignment, std::vector<double> lengths,
                       const SubstitutionParameters& parameters) {
-  const auto [left, right] = tree.children(tree.root());
-  lengths[left] = lengths[right] = lengths[left] + lengths[right];
+  join_root_branches(tree, lengths);
   std::map<std::vector<std::string>, int> counts;
   for (std::size_t k = 0; k < alignment.weights.size(); ++k) {
     std::vector<std::string> column;

@@ -2,6 +2,7 @@
 
 #include "stemcrown/analysis/results.hpp"
 #include "stemcrown/commands/commands.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 
@@ -19,8 +20,7 @@ std::vector<double> unrooted_lengths(const TreeInput& input, const Settings& pla
         "the branch above {} has {} length; a likelihood needs substitutions per site on each",
         below, std::isnan(lengths[v]) ? "no" : "a negative"));
   }
-  const auto [left, right] = tree.children(tree.root());
-  lengths[left] = lengths[right] = lengths[left] + lengths[right];
+  join_root_branches(tree, lengths);
   lengths[tree.root()] = 0;
   return lengths;
 }

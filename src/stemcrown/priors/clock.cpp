@@ -1,4 +1,5 @@
 #include "stemcrown/priors/clock.hpp"
+#include "stemcrown/core/root_branch.hpp"
 
 namespace stemcrown {
 
@@ -15,7 +16,8 @@ StrictClock::StrictClock(Model& model, const ClockSpec& spec)
     : Clock(model, spec.rate, spec.partitions) {}
 
 double StrictClock::length(const State& state, int partition, int v) const {
-  const double other = tree().parent(v) == tree().root() ? duration(state, tree().sibling(v)) : 0;
+  const int twin = branch_twin(tree(), v);
+  const double other = twin == v ? 0 : duration(state, twin);
   return rate().get(state, partition) * (duration(state, v) + other);
 }
 

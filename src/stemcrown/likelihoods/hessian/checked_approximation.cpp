@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/hessian/coverage.hpp"
 #include "stemcrown/likelihoods/hessian/length_information.hpp"
 #include "stemcrown/likelihoods/hessian/mode.hpp"
@@ -36,8 +37,7 @@ std::vector<std::vector<double>> scan_branches(const SitePatterns& patterns, con
     lengths[block.nodes[i + 1]] = fit.block.lengths[i];
     changes.emplace_back(trials[i].size());
   }
-  const auto [left, right] = tree.children(tree.root());
-  lengths[left] = lengths[right] = lengths[left] + lengths[right];
+  join_root_branches(tree, lengths);
   const std::vector<int> order = tree.preorder();
   for (int first = 0; first < patterns.pattern_count(); first += kPatternsAtOnce) {
     const int end = std::min(first + kPatternsAtOnce, patterns.pattern_count());
@@ -177,7 +177,7 @@ bool CheckedApproximation::is_near_top(std::span<const double> lengths) const {
 bool CheckedApproximation::follow(std::span<const double> lengths) {
   if (groups_.empty() || (!is_tilted_ && is_near_top(lengths))) return true;
   ModelMode mode{parameters_, {lengths.begin(), lengths.end()}};
-  mode.lengths[whole_->tree().right(whole_->tree().root())] = 0;
+  part_root_branches(whole_->tree(), mode.lengths);
   mode = fit_mode_at(*whole_, spec_, mode);
   parameters_ = mode.parameters;
   // The first means are too rough to end on.

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 
@@ -97,8 +98,7 @@ double QuadraticLikelihood::try_node(double length, double left, double right) {
 void QuadraticLikelihood::accept_trial() {
   const Tree& tree = surface_->tree();
   for (const Edit& edit : std::span(edits_).first(edit_count_)) {
-    held_.lengths[edit.node] = edit.length;
-    if (tree.parent(edit.node) == tree.root()) held_.lengths[tree.sibling(edit.node)] = edit.length;
+    set_joined_length(tree, held_.lengths, edit.node, edit.length);
   }
   const int size = surface_->size();
   for (const Shift& shift : std::span(shifts_).first(shift_count_)) {

@@ -9,6 +9,7 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/random.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/hessian/length_information.hpp"
 
 namespace stemcrown {
@@ -108,7 +109,7 @@ double QuadraticSurface::steepness(int branch, double length) const {
 void QuadraticSurface::add_up(std::span<const double> lengths, std::vector<double>& totals) const {
   totals.assign(size(), 0);
   for (int v = 0; v < tree_.root(); ++v) {
-    if (branch_of_[v] >= 0 && v != tree_.right(tree_.root())) totals[branch_of_[v]] += lengths[v];
+    if (branch_of_[v] >= 0 && !repeats_root_branch(tree_, v)) totals[branch_of_[v]] += lengths[v];
   }
 }
 

@@ -1,6 +1,7 @@
 #include "stemcrown/likelihoods/sequence/messages.hpp"
 
 #include <algorithm>
+#include "stemcrown/core/root_branch.hpp"
 
 namespace stemcrown {
 
@@ -33,11 +34,8 @@ void Messages::set_model(const SubstitutionModel& model) {
 
 void Messages::set_length(int v, double length) {
   if (length == lengths_[v]) return;
-  lengths_[v] = length;
-  if (tree_.parent(v) == tree_.root()) {
-    lengths_[tree_.sibling(v)] = length;
-    v = tree_.sibling(anchor_);
-  }
+  set_joined_length(tree_, lengths_, v, length);
+  if (branch_twin(tree_, v) != v) v = tree_.sibling(anchor_);
   stale_[v] = 1;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <vector>
+#include "stemcrown/core/root_branch.hpp"
 
 namespace stemcrown {
 namespace {
@@ -19,7 +20,7 @@ class PlainPruning {
         states_(model.state_count()),
         partials_(tree_.node_count() * states_) {
     for (int v = 0; v < tree_.root(); ++v) {
-      const double length = v == tree_.right(tree_.root()) ? 0 : lengths[v];
+      const double length = repeats_root_branch(tree_, v) ? 0 : lengths[v];
       matrices_.push_back(model.transition_matrix(rate * length));
     }
   }

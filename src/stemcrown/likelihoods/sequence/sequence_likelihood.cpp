@@ -11,6 +11,7 @@
 #endif
 
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/sequence/messages.hpp"
 #include "stemcrown/likelihoods/sequence/plain_likelihood.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_sweep.hpp"
@@ -75,7 +76,7 @@ void SequenceLikelihood::prepare(const SubstitutionParameters& parameters,
   }
   const Tree& tree = patterns_->tree();
   for (int v = 0; v < tree.root(); ++v) {
-    if (v != tree.right(tree.root())) engine_->messages.set_length(v, lengths[v]);
+    if (!repeats_root_branch(tree, v)) engine_->messages.set_length(v, lengths[v]);
   }
   const FlushSubnormals flush;
   engine_->messages.refresh_all();

@@ -98,12 +98,12 @@ class StatisticalOwnFit(ProgramTest):
             exact.summary["parameters"]["kappa"]["mean"],
             delta=0.1,
         )
-        for right, own, reread in zip(
+        for right, ours, reread in zip(
             *(result.summary["nodes"] for result in (exact, fitted, again))
         ):
-            error = SIGMAS * math.hypot(monte_carlo_error(own), monte_carlo_error(reread))
-            self.assertAlmostEqual(own["mean"], reread["mean"], delta=error)
-            self.assertAlmostEqual(own["mean"], right["mean"], delta=error + 0.02 * right["mean"])
+            error = SIGMAS * math.hypot(monte_carlo_error(ours), monte_carlo_error(reread))
+            self.assertAlmostEqual(ours["mean"], reread["mean"], delta=error)
+            self.assertAlmostEqual(ours["mean"], right["mean"], delta=error + 0.02 * right["mean"])
 
     @unittest.skipUnless(APES.exists(), "no public data sets")
     def test_it_has_the_lengths_of_baseml(self):
@@ -139,8 +139,8 @@ class StatisticalOwnFit(ProgramTest):
 
         def exact(length, step):
             def moved(match):
-                own = float(match[1])
-                return f":{own + step * math.isclose(own, length, rel_tol=1e-5)}"
+                written = float(match[1])
+                return f":{written + step * math.isclose(written, length, rel_tol=1e-5)}"
 
             changed = {"tree": re.sub(r":([^,)]+)", moved, tree), "data": [gene]}
             return self.stemcrown("likelihood", changed).summary["log_likelihood"]

@@ -49,7 +49,7 @@ TEST(SitePatterns, ANodeKeepsOneRowPerSubpatternAndSkipsItsGaps) {
   const Tree tree = cherry_and_tip();
   const auto patterns = patterns_of(tree, dna({"AAAC--", "AAAC--", "ACGTAC"}));
   EXPECT_EQ(patterns->repeats().node(3).left.size(), 3);
-  EXPECT_EQ(patterns->repeats().node(3).own.size(), 4);
+  EXPECT_EQ(patterns->repeats().node(3).rows.size(), 4);
 }
 
 TEST(SitePatterns, RefusesALetterOutsideTheAlphabet) {

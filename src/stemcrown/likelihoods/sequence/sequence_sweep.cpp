@@ -54,7 +54,7 @@ void SequenceSweep::load_outside(int v, bool first_child) {
     return;
   }
   const Level& above = levels_[depths_[parent]];
-  const bool same_sites = repeats_.node(v).own.size() == repeats_.node(parent).own.size();
+  const bool same_sites = repeats_.node(v).rows.size() == repeats_.node(parent).rows.size();
   level().base = same_sites ? above.base : std::nullopt;
   messages_.kernel().load_downward(messages_.lengths()[parent]);
   descend(v, above.outside, level());
@@ -75,7 +75,7 @@ void SequenceSweep::descend(int v, const Partials& above, Level& level) {
   messages_.kernel().descend(above.pick(node.above), sibling.pick(node.sibling), scale,
                              level.outside);
   if (scale && !needs_exponents) {
-    messages_.kernel().unscale(level.outside, static_cast<int>(node.own.size()));
+    messages_.kernel().unscale(level.outside, static_cast<int>(node.rows.size()));
     level.base.reset();
   }
 }
@@ -92,8 +92,8 @@ SiteSum SequenceSweep::sum_sites(const Partials& message) {
     top = &carried_[turn];
   }
   const SiteRepeats::Node& node = repeats_.node(holders_[focus_]);
-  return messages_.kernel().sum_sites(level().outside.pick(repeats_.in_order(node.own.size())),
-                                      top->pick(node.own), node.weights);
+  return messages_.kernel().sum_sites(level().outside.pick(repeats_.in_order(node.rows.size())),
+                                      top->pick(node.rows), node.weights);
 }
 
 double SequenceSweep::score(double length, std::optional<std::array<double, 2>> below) {

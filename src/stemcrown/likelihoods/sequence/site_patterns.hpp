@@ -36,7 +36,7 @@ class SitePatterns {
   /// For each code, a bit for each state that it allows.
   std::span<const std::uint32_t> state_sets() const { return state_sets_; }
   /// Whether the tip, or for an internal node any tip below it, has more than gaps.
-  bool has_data(int tip) const { return !repeats_.node(tip).own.empty(); }
+  bool has_data(int tip) const { return !repeats_.node(tip).rows.empty(); }
 
   /// Each state's share of the letters. Gaps do not count, and an ambiguous letter is shared
   /// among its states in proportion to the result. Equal shares if there are no letters.

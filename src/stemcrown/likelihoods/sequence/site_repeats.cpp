@@ -11,10 +11,10 @@ namespace {
 
 // A node's row at each of `parent_sites`, of which its own `sites` are a part.
 std::vector<int> rows_at(std::span<const int> parent_sites, std::span<const int> sites,
-                         std::span<const int> own) {
+                         std::span<const int> site_rows) {
   std::vector<int> rows(parent_sites.size());
   for (std::size_t k = 0, next = 0; next < sites.size(); ++k) {
-    if (parent_sites[k] == sites[next]) rows[k] = own[next++];
+    if (parent_sites[k] == sites[next]) rows[k] = site_rows[next++];
   }
   return rows;
 }
@@ -44,7 +44,7 @@ SiteRepeats::SiteRepeats(const Tree& tree, std::span<const std::vector<std::uint
 
 SiteRepeats::Sites SiteRepeats::index_tip(int v, std::span<const std::uint8_t> codes) {
   Sites sites;
-  std::vector<int> own;
+  std::vector<int> site_rows;
   std::vector<int> code_of_row{0};
   std::array<int, 256> row_of_code{};
   for (int k = 0; k < std::ssize(codes); ++k) {
@@ -54,11 +54,11 @@ SiteRepeats::Sites SiteRepeats::index_tip(int v, std::span<const std::uint8_t> c
       code_of_row.push_back(codes[k]);
     }
     sites.push_back(k);
-    own.push_back(row_of_code[codes[k]]);
+    site_rows.push_back(row_of_code[codes[k]]);
   }
   nodes_[v].right = std::span(zeros_).first(code_of_row.size());
   nodes_[v].left = keep(std::move(code_of_row));
-  nodes_[v].own = keep(std::move(own));
+  nodes_[v].rows = keep(std::move(site_rows));
   return sites;
 }
 
@@ -66,10 +66,10 @@ SiteRepeats::Sites SiteRepeats::index_parent(const Tree& tree, int v, const Site
                                              const Sites& right) {
   Sites sites;
   std::ranges::set_union(left, right, std::back_inserter(sites));
-  const std::vector<int> left_rows = rows_at(sites, left, nodes_[tree.left(v)].own);
-  const std::vector<int> right_rows = rows_at(sites, right, nodes_[tree.right(v)].own);
+  const std::vector<int> left_rows = rows_at(sites, left, nodes_[tree.left(v)].rows);
+  const std::vector<int> right_rows = rows_at(sites, right, nodes_[tree.right(v)].rows);
 
-  std::vector<int> own(sites.size());
+  std::vector<int> site_rows(sites.size());
   std::vector<int> left_of_row{0};
   std::vector<int> right_of_row{0};
   std::unordered_map<std::int64_t, int> row_of_pair;
@@ -81,11 +81,11 @@ SiteRepeats::Sites SiteRepeats::index_parent(const Tree& tree, int v, const Site
       left_of_row.push_back(left_rows[k]);
       right_of_row.push_back(right_rows[k]);
     }
-    own[k] = entry->second;
+    site_rows[k] = entry->second;
   }
   nodes_[v].left = keep(std::move(left_of_row));
   nodes_[v].right = keep(std::move(right_of_row));
-  nodes_[v].own = keep(std::move(own));
+  nodes_[v].rows = keep(std::move(site_rows));
   link_child(tree, tree.left(v), left, sites, right_rows);
   link_child(tree, tree.right(v), right, sites, left_rows);
   return sites;
@@ -102,9 +102,9 @@ void SiteRepeats::link_child(const Tree& tree, int v, const Sites& sites, const 
     sibling.push_back(sibling_rows[k]);
   }
   Node& node = nodes_[v];
-  const std::span<const int> siblings_own = nodes_[tree.sibling(v)].own;
+  const std::span<const int> siblings_rows = nodes_[tree.sibling(v)].rows;
   node.sibling =
-      std::ranges::equal(sibling, siblings_own) ? siblings_own : keep(std::move(sibling));
+      std::ranges::equal(sibling, siblings_rows) ? siblings_rows : keep(std::move(sibling));
   if (tree.parent(v) == tree.root()) {
     node.above = std::span(zeros_).first(sites.size());
   } else {

@@ -26,7 +26,7 @@ class SiteRepeats {
     /// For each row, the children's rows. A tip has its codes on the left and 0 on the right.
     std::span<const int> left, right;
     /// For each site, the node's row and its sibling's.
-    std::span<const int> own, sibling;
+    std::span<const int> rows, sibling;
     /// For each site, its place among the parent's sites; always 0 for a child of the root.
     std::span<const int> above;
     SiteWeights weights;

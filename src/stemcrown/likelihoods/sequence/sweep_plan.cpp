@@ -17,7 +17,7 @@ class KernelCosts {
   double join(int v) const { return matrix_ + product_ * std::ssize(repeats_.node(v).left); }
   double descend(int v) const { return matrix_ + (product_ + 0.1 * entries_) * sites(v); }
   double sum_sites(int v) const { return 40 + (1 + 0.11 * entries_) * sites(v); }
-  double sites(int v) const { return static_cast<double>(repeats_.node(v).own.size()); }
+  double sites(int v) const { return static_cast<double>(repeats_.node(v).rows.size()); }
 
  private:
   const SiteRepeats& repeats_;

@@ -81,9 +81,10 @@ bool Climb::advance(const VectorXd& step, double value, double slope) {
   return best_gain > 0;
 }
 
-PartitionFit Climb::finish(const BlockTree& tree, std::span<const std::string> tip_names) {
+PartitionFit Climb::finish(double tolerance, const BlockTree& tree,
+                           std::span<const std::string> tip_names) {
   PartitionFit fit;
-  fit.converged = run();
+  fit.converged = run(tolerance);
   fit.iterations = iterations_;
   const auto top = objective_.derivatives(point_, FitObjective::Order::kHessian);
   const int branches = tree.branch_count();

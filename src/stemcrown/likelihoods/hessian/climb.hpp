@@ -18,9 +18,10 @@ class Climb {
   /// From a poor start, the early steps need only a sample of a long alignment.
   void start_from_sample(const SitePatterns& patterns);
   /// Until a step promises less than `tolerance` in log-likelihood. Returns whether it got there.
-  bool run(double tolerance = 1e-4);
+  bool run(double tolerance);
   /// Runs, and describes the end point.
-  PartitionFit finish(const BlockTree& tree, std::span<const std::string> tip_names);
+  PartitionFit finish(double tolerance, const BlockTree& tree,
+                      std::span<const std::string> tip_names);
 
  private:
   Eigen::VectorXd direction(const FitObjective::Derivatives& here) const;

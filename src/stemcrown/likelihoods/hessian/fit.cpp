@@ -15,7 +15,7 @@ PartitionFit fit_partition(const SitePatterns& patterns, const SubstitutionSpec&
   }
   Climb climb(objective, objective.start());
   climb.start_from_sample(patterns);
-  PartitionFit fit = climb.finish(tree, tip_names);
+  PartitionFit fit = climb.finish(1e-4, tree, tip_names);
   fit.block.place = place;
   const Eigen::VectorXd& best = climb.point();
   for (int i = tree.branch_count(); i < objective.size(); ++i) {

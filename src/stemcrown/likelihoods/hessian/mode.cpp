@@ -5,6 +5,10 @@
 namespace stemcrown {
 namespace {
 
+// In log-likelihood: a fifth of a standard error. With few sites for each branch, the climb can
+// take hundreds of steps to get closer.
+constexpr double kModeTolerance = 0.02;
+
 // The lengths of the paths that the block's branches stand for.
 std::vector<double> path_lengths(const Tree& tree, const BlockTree& block,
                                  std::span<const double> lengths) {
@@ -54,7 +58,7 @@ ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
   FitObjective objective(patterns, block, spec, FitObjective::Priors::kAdded);
   Climb climb(objective, objective.point_at(from.block.lengths, from.parameters));
   ModelMode mode;
-  mode.converged = climb.run();
+  mode.converged = climb.run(kModeTolerance);
   mode.parameters = objective.parameters(climb.point());
   mode.lengths.resize(patterns.tree().node_count());
   for (int i = 0; i < block.branch_count(); ++i)
@@ -68,7 +72,7 @@ ModelMode fit_mode_at(const SitePatterns& patterns, const SubstitutionSpec& spec
   FitObjective objective(patterns, block, spec, FitObjective::Priors::kAdded);
   Climb climb(objective, point_of(objective, patterns.tree(), block, start));
   objective.hold_lengths(climb.point());
-  const bool converged = climb.run();
+  const bool converged = climb.run(kModeTolerance);
   return {objective.parameters(climb.point()), start.lengths, converged};
 }
 
@@ -89,7 +93,7 @@ LengthFit fit_lengths(const SitePatterns& patterns, const SubstitutionSpec& spec
   const SubstitutionSpec held = fixed_spec(mode.parameters);
   FitObjective objective(patterns, block, held);
   Climb climb(objective, point_of(objective, patterns.tree(), block, mode));
-  LengthFit fitted{climb.finish(block, tip_names), {}};
+  LengthFit fitted{climb.finish(kModeTolerance, block, tip_names), {}};
 
   SubstitutionSpec free = spec;
   free.base.frequencies = mode.parameters.frequencies;

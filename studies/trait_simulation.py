@@ -106,7 +106,8 @@ def analyse(
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         (folder / "table.csv").write_text(table(tree, columns))
-        config = {"tree": tree.newick(), "traits": {"table": "table.csv", **keys}}
+        keys["table"] = "table.csv"
+        config = {"tree": tree.newick(), "traits": keys}
         (folder / "config.json").write_text(json.dumps(config))
         command = [str(program.resolve()), *"traits config.json --out out --threads 1".split()]
         process = subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)

@@ -24,13 +24,13 @@ class Case:
         tree = Tree(self.tips, generator, level=generator.random() < 0.5)
         clade = tree.clades(2, self.tips // 2, generator)
         largest = max(clade, key=lambda node: len(tree.below[node]))
-        regimes = {"clades": [{"taxa": tree.taxa(largest), "regime": "own"}]}
-        first = {"type": self.first}
+        regimes: dict[str, object] = {"clades": [{"taxa": tree.taxa(largest), "regime": "own"}]}
+        first: dict[str, object] = {"type": self.first}
         models: dict[str, dict[str, object]] = {
             "first": first,
             "`ou`": {"type": "ou"},
             "`lambda`": {"type": "bm", "lambda": True},
-            "Two rates": {**first, "regimes": {**regimes, "vary": ["sigma2"]}},
+            "Two rates": {**first, "regimes": dict(regimes, vary=["sigma2"])},
             "Two optima": {"type": "ou", "regimes": regimes},
             "A predictor": {**first, "predictors": ["x"]},
         }
@@ -42,7 +42,7 @@ class Case:
             program,
             tree,
             {**traits, "x": Process().trait(tree, generator)},
-            models=[{"name": name, **model} for name, model in models.items()],
+            models=[dict(model, name=name) for name, model in models.items()],
         )["models"]
         return {fit["name"]: fit["p_value"] for fit in fits[1:]}
 

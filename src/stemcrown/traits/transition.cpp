@@ -37,6 +37,10 @@ Flow::Flow(const Model& model, const Model::Regime& regime)
 
 Matrix stationary_variance(const Model::Regime& regime) {
   const auto size = regime.rate.rows();
+  // The general case takes the sixth power of the traits, and only a scalar pull allows many.
+  const double pull = regime.pull(0, 0);
+  if (pull > 0 && regime.pull == pull * Matrix::Identity(size, size))
+    return regime.rate / (2 * pull);
   Matrix equations = Matrix::Zero(size * size, size * size);
   for (int i = 0; i < size; ++i) {
     equations.block(i * size, i * size, size, size) += regime.pull;

@@ -212,15 +212,16 @@ class FailedExperiments(ProgramTest):
             folder.mkdir()
             (folder / "t.nwk").write_text(FIVE_TIPS)
             (folder / "c.json").write_text(json.dumps(config))
-            subprocess.run(
-                [PROGRAM, "experiment", "c.json", "--out", "out", "--seed", "1", "--quiet"],
-                cwd=folder,
-                env={**os.environ, "TMPDIR": str(folder)},
-                check=True,
-                capture_output=True,
-            )
-            tables.append(pathlib.Path(folder, "out", "experiment.tsv").read_text())
-        self.assertEqual(*tables)
+            for path, out in (("c.json", "out"), ("out/summary.json", "again")):
+                subprocess.run(
+                    [PROGRAM, "experiment", path, "--out", out, "--seed", "1", "--quiet"],
+                    cwd=folder,
+                    env={**os.environ, "TMPDIR": str(folder)},
+                    check=True,
+                    capture_output=True,
+                )
+                tables.append(pathlib.Path(folder, out, "experiment.tsv").read_text())
+        self.assertEqual(len(set(tables)), 1)
 
 
 class OtherLaunchers(ProgramTest):

@@ -29,7 +29,8 @@ void SummaryFile::add_list(const std::string& key, std::size_t size,
 
 void SummaryFile::write(const ResultFolder& folder) {
   text_.insert(0, "{\n");
-  text_ += fmt::format("\"config\": {}\n}}\n", dump_json(config_.settings().json(), 1));
+  text_ += fmt::format("\"config\": {}\n}}\n",
+                       dump_json(with_lasting_paths(config_.settings().json()), 1));
   folder.write("summary.json", text_);
 }
 

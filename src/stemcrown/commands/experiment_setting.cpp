@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
-#include <boost/locale/encoding_utf.hpp>
 #include <cstdlib>
 
 #include "stemcrown/analysis/analysis.hpp"
+#include "stemcrown/analysis/json_text.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/commands/section_checks.hpp"
 #include "stemcrown/commands/shift_setup.hpp"
@@ -17,15 +17,10 @@
 namespace stemcrown {
 namespace {
 
-bool is_utf8(const std::string& text) {
-  return boost::locale::conv::utf_to_utf<char>(text) == text;
-}
-
 class ScratchFolder {
  public:
   ScratchFolder() {
     std::string name = std::filesystem::temp_directory_path() / "stemcrown-XXXXXX";
-    if (!is_utf8(name)) name = "/tmp/stemcrown-XXXXXX";
     if (::mkdtemp(name.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "cannot create " + name);
     path = name;
@@ -35,23 +30,6 @@ class ScratchFolder {
   ~ScratchFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
-  }
-
-  /// A config is UTF-8, and a path need not be. Such a file is named by a link in this folder.
-  std::string config_text(Json config) const {
-    int links = 0;
-    for (std::vector<Json*> pending{&config}; !pending.empty();) {
-      Json& value = *pending.back();
-      pending.pop_back();
-      if (value.is_structured()) {
-        for (Json& item : value) pending.push_back(&item);
-      } else if (value.is_string() && !is_utf8(value.get<std::string>())) {
-        const std::filesystem::path link = path / fmt::format("input{}", ++links);
-        create_symlink(std::filesystem::path(value.get<std::string>()), link);
-        value = link.string();
-      }
-    }
-    return config.dump();
   }
 
   std::filesystem::path path;
@@ -181,7 +159,7 @@ std::vector<Measurement> ExperimentSetting::date(Rng& rng) const {
       .config = config_->path(),
       .out = scratch.path / "out",
       .seed = rng(),
-      .text = scratch.config_text(analysed_config(made ? &*made : nullptr, scratch.path))};
+      .text = with_lasting_paths(analysed_config(made ? &*made : nullptr, scratch.path)).dump()};
   Listener silent;
   (analysis_ == "run" ? run_command : prior_command)(request, config_->context().registry(),
                                                      silent);

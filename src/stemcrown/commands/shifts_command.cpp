@@ -20,11 +20,6 @@ struct CladeResult {
   SisterStatistics sisters;
 };
 
-std::array<std::string, 2> clade_taxa(const TreeInput& input, int v) {
-  return input.tree().is_tip(v) ? std::array{input.tip_names()[v], input.tip_names()[v]}
-                                : input.taxa(v);
-}
-
 std::vector<report::Page::Row> top_clades(const ShiftSetup& setup,
                                           const std::vector<CladeResult>& results,
                                           std::size_t most) {
@@ -145,7 +140,7 @@ Outcome shifts_command(const Request& request, const Registry& registry, Listene
   file.add_list("shifts", results.size(), [&](std::size_t i) {
     const CladeResult& own = results[i];
     return Record{{"name", setup.input.default_name(own.clade.node)},
-                  {"taxa", clade_taxa(setup.input, own.clade.node)},
+                  {"taxa", setup.input.taxa(own.clade.node)},
                   {"tips", setup.input.tree().tips_below(own.clade.node)},
                   {"age", own.clade.age.value_or(std::nan(""))},
                   {"log_ratio", own.log_ratio},

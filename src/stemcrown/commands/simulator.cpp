@@ -7,6 +7,7 @@
 #include "stemcrown/analysis/shift_input.hpp"
 #include "stemcrown/commands/section_checks.hpp"
 #include "stemcrown/io/output/newick.hpp"
+#include "stemcrown/io/rooted_tree.hpp"
 #include "stemcrown/priors/components.hpp"
 #include "stemcrown/simulation/branch_rates.hpp"
 #include "stemcrown/simulation/sequences.hpp"
@@ -32,7 +33,8 @@ std::shared_ptr<const CalibratedTree> stand_in_tree(const TreeRecipe& recipe) {
 std::vector<std::string> Replicate::taxa(int v) const {
   const Tree& shape = tree.dated.tree;
   if (shape.is_tip(v)) return {names[v]};
-  return {names[shape.first_tip(v)], names[shape.first_tip(shape.right(v))]};
+  const auto [first, second] = spanning_taxa(shape, names, v);
+  return {first, second};
 }
 
 std::string Replicate::newick(bool with_durations) const {

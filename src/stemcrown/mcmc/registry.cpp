@@ -2,9 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/hex.hpp>
+
 #include "stemcrown/core/error.hpp"
 
 namespace stemcrown {
+namespace {
+
+// JSON cannot hold a path that is not UTF-8, so summary.json gives its bytes as "hex:2F74...".
+std::string path_in(const std::string& text) {
+  const bool is_hex = text.starts_with("hex:") && text.size() % 2 == 0 &&
+                      text.find_first_not_of("0123456789ABCDEF", 4) == std::string::npos;
+  return is_hex ? boost::algorithm::unhex(text.substr(4)) : text;
+}
+
+}  // namespace
 
 void Registry::add(Component component) {
   for (const Component& other : components_) {
@@ -38,7 +50,7 @@ std::any Context::build_any(const std::string& kind, Settings& settings,
 
 std::filesystem::path Context::path(Settings text) {
   if (text.text().empty()) text.fail("is empty; give the path of a file");
-  std::filesystem::path file = std::filesystem::absolute(folder_ / text.text());
+  std::filesystem::path file = std::filesystem::absolute(folder_ / path_in(text.text()));
   std::error_code error;  // The reader explains any other than a missing file.
   if (!std::filesystem::exists(file, error) && !error) {
     text.fail(

@@ -181,15 +181,19 @@ class Reproducibility(ProgramTest):
         self.assertNotEqual(one.column("age(Root)"), two.column("age(Root)"))
 
     def test_the_recorded_config_reruns_the_analysis(self):
+        def results(result):
+            """The checkpoint also records which settings were given, and now all are."""
+            return {name: text for name, text in result.files().items() if name != "checkpoint"}
+
         self.write("five.fasta", FIVE_SEQUENCES)
         relative = five_tips(data=[{"alignment": "five.fasta"}], mcmc=SHORT, prior={"draws": 3})
         for command in ("run", "prior"):
             with self.subTest(command):
                 first = self.stemcrown(command, relative, seed=2**64 - 1)
                 again = self.stemcrown(command, first.summary["config"], seed=None)
-                self.assertEqual(first.files(), again.files())
+                self.assertEqual(results(first), results(again))
                 in_place = self.stemcrown(command, first.folder / "summary.json", seed=None)
-                self.assertEqual(first.files(), in_place.files())
+                self.assertEqual(results(first), results(in_place))
 
     def test_a_random_seed_is_recorded(self):
         first = self.stemcrown("prior", five_tips(prior={"draws": 3}), seed=None)

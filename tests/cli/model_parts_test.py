@@ -1,8 +1,14 @@
 """Each part of a model counts where it should, and only there."""
 
+import html
 import math
+import re
 
-from program import BUILD, ProgramTest, example
+from program import BUILD, ProgramTest, clade, example, five_tips
+
+
+def report_text(result):
+    return (result.folder / "report.html").read_text(encoding="utf-8")
 
 
 class PluginClock(ProgramTest):
@@ -38,3 +44,31 @@ class PriorOnly(ProgramTest):
         weights = [math.exp(-9 / age) / math.sqrt(age) for age in ages]
         mean = sum(map(math.prod, zip(ages, weights))) / sum(weights)
         self.assert_mean(self.run_pair(prior_only_drops="sequences").node("Root"), mean)
+
+
+class NoData(ProgramTest):
+    def test_the_prior_is_never_called_a_posterior(self):
+        tree = "((((A:1,B:1):1,C:2):1,D:3):1,E:4);"
+        result = self.stemcrown("run", five_tips(tree=tree))
+        self.assert_mentions(result.messages, "there are no data", '"data"')
+        self.assertIn("no data", result.table)
+        self.assertFalse(result.summary["has_data"])
+        self.assertNotIn("posterior", (result.table + report_text(result)).lower())
+
+
+class Warnings(ProgramTest):
+    def test_each_reaches_the_summary_and_the_report(self):
+        tree = "((((A:1,B:1):1,C:2):1,D:3):1,E:4);"
+        pushed = {
+            "name": "<b>",
+            "taxa": ["A", "D"],
+            "density": {"type": "normal", "mean": 30, "sd": 5},
+        }
+        config = five_tips(pushed, clade("ABC", min=40), tree=tree, mcmc={"samples": 20})
+        for command, least in (("run", 3), ("prior", 1)):
+            result = self.stemcrown(command, config)
+            shown = re.findall("(?m)^warning: (.*)", result.messages)
+            self.assertGreaterEqual(len(shown), least)
+            self.assertEqual(result.summary["warnings"], shown)
+            self.assert_mentions(html.unescape(report_text(result)), *shown)
+            self.assertNotIn("<b>", report_text(result))

@@ -58,6 +58,8 @@ class StoredRuns(ProgramTest):
         for folder, mcmc in self.runs_to_extend():
             before = json.loads((folder / "out" / "summary.json").read_text())
             files = {path: path.read_text() for path in folder.glob("out/chain*")}
+            if before["sampling"]["samples_per_chain"] == 0:
+                files = {}
             # The second extension starts from the checkpoint that the first one migrated.
             for samples in (20, 30):
                 result = self.extend(folder, mcmc={**mcmc, "samples": samples})
@@ -98,6 +100,10 @@ class StoredRuns(ProgramTest):
         result = self.extend(folder, mcmc={"chains": 2, "samples": 20, "prior_only": True})
         self.assertNotIn(0, result.column("likelihood"))
         self.assertIn("mcmc.prior_only_drops", result.messages)
+
+    def test_an_approximation_keeps_its_form(self):
+        result = self.extend(self.folder / "format1" / "approximate")
+        self.assertEqual(result.summary["config"]["data"][0]["approximation"], "plain")
 
     def test_a_changed_input_is_still_refused(self):
         folder = self.folder / "format1" / "lognormal"

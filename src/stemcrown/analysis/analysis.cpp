@@ -44,11 +44,6 @@ Analysis::Analysis(Config& config, Scope scope) : Analysis(config, scope, Proble
 Analysis::Analysis(Config& config, Scope scope, Problems&& problems)
     : input_(read_tree_to_date(config, problems)) {
   config.context().share(input_);
-  const auto& lengths = input_->named().lengths;
-  if (std::any_of(lengths.begin(), lengths.end(), [](double length) { return length > 0; })) {
-    config.context().notes.emplace_back(
-        "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
-  }
   read_tree_prior(config, problems);
   if (scope == Scope::kPosterior) {
     partitions_ = read_data(config, *input_, problems);
@@ -62,6 +57,28 @@ Analysis::Analysis(Config& config, Scope scope, Problems&& problems)
     }
   }
   problems.raise();
+  has_data_ = (!partitions_.empty() && !prior_only_) || has_likelihood_factor();
+  if (std::ranges::none_of(input_->named().lengths, [](double length) { return length > 0; }))
+    return;
+  if (scope == Scope::kPosterior && !has_data_ && !prior_only_) {
+    config.context().warnings.emplace_back(
+        "there are no data, so the ages will follow the prior alone: the tree's branch lengths are "
+        "not used. To date the tree by them, add the alignment that they came from, as \"data\": "
+        "[{\"alignment\": FILE}]");
+  } else {
+    config.context().notes.emplace_back(
+        "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
+  }
+}
+
+// A factor tells its role only once it is in a model.
+bool Analysis::has_likelihood_factor() const {
+  if (factors_.empty() || drops_all_likelihoods_) return false;
+  Model model(make_rng(0));
+  model.add_factor<TreePrior>(model, tree_prior_);
+  if (clock_) clock_(model);
+  for (const Installer& install : factors_) install(model);
+  return std::ranges::count(model.factors, Factor::Role::kLikelihood, &Factor::role) > 0;
 }
 
 void Analysis::read_tree_prior(Config& config, Problems& problems) {
@@ -106,6 +123,7 @@ void Analysis::read_tree_prior(Config& config, Problems& problems) {
       settings.fail(fmt::format("the matched construction needs fixed rates; give {} a number",
                                 rates.entries[i].spec.name));
     }
+    tree_prior_->written = written_;
     tree_prior_->calibrated = std::make_shared<CalibratedTree>(
         match_calibrations(*written_, rates.make(rates.medians())));
   });

@@ -26,6 +26,8 @@ class Analysis {
   const std::vector<PartitionInput>& partitions() const { return partitions_; }
   const SamplerOptions& sampler_options() const { return sampler_options_; }
 
+  /// Whether any likelihood counts. If not, a run samples the prior.
+  bool has_data() const { return has_data_; }
   /// Whether an alignment is still to be approximated.
   bool needs_fit() const;
   /// Approximates those alignments, which may take long. It comes before build().
@@ -40,11 +42,13 @@ class Analysis {
   void read_tree_prior(Config& config, Problems& problems);
   void read_clock(Config& config);
   void read_mcmc(Config& config);
+  bool has_likelihood_factor() const;
 
   std::shared_ptr<const TreeInput> input_;
   std::shared_ptr<const CalibratedTree> written_;
   std::shared_ptr<TreePriorSpec> tree_prior_;
   std::vector<PartitionInput> partitions_;
+  bool has_data_ = false;
   bool prior_only_ = false;
   bool drops_all_likelihoods_ = false;
   Installer clock_;

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "stemcrown/analysis/options.hpp"
-#include "stemcrown/analysis/request.hpp"
+#include "stemcrown/analysis/warning_log.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/mcmc/defaults.hpp"
 
@@ -37,6 +37,9 @@ class Config {
   std::string time_unit() const;
   /// The object at `key`, validated. It is added if absent.
   Settings section(const std::string& key, const std::vector<Option>& options);
+  /// The listener for a command to use, so that its warnings also reach its files.
+  Listener& listen(Listener& caller) { return log_.emplace(caller); }
+  const std::vector<std::string>& warnings() const { return log_.value().warnings(); }
   /// Passes on the notes that have gathered in the context.
   void tell(Listener& listener);
 
@@ -49,6 +52,7 @@ class Config {
   Defaults defaults_;
   Settings settings_;
   Context context_;
+  std::optional<WarningLog> log_;
 };
 
 }  // namespace stemcrown

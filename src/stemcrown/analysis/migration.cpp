@@ -28,6 +28,8 @@ void migrate_inputs_of_format1(Json& content) {
   }
   // Keys that came later, at the values that give the model as it was.
   defaults["/mcmc/prior_only_drops"] = "sequences";
+  for (int i = 0; seen.contains("/data/" + std::to_string(i)); ++i)
+    defaults["/data/" + std::to_string(i) + "/approximation"] = "plain";
 }
 
 // The variables lay end to end, in the order in which the model still adds them.

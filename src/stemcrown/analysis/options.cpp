@@ -30,7 +30,8 @@ std::vector<Option> config_options() {
        "",
        {1, 1e9}},
       {"outgroup", Type::kList, "Taxa on one side of the root, to root the tree."},
-      {"time_unit", Type::kText, "The unit of all ages and rates, such as Ma. A label only."},
+      {"time_unit", Type::kText,
+       "The unit of all ages and rates, such as Ma. Tables of calibrations are converted to it."},
       Option{"calibrations", Type::kAny, "What is known of the ages: a list, or a CSV or TSV file.",
              "[]"}
           .holding("calibration"),
@@ -139,7 +140,8 @@ std::vector<Option> prior_options() {
       {"cdf_ages", Type::kList, "Ages at which to report each node's distribution.", "[]"},
       {"rate_points",
        Type::kInteger,
-       "Values of the estimated rates to average over. By default 16 to 512, by the tree's size.",
+       "Values of the estimated rates to average over. By default as many as an error under 0.01 "
+       "needs.",
        "",
        {2, 65536}},
   };

@@ -85,14 +85,14 @@ void ResultFolder::write(const std::string& name, std::string_view text) const {
   request_.cluster->on_first([&] { write_atomically(*this / name, text); });
 }
 
-void ResultFolder::write(const report::Page& page) const {
+void ResultFolder::write(const report::Page& page, const Config& config) const {
   request_.cluster->on_first([&] {
     std::filesystem::create_directory(*this / kFigureFolder);
     for (const auto& [name, svg] : page.figures()) {
       write_atomically(*this / kFigureFolder / (name + ".svg"), svg);
     }
   });
-  write("report.html", page.html());
+  write("report.html", page.html(config.warnings()));
 }
 
 }  // namespace stemcrown

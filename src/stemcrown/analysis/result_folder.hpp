@@ -29,8 +29,8 @@ class ResultFolder {
 
   std::filesystem::path operator/(const std::string& name) const { return request_.out / name; }
   void write(const std::string& name, std::string_view text) const;
-  /// report.html, and each of its figures as a file.
-  void write(const report::Page& page) const;
+  /// report.html with the warnings so far, and each of its figures as a file.
+  void write(const report::Page& page, const Config& config) const;
 
  private:
   void claim();

@@ -28,6 +28,7 @@ void SummaryFile::add_list(const std::string& key, std::size_t size,
 }
 
 void SummaryFile::write(const ResultFolder& folder) {
+  add("warnings", config_.warnings());
   text_.insert(0, "{\n");
   text_ += fmt::format("\"config\": {}\n}}\n",
                        dump_json(with_lasting_paths(config_.settings().json()), 1));

@@ -248,13 +248,15 @@ std::vector<report::Page::Row> CalibrationReport::rows(std::span<const Summary> 
   std::vector<report::Page::Row> rows{
       {"calibration (95% ranges)", "written",
        omitted_factors_.empty() ? "effective prior" : "prior without factors",
-       posterior.empty() ? "moved by" : "posterior"}};
+       posterior.empty()      ? "moved by"
+       : analysis_.has_data() ? "posterior"
+                              : "sampled prior"}};
   for (const CalibrationEffect& effect :
        std::span(effects_).first(std::min(most, effects_.size()))) {
     std::string last = describe_causes(effect);
     if (!posterior.empty()) {
-      const Summary& own = posterior[effect.node - analysis_.tree().tip_count()];
-      last = range_text(own.q025, own.q975);
+      const Summary& sampled = posterior[effect.node - analysis_.tree().tip_count()];
+      last = range_text(sampled.q025, sampled.q975);
     }
     rows.push_back({name(effect.node),
                     effect.written ? range_text(*effect.written) : effect.description,

@@ -15,7 +15,7 @@ class Checker {
   Checker(const Request& request, const Registry& registry, Listener& listener)
       : config_(request, registry, {.faults = &problems_}),
         as_written_(config_.settings().json()),
-        listener_(listener),
+        listener_(config_.listen(listener)),
         summary_("check", config_) {}
 
   Outcome run(ResultFolder& folder) {

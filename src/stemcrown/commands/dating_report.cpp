@@ -16,12 +16,6 @@ using Style = report::Series::Style;
 constexpr std::size_t kMostPanels = 60;
 constexpr std::size_t kMostTableRows = 300;
 
-std::vector<int> calibrated_nodes(const Analysis& analysis) {
-  std::set<int> nodes;
-  for (const Calibration& c : analysis.written().calibrations()) nodes.insert(c.node);
-  return {nodes.begin(), nodes.end()};
-}
-
 // The number of lineages at each of the nodes' ages, with the youngest steps merged.
 report::Curve lineage_steps(std::span<const Summary> ages, double Summary::*statistic) {
   std::vector<double> sorted;
@@ -97,7 +91,7 @@ void add_sampler_tables(Page& page, const SamplerResult& result, std::span<const
 DatingReport::DatingReport(const Analysis& analysis, Config& config)
     : analysis_(analysis),
       config_(config),
-      calibrated_(calibrated_nodes(analysis)),
+      calibrated_(calibrated_nodes(analysis.written())),
       view_(analysis.tree(), calibrated_) {
   for (const int v : view_.nodes()) densities_[v];
   for (const int v : calibrated_) densities_[v];
@@ -143,7 +137,9 @@ void DatingReport::add_calibrations(Page& page, const CalibrationReport& calibra
   page.paragraph(
       std::string("The effective prior is what the tree prior and the other calibrations leave of "
                   "what was written.") +
-      (posterior.empty() ? "" : " The data have spoken where the posterior differs from it."));
+      (posterior.empty() || !analysis_.has_data()
+           ? ""
+           : " The data have spoken where the posterior differs from it."));
   page.table(calibrations.rows(posterior, kMostTableRows));
   if (effects.size() > kMostPanels) {
     page.paragraph(fmt::format("The {} of {} whose prior differs the most from what was written:",
@@ -167,8 +163,8 @@ void DatingReport::add_calibrations(Page& page, const CalibrationReport& calibra
     chart.series.push_back({report::density_curve(effect->effective), report::colour(1),
                             Style::kLine, "Effective prior"});
     if (!posterior.empty()) {
-      chart.series.push_back(
-          {densities_.at(effect->node), report::colour(0), Style::kArea, "Posterior"});
+      chart.series.push_back({densities_.at(effect->node), report::colour(0), Style::kArea,
+                              analysis_.has_data() ? "Posterior" : "Sampled prior"});
     }
     page.figure(fmt::format("calibration-{}", ++number), chart.svg());
   }
@@ -207,7 +203,8 @@ Page DatingReport::of_prior(std::span<const Summary> ages,
 Page DatingReport::of_run(const SamplerResult& result, std::span<const Summary> summaries,
                           const CalibrationReport& calibrations, const std::string& verdict) const {
   const int nodes = analysis_.tree().tip_count() - 1;
-  Page page("Node ages");
+  Page page(analysis_.has_data() ? "Node ages" : "Node ages under the prior");
+  if (!analysis_.has_data()) page.paragraph(kNoData);
   page.paragraph(describe_analysis(analysis_, config_));
   page.verdict(result.converged, "The run has " + verdict + ".");
   add_tree(page, summaries.first(nodes));

@@ -33,7 +33,9 @@ class Experiment {
     checkpoint_.match("experiment", config_, {"/experiment/replicates", "/$schema"});
   }
 
-  Outcome run(Listener& listener) {
+  Outcome run(Listener& caller) {
+    Listener& listener = config_.listen(caller);
+    config_.tell(listener);
     const Settings replicates = config_.settings()["experiment"]["replicates"];
     const std::int64_t jobs = replicates.integer() * std::ssize(settings_);
     if (const Json* state = checkpoint_.state()) {
@@ -181,7 +183,7 @@ class Experiment {
                       failed, kExperimentTable));
     SummaryFile file("experiment", config_);
     file.add_list("settings", records.size(), [&](std::size_t i) { return records[i]; });
-    folder_.write(page);
+    folder_.write(page, config_);
     file.write(folder_);
     if (whole && !fruitless.empty()) {
       throw std::runtime_error(fmt::format(

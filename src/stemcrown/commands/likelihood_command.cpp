@@ -27,9 +27,10 @@ std::vector<double> unrooted_lengths(const TreeInput& input, const Settings& pla
 
 }  // namespace
 
-Outcome likelihood_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome likelihood_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request);
   Config config(request, registry);
+  Listener& listener = config.listen(caller);
   const TreeInput input(config, true);
   Problems problems;
   std::vector<double> lengths;

@@ -42,9 +42,14 @@ std::string describe_data(const Analysis& analysis, Config& config) {
     if (entry.has("model")) {
       const int categories =
           entry["model"].has("gamma_categories") ? entry["model"]["gamma_categories"].integer() : 1;
-      model = boost::to_upper_copy(entry["model"]["type"].text()) +
-              (categories > 1 ? fmt::format("+G{}", categories) : "") +
-              (entry["approximate"].flag() ? ", approximated by a quadratic" : "");
+      model =
+          boost::to_upper_copy(entry["model"]["type"].text()) +
+          (categories > 1 ? fmt::format("+G{}", categories) : "") +
+          (entry["approximate"].flag()
+               ? ", approximated by a quadratic" +
+                     std::string(
+                         entry["approximation"].text() == "plain" ? "" : " where that is accurate")
+               : "");
     }
     if (std::ranges::find(models, model) == models.end()) models.push_back(model);
   }

@@ -4,6 +4,8 @@
 
 namespace stemcrown {
 
+inline constexpr const char* kNoData = "There are no data, so these ages are samples of the prior.";
+
 /// One line on the size of the analysis and its prior.
 std::string describe_analysis(const Analysis& analysis, Config& config);
 

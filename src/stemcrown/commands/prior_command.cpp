@@ -72,9 +72,10 @@ bool write_draws(const AveragedPrior& prior, const Analysis& analysis, std::int6
 
 }  // namespace
 
-Outcome prior_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome prior_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request);
   Config config(request, registry);
+  Listener& listener = config.listen(caller);
   Settings settings = config.section("prior", prior_options());
   const std::vector<double> ages = settings["cdf_ages"].numbers();
   const Analysis analysis(config, Analysis::Scope::kPrior);
@@ -125,7 +126,7 @@ Outcome prior_command(const Request& request, const Registry& registry, Listener
 
   folder.open(config);
   write_summary_tree(folder, analysis, nodes.summaries, {});
-  folder.write(page.of_prior(nodes.summaries, calibrations));
+  folder.write(page.of_prior(nodes.summaries, calibrations), config);
   if (const int draws = settings["draws"].integer(); draws > 0) {
     outcome.stopped_early |=
         !write_draws(prior, analysis, draws, config.seed(), request, folder, listener);

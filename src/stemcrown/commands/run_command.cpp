@@ -5,6 +5,7 @@
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/commands/dating_report.hpp"
 #include "stemcrown/commands/methods.hpp"
+#include "stemcrown/commands/run_verdict.hpp"
 #include "stemcrown/core/parallel.hpp"
 
 namespace stemcrown {
@@ -21,6 +22,7 @@ void add_mixing(Record& record, const Mixing& mixing) {
 void add_chain_results(SummaryFile& file, const Analysis& analysis, const SamplerResult& result,
                        std::span<const Summary> summaries) {
   const int tips = analysis.tree().tip_count();
+  file.add("has_data", analysis.has_data());
   file.add("converged", result.converged);
   file.add("sampling", {{"samples_per_chain", result.traces.sample_count()},
                         {"thinning", result.thinning},
@@ -49,31 +51,13 @@ void add_chain_results(SummaryFile& file, const Analysis& analysis, const Sample
   file.add("moves", moves);
 }
 
-std::string verdict_text(const SamplerResult& result, const SamplerOptions& options) {
-  const Verdict verdict = judge(result.traces, result.mixing);
-  const std::string figures =
-      verdict.ess == kInfinity
-          ? "nothing is free to move"
-          : fmt::format("the least ESS is {:.0f}, of {}, and the greatest R-hat is {:.3f}",
-                        verdict.ess, result.traces.name(verdict.column), verdict.rhat);
-  if (result.converged) return "converged: " + figures;
-  const char* remedy = result.ending == Ending::kOutOfTime
-                           ? "mcmc.max_seconds stopped it: go on with --resume"
-                       : result.ending == Ending::kSamplesDone
-                           ? "Raise or remove mcmc.samples, and go on with --resume"
-                       : result.ending == Ending::kOutOfRoom
-                           ? "No more samples fit in memory: set a larger mcmc.thinning"
-                           : "It was interrupted: go on with --resume";
-  return fmt::format("NOT converged: {}, where {} and {} are needed. {}", figures,
-                     options.target_ess, options.max_rhat, remedy);
-}
-
 }  // namespace
 
-Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome run_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request, /*can_resume=*/true);
   Checkpoint checkpoint(request, folder);
   Config config(request, registry, checkpoint.config_options());
+  Listener& listener = config.listen(caller);
   Analysis analysis(config, Analysis::Scope::kPosterior);
   checkpoint.match(
       "run", config,
@@ -106,30 +90,32 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
                [&](int column) { summaries[column] = summarise(result.traces.traces(column)); });
   const int tips = analysis.tree().tip_count();
   const auto ages = std::span(summaries).first(tips - 1);
-  calibrations.tell_conflicts(result.traces, listener);
+  if (analysis.has_data()) calibrations.tell_conflicts(result.traces, listener);
   SummaryFile file("run", config);
   add_chain_results(file, analysis, result, summaries);
+  report_peaks(result, file, listener);
   calibrations.add_to(file, ages);
   write_approximations(analysis, folder, file);
   Outcome outcome{result.ending == Ending::kCancelled ||
                       (!result.converged && result.ending != Ending::kSamplesDone),
                   {}};
   const std::string verdict = verdict_text(result, options);
+  result.converged ? listener.note(verdict) : listener.warn(verdict);
   if (result.traces.sample_count() > 0) {
     write_summary_tree(folder, analysis, ages, files.mean_rates(result.traces.sample_count()));
     DatingReport page(analysis, config);
     for (int i = 0; i < tips - 1; ++i) {
       page.offer_density(tips + i, [&] { return report::density_curve(result.traces.traces(i)); });
     }
-    folder.write(page.of_run(result, summaries, calibrations, verdict));
+    folder.write(page.of_run(result, summaries, calibrations, verdict), config);
     outcome.table = age_table(analysis, config, ages, "      ESS  R-hat", [&](int v) {
       return fmt::format(" {:>8.0f} {:>6.3f}", result.mixing[v - tips].ess_bulk,
                          result.mixing[v - tips].rhat);
     });
     outcome.table += "\n" + calibrations.table(ages);
+    if (!analysis.has_data()) outcome.table.insert(0, std::string(kNoData) + "\n\n");
   }
   file.write(folder);
-  result.converged ? listener.note(verdict) : listener.warn(verdict);
   return outcome;
 }
 

@@ -99,9 +99,10 @@ report::Page shift_page(const ShiftSetup& setup, Config& config,
 
 }  // namespace
 
-Outcome shifts_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome shifts_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request);
   Config config(request, registry);
+  Listener& listener = config.listen(caller);
   const ShiftSetup setup(config);
   config.tell(listener);
   const ShiftScan& scan = *setup.scan;
@@ -150,7 +151,7 @@ Outcome shifts_command(const Request& request, const Registry& registry, Listene
                   {"perfect_information", own.sisters.perfect_information}};
   });
   folder.open(config);
-  folder.write(shift_page(setup, config, results, simulated.size()));
+  folder.write(shift_page(setup, config, results, simulated.size()), config);
   file.write(folder);
   std::vector<report::Page::Row> rows = top_clades(setup, results, 10);
   for (auto& row : rows) row.resize(5);

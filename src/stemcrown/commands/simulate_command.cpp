@@ -36,9 +36,10 @@ Record replicate_record(const Replicate& replicate, const TreeRecipe& recipe) {
 
 }  // namespace
 
-Outcome simulate_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome simulate_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request, false, R"(simulated(\.nwk|-nodes\.tsv|\d+\.(json|fasta)))");
   Config config(request, registry);
+  Listener& listener = config.listen(caller);
   const Simulator simulator(config);
   config.tell(listener);
   const auto make = [&](int number) {

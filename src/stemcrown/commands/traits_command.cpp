@@ -6,9 +6,10 @@
 
 namespace stemcrown {
 
-Outcome traits_command(const Request& request, const Registry& registry, Listener& listener) {
+Outcome traits_command(const Request& request, const Registry& registry, Listener& caller) {
   ResultFolder folder(request, false, R"(traits-(ancestors|simulated|pca)\.tsv)");
   Config config(request, registry);
+  Listener& listener = config.listen(caller);
   const TraitSetup setup(config);
   config.tell(listener);
   const std::string overview =
@@ -31,7 +32,7 @@ Outcome traits_command(const Request& request, const Registry& registry, Listene
 
   folder.open(config);
   for (const auto& [name, text] : results.files) folder.write(name, text);
-  folder.write(results.page);
+  folder.write(results.page, config);
   results.summary.write(folder);
   return {false, results.text};
 }

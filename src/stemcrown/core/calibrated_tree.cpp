@@ -6,7 +6,7 @@
 namespace stemcrown {
 namespace {
 
-using Joint = CalibratedTree::Joint;
+using SkeletonNode = CalibratedTree::SkeletonNode;
 
 // Two tails have no end that the engine could start or stop at: the root's old one, and the young
 // one of a density such as the lognormal. Each is cut where it has fallen by this much, in logs.
@@ -33,8 +33,8 @@ LogCurve fit_densities(const std::vector<DensityPtr>& densities, double low, dou
   std::vector<double> landmarks;
   double power = 0;
   for (const auto& density : densities) {
-    const std::vector<double> own = density->landmarks();
-    landmarks.insert(landmarks.end(), own.begin(), own.end());
+    const std::vector<double> landmarks_of_one = density->landmarks();
+    landmarks.insert(landmarks.end(), landmarks_of_one.begin(), landmarks_of_one.end());
     if (density->lower() == low && density->edge_power() < kInfinity)
       power += density->edge_power();
   }
@@ -96,7 +96,7 @@ CalibratedTree::CalibratedTree(Tree tree, std::vector<Calibration> calibrations,
                             log_subtree_sizes_[tree_.right(v)];
   }
   find_skeleton();
-  const Joint& root = skeleton_.back();
+  const SkeletonNode& root = skeleton_.back();
   time_scale_ =
       origin_ ? *origin_ : normalised(root.densities, root.lower, root.upper).quantile(0.5);
   limit_root();
@@ -105,27 +105,28 @@ CalibratedTree::CalibratedTree(Tree tree, std::vector<Calibration> calibrations,
 }
 
 void CalibratedTree::find_skeleton() {
-  joint_of_.assign(tree_.node_count(), -1);
-  joint_of_[tree_.root()] = 0;
+  skeleton_places_.assign(tree_.node_count(), -1);
+  skeleton_places_[tree_.root()] = 0;
   for (const Calibration& c : calibrations_) {
-    for (int v = c.node; joint_of_[v] < 0; v = tree_.parent(v)) joint_of_[v] = 0;
+    for (int v = c.node; skeleton_places_[v] < 0; v = tree_.parent(v)) skeleton_places_[v] = 0;
   }
   for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
-    if (joint_of_[v] < 0) continue;
-    joint_of_[v] = static_cast<int>(skeleton_.size());
+    if (skeleton_places_[v] < 0) continue;
+    skeleton_places_[v] = static_cast<int>(skeleton_.size());
     skeleton_.push_back({.node = v});
   }
   for (const Calibration& c : calibrations_) {
-    Joint& joint = skeleton_[joint_of_[c.node]];
-    joint.lower = std::max(joint.lower, c.lower());
-    joint.upper = std::min(joint.upper, c.upper());
-    if (c.density) joint.densities.push_back(c.density);
+    SkeletonNode& skeleton_node = skeleton_[skeleton_places_[c.node]];
+    skeleton_node.lower = std::max(skeleton_node.lower, c.lower());
+    skeleton_node.upper = std::min(skeleton_node.upper, c.upper());
+    if (c.density) skeleton_node.densities.push_back(c.density);
   }
-  for (const Joint& joint : skeleton_) written_bounds_.push_back({joint.lower, joint.upper});
+  for (const SkeletonNode& skeleton_node : skeleton_)
+    written_bounds_.push_back({skeleton_node.lower, skeleton_node.upper});
 }
 
 void CalibratedTree::limit_root() {
-  Joint& root = skeleton_.back();
+  SkeletonNode& root = skeleton_.back();
   if (origin_) root.upper = std::min(root.upper, *origin_);
   if (root.upper < kInfinity) return;
   // Old calibrations below can draw the root far into its tail, so the cut lies beyond them all.
@@ -137,9 +138,9 @@ void CalibratedTree::limit_root() {
 }
 
 std::optional<AgeDistribution> CalibratedTree::written_distribution(int v) const {
-  if (joint_of_[v] < 0) return std::nullopt;
-  const auto& densities = skeleton_[joint_of_[v]].densities;
-  const auto [low, high] = written_bounds_[joint_of_[v]];
+  if (skeleton_places_[v] < 0) return std::nullopt;
+  const auto& densities = skeleton_[skeleton_places_[v]].densities;
+  const auto [low, high] = written_bounds_[skeleton_places_[v]];
   if (densities.empty() && (low == 0 || high == kInfinity)) return std::nullopt;
   return normalised(densities, low, high);
 }
@@ -151,30 +152,35 @@ CalibratedTree CalibratedTree::with_weights(std::vector<std::optional<LogCurve>>
 }
 
 void CalibratedTree::tighten_bounds() {
-  for (auto joint = skeleton_.rbegin() + 1; joint != skeleton_.rend(); ++joint) {
-    joint->upper = std::min(joint->upper, skeleton_[joint_of_[tree_.parent(joint->node)]].upper);
+  for (auto skeleton_node = skeleton_.rbegin() + 1; skeleton_node != skeleton_.rend();
+       ++skeleton_node) {
+    skeleton_node->upper = std::min(
+        skeleton_node->upper, skeleton_[skeleton_places_[tree_.parent(skeleton_node->node)]].upper);
   }
-  for (Joint& joint : skeleton_) {
-    if (joint.is_fixed()) continue;
-    joint.lower = young_edge(joint.densities, joint.lower, joint.upper);
-    for (const int child : tree_.children(joint.node)) {
-      if (joint_of_[child] < 0) continue;
-      joint.lower = std::max(joint.lower, skeleton_[joint_of_[child]].lower);
+  for (SkeletonNode& skeleton_node : skeleton_) {
+    if (skeleton_node.is_fixed()) continue;
+    skeleton_node.lower =
+        young_edge(skeleton_node.densities, skeleton_node.lower, skeleton_node.upper);
+    for (const int child : tree_.children(skeleton_node.node)) {
+      if (skeleton_places_[child] < 0) continue;
+      skeleton_node.lower = std::max(skeleton_node.lower, skeleton_[skeleton_places_[child]].lower);
     }
   }
 }
 
 void CalibratedTree::fit_weights() {
-  for (Joint& joint : skeleton_) {
-    if (joint.densities.empty() || joint.is_fixed()) continue;
-    joint.weight = fit_densities(joint.densities, joint.lower, joint.upper);
+  for (SkeletonNode& skeleton_node : skeleton_) {
+    if (skeleton_node.densities.empty() || skeleton_node.is_fixed()) continue;
+    skeleton_node.weight =
+        fit_densities(skeleton_node.densities, skeleton_node.lower, skeleton_node.upper);
   }
 }
 
-double CalibratedTree::log_weight(const Joint& joint, double age) {
-  if (age < joint.lower || age > joint.upper) return -kInfinity;
-  if (joint.densities.empty()) return joint.weight ? joint.weight->at(age) : 0;
-  return log_pdf_product(joint.densities, age);
+double CalibratedTree::log_weight(const SkeletonNode& skeleton_node, double age) {
+  if (age < skeleton_node.lower || age > skeleton_node.upper) return -kInfinity;
+  if (skeleton_node.densities.empty())
+    return skeleton_node.weight ? skeleton_node.weight->at(age) : 0;
+  return log_pdf_product(skeleton_node.densities, age);
 }
 
 }  // namespace stemcrown

@@ -29,7 +29,7 @@ class CalibratedTree {
 
   /// The skeleton is the root, the calibrated nodes and their ancestors. Only these need
   /// numerical work: every other subtree has a closed form.
-  struct Joint {
+  struct SkeletonNode {
     int node = kNoNode;
     /// The ages that it can take, given all calibrations. Equal for a fixed age.
     double lower = 0;
@@ -41,20 +41,23 @@ class CalibratedTree {
     bool is_fixed() const { return lower == upper; }
   };
   /// Children before parents.
-  const std::vector<Joint>& skeleton() const { return skeleton_; }
+  const std::vector<SkeletonNode>& skeleton() const { return skeleton_; }
   /// The place of v in skeleton(), or -1.
-  int joint_of(int v) const { return joint_of_[v]; }
-  bool is_fixed(int v) const { return joint_of_[v] >= 0 && skeleton_[joint_of_[v]].is_fixed(); }
+  int skeleton_place(int v) const { return skeleton_places_[v]; }
+  bool is_fixed(int v) const {
+    return skeleton_places_[v] >= 0 && skeleton_[skeleton_places_[v]].is_fixed();
+  }
 
   /// The log of the product of the calibrations of v. Minus infinity if they rule the age out.
   double log_weight(int v, double age) const {
-    return joint_of_[v] < 0 ? 0 : log_weight(skeleton_[joint_of_[v]], age);
+    return skeleton_places_[v] < 0 ? 0 : log_weight(skeleton_[skeleton_places_[v]], age);
   }
 
   /// The calibrations of v as a distribution of their own, with no regard to the tree. Nothing if
   /// they are no more than a one-sided bound.
   std::optional<AgeDistribution> written_distribution(int v) const;
-  /// A copy whose joints, which must have no densities, have these weights where there is one.
+  /// A copy whose skeleton nodes, which must have no densities, have these weights where there is
+  /// one.
   CalibratedTree with_weights(std::vector<std::optional<LogCurve>> weights) const;
 
   /// The sum of log(internal nodes in the subtree of w), over the internal nodes w below and at v.
@@ -65,7 +68,7 @@ class CalibratedTree {
   double time_scale() const { return time_scale_; }
 
  private:
-  static double log_weight(const Joint& joint, double age);
+  static double log_weight(const SkeletonNode& skeleton_node, double age);
   void find_skeleton();
   void limit_root();
   void tighten_bounds();
@@ -74,9 +77,9 @@ class CalibratedTree {
   Tree tree_;
   std::vector<Calibration> calibrations_;
   std::optional<double> origin_;
-  std::vector<Joint> skeleton_;
-  std::vector<std::array<double, 2>> written_bounds_;  // Of each joint's own calibrations.
-  std::vector<int> joint_of_;
+  std::vector<SkeletonNode> skeleton_;
+  std::vector<std::array<double, 2>> written_bounds_;  // Of each skeleton node's calibrations.
+  std::vector<int> skeleton_places_;
   std::vector<double> log_subtree_sizes_;
   double time_scale_ = 1;
 };

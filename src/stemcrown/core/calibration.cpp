@@ -104,12 +104,12 @@ std::vector<std::string> find_conflicts(const Tree& tree,
 
   // Ancestors come first. Each entry keeps the least maximum so far, to skip hopeless searches.
   std::vector<std::pair<const Calibration*, double>> above;
-  for (const auto& [node, own] : std::views::reverse(at_node)) {
+  for (const auto& [node, on_node] : std::views::reverse(at_node)) {
     while (!above.empty() && !tree.contains(above.back().first->node, node)) above.pop_back();
-    for (const Calibration* c : own) {
+    for (const Calibration* c : on_node) {
       above.emplace_back(c, std::min(c->upper(), above.empty() ? kInfinity : above.back().second));
     }
-    for (const Calibration* c : own) {
+    for (const Calibration* c : on_node) {
       if (origin && c->lower() >= *origin) {
         problems.push_back(fmt::format("{} is not younger than the origin ({}); change either",
                                        with_lower(*c), *origin));

@@ -33,19 +33,19 @@ std::vector<std::string> unpack_report(const std::string& bytes) {
 
 std::vector<std::string> Cluster::map(int count, int threads,
                                       const std::function<std::string(int)>& job) const {
-  std::vector<std::string> own((count - rank() + size() - 1) / size());
-  const auto run_own = [&] {
-    parallel_for(static_cast<int>(own.size()), threads,
-                 [&](int i) { own[i] = job(i * size() + rank()); });
+  std::vector<std::string> local((count - rank() + size() - 1) / size());
+  const auto run_local = [&] {
+    parallel_for(static_cast<int>(local.size()), threads,
+                 [&](int i) { local[i] = job(i * size() + rank()); });
   };
   if (size() == 1) {
-    run_own();
-    return own;
+    run_local();
+    return local;
   }
   std::string report;
   try {
-    run_own();
-    report = pack_report(kResults, own);
+    run_local();
+    report = pack_report(kResults, local);
   } catch (const InputError& error) {
     report = pack_report(kBadInput, error.problems());
   } catch (const std::exception& error) {
@@ -71,8 +71,8 @@ void Cluster::on_first(const std::function<void()>& job) const {
   each(1, 1, [&](int) { job(); });
 }
 
-bool Cluster::any(bool own) const {
-  return std::ranges::any_of(gather(own ? "1" : ""),
+bool Cluster::any(bool local) const {
+  return std::ranges::any_of(gather(local ? "1" : ""),
                              [](const auto& said) { return !said.empty(); });
 }
 

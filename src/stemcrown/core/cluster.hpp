@@ -17,7 +17,7 @@ class Cluster {
   virtual int rank() const { return 0; }
   virtual int size() const { return 1; }
   /// Every process's bytes, by rank.
-  virtual std::vector<std::string> gather(const std::string& own) const { return {own}; }
+  virtual std::vector<std::string> gather(const std::string& local) const { return {local}; }
   /// Ends all processes, after a failure of which the others may know nothing.
   virtual void abandon(int /*status*/) const {}
 
@@ -31,7 +31,7 @@ class Cluster {
   void each(int count, int threads, const std::function<void(int)>& job) const;
   /// For what must happen once, such as writing a file.
   void on_first(const std::function<void()>& job) const;
-  bool any(bool own) const;
+  bool any(bool local) const;
 };
 
 /// Numbers as they lie in memory.

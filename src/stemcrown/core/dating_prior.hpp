@@ -69,7 +69,7 @@ class DatingPrior {
   static UniformSource uniform_source(Generator& generator) {
     return [&generator] { return std::generate_canonical<double, 53>(generator); };
   }
-  std::vector<double> to_own_order(std::span<const double> ages) const;
+  std::vector<double> to_tree_order(std::span<const double> ages) const;
   void check_size(std::size_t size) const;
 
   std::shared_ptr<const Topology> topology_;

@@ -85,7 +85,7 @@ ExactPrior::ExactPrior(const CalibratedTree& calibrated,
     throw InputError("the rates must be known back to the tree's oldest_age()");
   }
   const auto& skeleton = calibrated.skeleton();
-  for (const auto& joint : skeleton) add_regime(model_->at_node(joint.node));
+  for (const auto& skeleton_node : skeleton) add_regime(model_->at_node(skeleton_node.node));
   log_below_.reserve(skeleton.size());
   while (log_below_.size() < skeleton.size()) {
     log_below_.push_back(integrate(log_below_.size()));
@@ -104,12 +104,13 @@ void ExactPrior::add_regime(const Diversification& process) {
   // Each enters once per node, so their errors add up. Rounding sets a floor.
   const double per_node =
       std::max(tolerance_ / calibrated_->tree().tip_count(), kRoundingNoise / 4);
-  const double per_joint = std::max(per_node, tolerance_ / static_cast<double>(skeleton.size()));
+  const double per_skeleton_node =
+      std::max(per_node, tolerance_ / static_cast<double>(skeleton.size()));
   const auto log_f = [&](double low, double offset) { return process.log_density(low + offset); };
   const auto log_cdf = [&](double low, double offset) {
     return process.log_cumulative(low + offset);
   };
-  regimes_.push_back({&process, fit_log_curve(log_f, cuts, 0, per_joint),
+  regimes_.push_back({&process, fit_log_curve(log_f, cuts, 0, per_skeleton_node),
                       fit_log_curve(log_cdf, cuts, 1, per_node)});
 }
 
@@ -120,9 +121,10 @@ const ExactPrior::Regime& ExactPrior::regime_of(int v) const {
 }
 
 LogCurve ExactPrior::integrate(std::size_t place) const {
-  const auto& joint = calibrated_->skeleton()[place];
-  if (!joint.is_fixed()) {
-    LogCurve curve = cumulate(integrand(joint.node), joint.lower, joint.upper, tolerance_);
+  const auto& skeleton_node = calibrated_->skeleton()[place];
+  if (!skeleton_node.is_fixed()) {
+    LogCurve curve = cumulate(integrand(skeleton_node.node), skeleton_node.lower,
+                              skeleton_node.upper, tolerance_);
     // A node inherits the cuts of its children, so they would pile up towards the root.
     constexpr std::size_t kCrowded = 24;
     if (curve.pieces.size() > kCrowded && place % 4 == 3) curve.coarsen(tolerance_);
@@ -130,13 +132,13 @@ LogCurve ExactPrior::integrate(std::size_t place) const {
     return curve;
   }
   Product below;
-  for (const int child : calibrated_->tree().children(joint.node)) {
+  for (const int child : calibrated_->tree().children(skeleton_node.node)) {
     multiply_by_subtree(below, child, 1);
   }
-  const double mass =
-      below.log_at(joint.lower) + log_node_term(*calibrated_, *model_, joint.node, joint.lower);
+  const double mass = below.log_at(skeleton_node.lower) +
+                      log_node_term(*calibrated_, *model_, skeleton_node.node, skeleton_node.lower);
   LogCurve step;
-  if (std::isfinite(mass)) step.extend(joint.lower, kInfinity, mass);
+  if (std::isfinite(mass)) step.extend(skeleton_node.lower, kInfinity, mass);
   return step;
 }
 
@@ -150,15 +152,15 @@ Product ExactPrior::integrand(int v) const {
   } else {
     product.multiply(cumulative_curve(v), -(tree.tip_count() - 2));
   }
-  const auto& weight = calibrated_->skeleton()[calibrated_->joint_of(v)].weight;
+  const auto& weight = calibrated_->skeleton()[calibrated_->skeleton_place(v)].weight;
   if (weight) product.multiply(*weight);
   for (const int child : tree.children(v)) multiply_by_subtree(product, child, 1);
   return product;
 }
 
 void ExactPrior::multiply_by_subtree(Product& product, int v, double exponent) const {
-  if (const int joint = calibrated_->joint_of(v); joint >= 0) {
-    product.multiply(log_below_[joint], exponent);
+  if (const int place = calibrated_->skeleton_place(v); place >= 0) {
+    product.multiply(log_below_[place], exponent);
     return;
   }
   if (calibrated_->tree().is_tip(v)) return;
@@ -196,18 +198,19 @@ template <typename Source>
 void ExactPrior::redraw_from(int v, std::span<double> ages, Source& source) const {
   const Tree& tree = calibrated_->tree();
   for (int w = v; w >= tree.first_internal(v); --w) {
-    const int place = calibrated_->joint_of(w);
+    const int place = calibrated_->skeleton_place(w);
     if (place < 0) {
       redraw_free(tree, model_->at_node(w), w, ages, source);
       w = tree.first_internal(w);
       continue;
     }
-    const auto& joint = calibrated_->skeleton()[place];
-    if (joint.is_fixed()) {
-      ages[w] = joint.lower;
+    const auto& skeleton_node = calibrated_->skeleton()[place];
+    if (skeleton_node.is_fixed()) {
+      ages[w] = skeleton_node.lower;
       continue;
     }
-    const double top = w == tree.root() ? joint.upper : std::min(joint.upper, ages[tree.parent(w)]);
+    const double top = w == tree.root() ? skeleton_node.upper
+                                        : std::min(skeleton_node.upper, ages[tree.parent(w)]);
     const LogCurve& below = log_below_[place];
     const double age = below.invert(below.at(top) - next_exponential(source));
     ages[w] = strictly_between(age, below.pieces.front().low, top);

@@ -11,7 +11,7 @@ namespace {
 // M_v' / M_v: going towards the present, the rate at which v occurs once its parent has.
 Product hazard_of(const ExactPrior& prior, int v) {
   Product hazard;
-  if (prior.calibrated().joint_of(v) >= 0) {
+  if (prior.calibrated().skeleton_place(v) >= 0) {
     hazard = prior.integrand(v);
     prior.multiply_by_subtree(hazard, v, -1);
   } else {
@@ -30,20 +30,21 @@ AgeDistribution root_marginal(const ExactPrior& prior) {
 }
 
 AgeDistribution child_marginal(const ExactPrior& prior, int v, const AgeDistribution& parent) {
-  const int place = prior.calibrated().joint_of(v);
+  const int place = prior.calibrated().skeleton_place(v);
   if (place < 0) return next_event(hazard_of(prior, v), 0, kInfinity, parent, prior.tolerance());
-  const auto& joint = prior.calibrated().skeleton()[place];
-  if (joint.is_fixed()) return AgeDistribution(joint.lower);
-  return next_event(hazard_of(prior, v), joint.lower, joint.upper, parent, prior.tolerance());
+  const auto& skeleton_node = prior.calibrated().skeleton()[place];
+  if (skeleton_node.is_fixed()) return AgeDistribution(skeleton_node.lower);
+  return next_event(hazard_of(prior, v), skeleton_node.lower, skeleton_node.upper, parent,
+                    prior.tolerance());
 }
 
 void for_each_marginals(std::span<const ExactPrior* const> priors,
                         const std::function<bool(int)>& enter, int threads,
                         const std::function<void(int, std::span<const AgeDistribution>)>& visit) {
-  using Parts = std::vector<AgeDistribution>;
+  using Marginals = std::vector<AgeDistribution>;
   struct Task {
     int node;
-    std::shared_ptr<const Parts> parent;
+    std::shared_ptr<const Marginals> parent;
   };
   const Tree& tree = priors[0]->calibrated().tree();
   // Visits the subtree of a task, but hands clades of at most `small` tips to `left_over`.
@@ -51,12 +52,12 @@ void for_each_marginals(std::span<const ExactPrior* const> priors,
     for (std::vector<Task> open{std::move(first)}; !open.empty();) {
       const Task task = std::move(open.back());
       open.pop_back();
-      auto parts = std::make_shared<Parts>();
+      auto marginals = std::make_shared<Marginals>();
       for (std::size_t k = 0; k < priors.size(); ++k) {
-        parts->push_back(task.parent ? child_marginal(*priors[k], task.node, (*task.parent)[k])
-                                     : root_marginal(*priors[k]));
+        marginals->push_back(task.parent ? child_marginal(*priors[k], task.node, (*task.parent)[k])
+                                         : root_marginal(*priors[k]));
       }
-      visit(task.node, *parts);
+      visit(task.node, *marginals);
       // The smaller child is taken first, so that few distributions wait.
       auto children = tree.children(task.node);
       if (tree.tips_below(children[0]) < tree.tips_below(children[1]))
@@ -64,9 +65,9 @@ void for_each_marginals(std::span<const ExactPrior* const> priors,
       for (const int child : children) {
         if (tree.is_tip(child) || !enter(child)) continue;
         if (tree.tips_below(child) <= small) {
-          left_over({child, parts});
+          left_over({child, marginals});
         } else {
-          open.push_back({child, parts});
+          open.push_back({child, marginals});
         }
       }
     }
@@ -88,10 +89,11 @@ void for_each_marginals(std::span<const ExactPrior* const> priors,
 void for_each_marginal(const ExactPrior& prior, Nodes nodes,
                        const std::function<void(int, const AgeDistribution&)>& visit) {
   const auto enter = [&](int v) {
-    return nodes == Nodes::kAll || prior.calibrated().joint_of(v) >= 0;
+    return nodes == Nodes::kAll || prior.calibrated().skeleton_place(v) >= 0;
   };
-  for_each_marginals(std::array{&prior}, enter, 1,
-                     [&](int v, std::span<const AgeDistribution> parts) { visit(v, parts[0]); });
+  for_each_marginals(
+      std::array{&prior}, enter, 1,
+      [&](int v, std::span<const AgeDistribution> marginals) { visit(v, marginals[0]); });
 }
 
 }  // namespace stemcrown

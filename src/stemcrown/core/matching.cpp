@@ -29,7 +29,7 @@ struct Target {
 std::vector<Target> targets_of(const CalibratedTree& written) {
   std::vector<Target> targets(written.skeleton().size());
   for (const Calibration& c : written.calibrations()) {
-    Target& target = targets[written.joint_of(c.node)];
+    Target& target = targets[written.skeleton_place(c.node)];
     target.min = std::max(target.min, c.lower());
     target.max = std::min(target.max, c.upper());
     if (target.first != nullptr) continue;
@@ -98,25 +98,26 @@ CalibratedTree trimmed_tree(const CalibratedTree& written, const std::vector<Tar
   };
   std::vector<Calibration> bounds(skeleton.size());
   for (std::size_t j = 0; j < skeleton.size(); ++j) {
-    Calibration& own = bounds[j];
-    own.node = skeleton[j].node;
-    if (skeleton[j].is_fixed()) own.age = skeleton[j].lower;
-    own.min = skeleton[j].lower;
-    for (const int child : tree.children(own.node)) {
-      if (written.joint_of(child) >= 0)
-        own.min = std::max(own.min, bounds[written.joint_of(child)].min);
+    Calibration& bound = bounds[j];
+    bound.node = skeleton[j].node;
+    if (skeleton[j].is_fixed()) bound.age = skeleton[j].lower;
+    bound.min = skeleton[j].lower;
+    for (const int child : tree.children(bound.node)) {
+      if (written.skeleton_place(child) >= 0)
+        bound.min = std::max(bound.min, bounds[written.skeleton_place(child)].min);
     }
     if (targets[j].is_matched()) {
-      own.min = std::max(own.min + margin(j), targets[j].distribution->quantile(kTrimmedTail));
+      bound.min = std::max(bound.min + margin(j), targets[j].distribution->quantile(kTrimmedTail));
     }
   }
   for (std::size_t j = skeleton.size(); j-- > 0;) {
-    Calibration& own = bounds[j];
-    own.max = skeleton[j].upper;
-    if (own.node != tree.root())
-      own.max = std::min(own.max, bounds[written.joint_of(tree.parent(own.node))].max);
+    Calibration& bound = bounds[j];
+    bound.max = skeleton[j].upper;
+    if (bound.node != tree.root())
+      bound.max = std::min(bound.max, bounds[written.skeleton_place(tree.parent(bound.node))].max);
     if (targets[j].is_matched()) {
-      own.max = std::min(own.max - margin(j), targets[j].distribution->quantile(1 - kTrimmedTail));
+      bound.max =
+          std::min(bound.max - margin(j), targets[j].distribution->quantile(1 - kTrimmedTail));
     }
   }
   return {tree, std::move(bounds), written.origin()};
@@ -157,7 +158,7 @@ class Matcher {
   }
 
  private:
-  using Joint = CalibratedTree::Joint;
+  using SkeletonNode = CalibratedTree::SkeletonNode;
   using Probes = std::array<double, 5>;
 
   CalibratedTree checked_bounds() const {
@@ -165,9 +166,9 @@ class Matcher {
     return trimmed_tree(written_, targets_);
   }
 
-  const Joint& joint(std::size_t j) const { return bounded_.skeleton()[j]; }
+  const SkeletonNode& skeleton_node(std::size_t j) const { return bounded_.skeleton()[j]; }
   std::size_t parent_of(std::size_t j) const {
-    return bounded_.joint_of(bounded_.tree().parent(joint(j).node));
+    return bounded_.skeleton_place(bounded_.tree().parent(skeleton_node(j).node));
   }
 
   Product target_of(std::size_t j) const {
@@ -181,15 +182,15 @@ class Matcher {
     double change = 0;
     std::vector<std::size_t> open;
     const auto leave_until = [&](int node) {
-      while (!open.empty() &&
-             (node == kNoNode || !bounded_.tree().contains(joint(open.back()).node, node))) {
+      while (!open.empty() && (node == kNoNode ||
+                               !bounded_.tree().contains(skeleton_node(open.back()).node, node))) {
         change = std::max(change, leave(open.back(), keep_weights));
         open.pop_back();
       }
     };
     for (std::size_t j = targets_.size(); j-- > 0;) {
       if (!has_target_[j]) continue;
-      leave_until(joint(j).node);
+      leave_until(skeleton_node(j).node);
       if (!open.empty()) enter(j);
       open.push_back(j);
     }
@@ -199,7 +200,7 @@ class Matcher {
 
   void enter(std::size_t j) {
     const std::size_t p = parent_of(j);
-    const Joint& parent = joint(p);
+    const SkeletonNode& parent = skeleton_node(p);
     if (parent.is_fixed()) {
       outside_[j] = {};
       outside_[j].extend(0, parent.upper, 0);
@@ -207,14 +208,14 @@ class Matcher {
     }
     Product integrand = targets_[p].is_matched() ? target_of(p) : prior_.integrand(parent.node);
     if (!targets_[p].is_matched()) integrand.multiply(outside_[p]);
-    prior_.multiply_by_subtree(integrand, joint(j).node, -1);
+    prior_.multiply_by_subtree(integrand, skeleton_node(j).node, -1);
     LogCurve outside = cumulate_from_above(integrand, parent.lower, parent.upper, kFitTolerance);
     outside.coarsen(kFitTolerance);
     outside_[j] = std::move(outside);
   }
 
   double leave(std::size_t j, bool keep_weight) {
-    const Joint& own = joint(j);
+    const SkeletonNode& fitted = skeleton_node(j);
     if (!targets_[j].is_matched()) {
       prior_.log_below_[j] = prior_.integrate(j);
       return 0;
@@ -222,11 +223,11 @@ class Matcher {
     Product integrand = target_of(j);
     integrand.multiply(outside_[j], -1);
     LogCurve& below = prior_.log_below_[j] =
-        cumulate(integrand, own.lower, own.upper, kFitTolerance);
+        cumulate(integrand, fitted.lower, fitted.upper, kFitTolerance);
     below.coarsen(kFitTolerance);
     if (keep_weight) {
-      integrand.divide(prior_.integrand(own.node));
-      weights_[j] = tabulate(integrand, own.lower, own.upper, kFitTolerance);
+      integrand.divide(prior_.integrand(fitted.node));
+      weights_[j] = tabulate(integrand, fitted.lower, fitted.upper, kFitTolerance);
     }
     const AgeDistribution& law = *targets_[j].distribution;
     const Probes levels{0.02, 0.2, 0.8, 0.98, 0.5};

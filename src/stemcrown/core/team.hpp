@@ -20,7 +20,7 @@ class Team {
   ~Team();
 
   /// job(0) + ... + job(count - 1), added in that order whoever did them. `work` is their rough
-  /// cost in nanoseconds, which decides whether sharing them pays.
+  /// cost in nanoseconds, which decides whether sharing them saves time.
   template <typename Job>
   double sum(int count, double work, const Job& job) {
     constexpr double kWorthSharing = 4000;

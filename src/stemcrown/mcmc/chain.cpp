@@ -53,7 +53,11 @@ Chain::Chain(std::unique_ptr<Model> model, bool verify)
       step_(*model_, verify),
       mix_(std::make_unique<MoveMix>(*model_)),
       credit_(model_->moves.size(), 0.5),
-      counts_(model_->moves.size()) {}
+      counts_(model_->moves.size()) {
+  for (const auto& scheduled : model_->moves) {
+    if (auto* found = dynamic_cast<PeakCrossing*>(scheduled.move.get())) crossing_ = found;
+  }
+}
 
 void Chain::run_round() {
   for (std::size_t m = 0; m < credit_.size(); ++m) {
@@ -63,6 +67,57 @@ void Chain::run_round() {
     }
   }
   if (mix_) mix_->observe_round();
+}
+
+void Chain::run_aside() {
+  for (std::size_t m = 0; m < credit_.size(); ++m) {
+    if (model_->moves[m].move.get() == crossing_) continue;
+    for (credit_[m] += model_->moves[m].frequency; credit_[m] >= 1; credit_[m] -= 1) run_move(m);
+  }
+}
+
+void Chain::loosen_tuning() {
+  constexpr double kFewReversals = 4;
+  restore_tuning();
+  for (const auto& scheduled : model_->moves) {
+    tuning_.emplace_back(scheduled.move->tuners(), scheduled.move->memory());
+    for (Tuner& tuner : scheduled.move->tuners())
+      tuner.reversals = std::min(tuner.reversals, kFewReversals);
+  }
+}
+
+void Chain::restore_tuning() {
+  for (std::size_t m = 0; m < tuning_.size(); ++m)
+    std::tie(model_->moves[m].move->tuners(), model_->moves[m].move->memory()) =
+        std::move(tuning_[m]);
+  tuning_.clear();
+}
+
+void Chain::jump_to(std::span<const double> variables) {
+  restore_tuning();
+  model_->state.restore(variables);
+  settle();
+  mix_->restart();
+}
+
+bool Chain::try_start(std::span<const double> variables,
+                      const std::function<bool(State&, Rng&)>& write) {
+  model_->state.restore(variables);
+  return write(model_->state, model_->rng) && step_.try_refresh_all();
+}
+
+double Chain::schedule_crossing(double share) {
+  constexpr double kMostRuns = 2;
+  const auto scheduled =
+      std::ranges::find(model_->moves, crossing_, [](const auto& own) { return own.move.get(); });
+  if (scheduled->frequency == 0)
+    scheduled->frequency = std::min(kMostRuns, share * round_work() / crossing_->work());
+  return scheduled->frequency;
+}
+
+void Chain::rehearse_crossing(std::span<double> chances) {
+  step_.uncover_all();
+  crossing_->rehearse(step_, chances);
 }
 
 void Chain::run_move(std::size_t index) {

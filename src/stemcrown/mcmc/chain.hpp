@@ -6,7 +6,7 @@
 
 #include "stemcrown/mcmc/model.hpp"
 #include "stemcrown/mcmc/move_mix.hpp"
-#include "stemcrown/mcmc/step.hpp"
+#include "stemcrown/mcmc/peak_crossing.hpp"
 
 namespace stemcrown {
 
@@ -28,6 +28,23 @@ class Chain {
   void end_window();
   /// From here on nothing adapts. The records start again.
   void end_warm_up();
+
+  /// These are for the search for peaks, between two windows. The move is null if there is none.
+  PeakCrossing* peak_crossing() const { return crossing_; }
+  /// A round in which that move does not run, and from which the mix learns nothing.
+  void run_aside();
+  /// Lets the step sizes adapt quickly, to a new place. The next jump_to() takes back all that the
+  /// moves have learned since.
+  void loosen_tuning();
+  /// To variables that State::all() once gave.
+  void jump_to(std::span<const double> variables);
+  /// Goes to what `write` makes of `variables`. False if that returns false or has zero density;
+  /// the chain must then jump before it runs.
+  bool try_start(std::span<const double> variables, const std::function<bool(State&, Rng&)>& write);
+  /// Gives the move about this share of the work, unless its frequency was set, and returns that.
+  double schedule_crossing(double share);
+  std::vector<double> survey() { return crossing_->landscape().survey(model_->state); }
+  void rehearse_crossing(std::span<double> chances);
 
   /// Recomputes every cache, so that what follows depends only on what save() gives.
   void settle() { step_.refresh_all(); }
@@ -58,6 +75,7 @@ class Chain {
   };
 
   void run_move(std::size_t index);
+  void restore_tuning();
   void restore_state(const Json& saved);
 
   std::unique_ptr<Model> model_;
@@ -65,6 +83,9 @@ class Chain {
   std::unique_ptr<MoveMix> mix_;  // Only in warm-up.
   std::vector<double> credit_;
   std::vector<Count> counts_;
+  std::vector<std::pair<std::vector<Tuner>, std::vector<double>>>
+      tuning_;  // Before it was loosened.
+  PeakCrossing* crossing_ = nullptr;
 };
 
 }  // namespace stemcrown

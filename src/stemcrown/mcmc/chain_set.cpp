@@ -28,6 +28,14 @@ void ChainSet::each(const std::function<void(Chain&)>& action) {
   cluster_.each(options_.chains, options_.threads, [&](int index) { action(*chains_[index]); });
 }
 
+std::vector<Json> ChainSet::map(const std::function<Json(int, Chain&)>& action) const {
+  const auto job = [&](int index) { return to_cbor(action(index, *chains_[index])); };
+  std::vector<Json> answers;
+  for (const std::string& bytes : cluster_.map(options_.chains, options_.threads, job))
+    answers.push_back(Json::from_cbor(bytes));
+  return answers;
+}
+
 void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept) {
   TraceTable& table = kept ? traces_ : window_;
   const auto rows = cluster_.map(options_.chains, options_.threads, [&](int index) {
@@ -56,17 +64,21 @@ double ChainSet::round_work() const {
   return from_bytes(cluster_.map(1, 1, ask)[0])[0];
 }
 
+std::int64_t ChainSet::stride() const {
+  constexpr double kWorkBetweenPauses = 1e8;
+  return static_cast<std::int64_t>(std::clamp(kWorkBetweenPauses / round_work(), 1.0, 1e6));
+}
+
 std::vector<MoveRecord> ChainSet::moves() const {
-  const auto lists = cluster_.map(options_.chains, 1, [&](int index) {
+  const std::vector<Json> lists = map([](int, Chain& chain) {
     Json list = Json::array();
-    for (const MoveRecord& move : chains_[index]->records()) {
+    for (const MoveRecord& move : chain.records()) {
       list.push_back({move.name, move.frequency, move.proposals, move.acceptances, move.seconds});
     }
-    return to_cbor(list);
+    return list;
   });
   std::vector<MoveRecord> totals;
-  for (const std::string& bytes : lists) {
-    const Json list = Json::from_cbor(bytes);
+  for (const Json& list : lists) {
     totals.resize(list.size());
     for (std::size_t m = 0; m < list.size(); ++m) {
       totals[m].name = list[m][0].get<std::string>();
@@ -80,17 +92,12 @@ std::vector<MoveRecord> ChainSet::moves() const {
 }
 
 Json ChainSet::save() const {
-  const auto save_one = [&](int index) {
-    Json saved = chains_[index]->save();
+  return map([&](int index, Chain& chain) {
+    Json saved = chain.save();
     saved["window"] = store_numbers(window_.rows(index));
     saved["mark"] = sink_.mark(index);
-    return to_cbor(saved);
-  };
-  Json all = Json::array();
-  for (const std::string& bytes : cluster_.map(options_.chains, 1, save_one)) {
-    all.push_back(Json::from_cbor(bytes));
-  }
-  return all;
+    return saved;
+  });
 }
 
 bool ChainSet::match(const Json& saved) const {
@@ -99,13 +106,10 @@ bool ChainSet::match(const Json& saved) const {
 }
 
 bool ChainSet::move_marks(Json& saved, std::int64_t samples) const {
-  std::vector<Json> marks;
-  for (const std::string& bytes : cluster_.map(options_.chains, 1, [&](int index) {
-         return to_cbor(sink_.mark_after(index, saved[index].at("mark"), samples));
-       })) {
-    marks.push_back(Json::from_cbor(bytes));
-    if (marks.back().is_null()) return false;
-  }
+  const std::vector<Json> marks = map([&](int index, Chain&) {
+    return sink_.mark_after(index, std::as_const(saved)[index].at("mark"), samples);
+  });
+  if (std::ranges::any_of(marks, &Json::is_null)) return false;
   for (int index = 0; index < options_.chains; ++index) saved[index]["mark"] = marks[index];
   return true;
 }

@@ -18,13 +18,18 @@ class ChainSet {
   TraceTable& window() { return window_; }
   const TraceTable& window() const { return window_; }
 
+  int count() const { return options_.chains; }
   /// Calls `action` on every chain, where it lives.
   void each(const std::function<void(Chain&)>& action);
+  /// The same with the chain's index, and with answers that every process gets.
+  std::vector<Json> map(const std::function<Json(int, Chain&)>& action) const;
   /// Runs rounds from + 1 .. to, and samples at multiples of `interval`. `kept` samples also go to
   /// the sink.
   void run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept);
   /// That of the first chain.
   double round_work() const;
+  /// The rounds between pauses for output, progress, limits and checkpoints.
+  std::int64_t stride() const;
   /// Summed over the chains.
   std::vector<MoveRecord> moves() const;
 

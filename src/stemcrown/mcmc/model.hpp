@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -63,6 +64,11 @@ struct Model {
   Kind* find() const {
     const std::vector<Kind*> found = find_all<Kind>();
     return found.empty() ? nullptr : found.front();
+  }
+
+  /// Of a column that it has.
+  int find_column(const std::string& name) const {
+    return static_cast<int>(std::ranges::find(columns, name, &Column::name) - columns.begin());
   }
 
   bool uses(const Factor& factor) const {

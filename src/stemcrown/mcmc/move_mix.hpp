@@ -18,12 +18,13 @@ class MoveMix {
   void observe_round();
   /// Sets the frequencies from what was seen since the last call.
   void revise();
+  /// Forgets what was seen.
+  void restart();
 
   Json save() const;
   void restore(const Json& saved);
 
  private:
-  void restart();
   std::vector<double> distances() const;
   std::vector<double> shares_of_gain(const std::vector<double>& distances) const;
 

@@ -7,9 +7,14 @@
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/version.hpp"
 #include "stemcrown/mcmc/chain_set.hpp"
+#include "stemcrown/mcmc/peak_search.hpp"
 #include "stemcrown/mcmc/stored.hpp"
 
 namespace stemcrown {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peak, centre, spread, departures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, landmarks, found)
+
 namespace {
 
 using Ending = SamplerResult::Ending;
@@ -28,8 +33,8 @@ constexpr double kSamplesPerEffectiveSample = 3;
 constexpr std::int64_t kFirstDiagnosis = 100;
 // The numbers held in memory for diagnosis: 8 GB.
 constexpr double kMostValues = 1e9;
-// The work of one chain between pauses for output, progress, limits and checkpoints.
-constexpr double kWorkBetweenPauses = 1e8;
+// A run that would need more windows than this to visit every peak is given up.
+constexpr double kMostWindowsForPeaks = 2000;
 
 // Where a run stands. With the chains, it is all that a checkpoint needs.
 struct Position {
@@ -42,9 +47,12 @@ struct Position {
   int thinning = 1;
   double wanted = 0;           // Samples at the next diagnosis.
   std::int64_t published = 0;  // Samples with which the run once finished.
+  bool searched = false;       // For peaks.
+  Peaks peaks{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, warming_up, window, warm_up_rounds, rounds,
-                                   kept_rounds, stride, thinning, wanted, published)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, warming_up, window, warm_up_rounds,
+                                                rounds, kept_rounds, stride, thinning, wanted,
+                                                published, searched, peaks)
 
 class Sampler {
  public:
@@ -56,9 +64,13 @@ class Sampler {
     sink_.start(chains_.columns());
     if (at_.warming_up) warm_up();
     if (result_.ending != Ending::kCancelled) sample();
+    result_.peaks_visited = peak_shortfall() <= 1;
     result_.traces = std::move(chains_.traces());
     if (result_.mixing.empty()) result_.mixing = diagnose_all(result_.traces, options_.threads);
-    result_.converged = !cut_short_ && passes(judge(result_.traces, result_.mixing));
+    result_.warmed_up = !cut_short_;
+    result_.peaks = at_.peaks;
+    result_.converged =
+        result_.warmed_up && result_.peaks_visited && passes(judge(result_.traces, result_.mixing));
     result_.moves = chains_.moves();
     result_.warm_up_rounds = at_.warm_up_rounds;
     result_.thinning = at_.thinning;
@@ -74,6 +86,13 @@ class Sampler {
 
   bool passes(const Verdict& verdict) const {
     return verdict.ess >= options_.target_ess && verdict.rhat <= options_.max_rhat;
+  }
+
+  // The factor by which the run must still grow before it would have visited every peak.
+  double peak_shortfall() const {
+    if (at_.peaks.found.size() < 2) return 0;
+    return at_.peaks.rounds_needed(at_.peaks.shares(chains_.traces())) /
+           static_cast<double>(sampling_rounds() * options_.chains);
   }
 
   void note(const Verdict& verdict) {
@@ -115,7 +134,7 @@ class Sampler {
     if (stops && cancelled) result_.ending = Ending::kCancelled;
     if (!sink_.keeps_checkpoints() || cut_short_) return !stops;
     const bool writes = stops || cluster.any(sink_.checkpoint_is_due());
-    const bool may_be_last = !at_.warming_up && end - at_.rounds <= at_.stride;
+    const bool may_be_last = !(at_.warming_up && at_.searched) && end - at_.rounds <= at_.stride;
     if (writes || may_be_last) {
       latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}, {"chains", chains_.save()}};
     }
@@ -125,10 +144,7 @@ class Sampler {
 
   // Runs every chain up to round `end` of this phase. False if a limit stopped it.
   bool advance(std::int64_t end, std::int64_t interval, double deadline) {
-    if (at_.stride == 0) {
-      at_.stride = static_cast<std::int64_t>(
-          std::clamp(kWorkBetweenPauses / chains_.round_work(), 1.0, 1e6));
-    }
+    if (at_.stride == 0) at_.stride = chains_.stride();
     while (at_.rounds < end) {
       const bool pauses =
           at_.rounds % at_.stride == 0 || (!at_.warming_up && at_.rounds == at_.kept_rounds);
@@ -157,6 +173,21 @@ class Sampler {
     sink_.progress(progress_);
   }
 
+  // False if a limit stopped it. The checkpoint is then from before the window's end.
+  bool search(double deadline) {
+    const Cluster& cluster = *options_.cluster;
+    const std::optional<Peaks> peaks = search_peaks(chains_, at_.window, [&] {
+      report();
+      if (cluster.any(sink_.cancelled())) result_.ending = Ending::kCancelled;
+      return result_.ending != Ending::kCancelled && !cluster.any(seconds() > deadline);
+    });
+    cut_short_ = !peaks;
+    at_.searched = peaks.has_value();
+    at_.peaks = peaks.value_or(Peaks());
+    if (!peaks && !latest_.is_null()) sink_.checkpoint(latest_);
+    return at_.searched;
+  }
+
   // The autocorrelation time of the slowest column, in rounds.
   double run_windows() {
     // Half of a time limit is kept for sampling, so that a limited run still shows something.
@@ -173,11 +204,20 @@ class Sampler {
         break;
       }
       chains_.each([](Chain& chain) { chain.end_window(); });
-      const Verdict verdict = screen(chains_.window(), options_.threads);
+      // Chains in different peaks may never agree without the search, so it does not wait for that.
+      const Verdict within = screen_within_chains(chains_.window(), options_.threads);
+      const bool settled =
+          at_.window > kFirstWindow && within.ess >= kWarmEssPerChain * options_.chains;
+      const bool several = at_.peaks.found.size() > 1;
+      const Verdict verdict = several ? within : screen(chains_.window(), options_.threads);
       note(verdict);
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
+      const bool searches = !at_.searched && (settled || 2 * at_.window >= kLongestWindow);
+      if (searches && !search(deadline)) break;
       chains_.window().clear();
-      if (at_.window > kFirstWindow && verdict.ess >= enough) {
+      if (searches && at_.peaks.found.size() > 1) {
+        at_.window /= 2;  // The chains have been moved, and need a window of the same length.
+      } else if (at_.searched && verdict.ess >= enough) {
         return static_cast<double>(at_.window) * options_.chains / verdict.ess;
       }
     }
@@ -241,6 +281,7 @@ class Sampler {
       if (options_.samples == goal) return Ending::kSamplesDone;
       const double shortfall = diagnose_shortfall();
       if (!result_.mixing.empty()) return Ending::kConverged;
+      if (is_stranded()) return Ending::kStranded;
       if (goal == most) return Ending::kOutOfRoom;
       const double growth = options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, 2.0);
       at_.wanted = static_cast<double>(goal) * growth;
@@ -251,15 +292,24 @@ class Sampler {
   // The factor by which the run must still grow. Keeps the diagnostics if it has converged.
   double diagnose_shortfall() {
     Verdict verdict = screen(chains_.traces(), options_.threads);
-    if (passes(verdict) && !options_.samples) {
+    const double for_peaks = peak_shortfall();
+    if (passes(verdict) && for_peaks <= 1 && !options_.samples) {
       std::vector<Mixing> mixing = diagnose_all(chains_.traces(), options_.threads);
       verdict = judge(chains_.traces(), mixing);
       if (passes(verdict) && samples() >= at_.published) result_.mixing = std::move(mixing);
     }
     note(verdict);
     // Both 1 / ESS and R-hat - 1 fall in inverse proportion to the length of the run.
-    return std::max(options_.target_ess / std::max(verdict.ess, 1.0),
-                    std::min(verdict.rhat - 1, 1.0) / (options_.max_rhat - 1));
+    return std::max({options_.target_ess / std::max(verdict.ess, 1.0),
+                     std::min(verdict.rhat - 1, 1.0) / (options_.max_rhat - 1),
+                     std::min(for_peaks, kMostWindowsForPeaks)});
+  }
+
+  // Whether each chain knows its own peak well, and no run of any sensible length would join them.
+  bool is_stranded() const {
+    const double windows = static_cast<double>(sampling_rounds()) / static_cast<double>(at_.window);
+    return !options_.samples && peak_shortfall() * windows > kMostWindowsForPeaks &&
+           screen_within_chains(chains_.traces(), options_.threads).ess >= options_.target_ess;
   }
 
   const SamplerOptions& options_;

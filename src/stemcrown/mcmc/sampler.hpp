@@ -72,13 +72,18 @@ class SampleSink {
 };
 
 struct SamplerResult {
-  enum class Ending { kConverged, kSamplesDone, kOutOfTime, kOutOfRoom, kCancelled };
+  /// kStranded: the chains cannot cross between peaks, so running on would not help.
+  enum class Ending { kConverged, kSamplesDone, kOutOfTime, kOutOfRoom, kCancelled, kStranded };
 
   Ending ending = Ending::kConverged;
   bool converged = false;
   TraceTable traces;
   std::vector<Mixing> mixing;     ///< By column.
   std::vector<MoveRecord> moves;  ///< Summed over the chains, after warm-up.
+  Peaks peaks;
+  /// Whether the run was long enough to visit each of those, if it has weight.
+  bool peaks_visited = true;
+  bool warmed_up = true;
   std::int64_t warm_up_rounds = 0;
   int thinning = 1;
 };

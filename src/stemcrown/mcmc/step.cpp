@@ -64,6 +64,21 @@ void Step::refresh_all() {
   }
 }
 
+bool Step::try_refresh_all() {
+  return std::ranges::all_of(entries_, [&](Entry& entry) {
+    refresh(entry);
+    return std::isfinite(entry.value);
+  });
+}
+
+void Step::uncover_all() {
+  affected_by_ = -1;
+  for (Entry& entry : entries_) {
+    entry.covered = entry.kept = false;
+    if (entry.stale) refresh(entry);
+  }
+}
+
 double Step::total(Factor::Role role) {
   double sum = 0;
   for (Entry& entry : entries_) {
@@ -151,6 +166,13 @@ bool Step::settle(double log_ratio, std::optional<double> covered_change) {
   block_claim_ += covered_change.value_or(0);
   if (verify_ && !in_block_) verify(covered_change);
   return true;
+}
+
+double Step::chance(double log_hastings) {
+  const double log_ratio =
+      log_hastings > -kInfinity ? log_hastings + evaluate_affected() : -kInfinity;
+  state().rollback();
+  return log_ratio < kInfinity ? std::exp(std::min(log_ratio, 0.0)) : 0;
 }
 
 bool Step::reject() {

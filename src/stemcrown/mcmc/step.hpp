@@ -46,6 +46,8 @@ class Step {
   bool decide_exact(double log_ratio = 0) { return settle(log_ratio, std::nullopt); }
   /// Rolls back a proposal that cannot be accepted. Returns false.
   bool reject();
+  /// The chance that decide() would accept the writes, which are rolled back.
+  double chance(double log_hastings);
   /// In warm-up, records the outcome and adapts the scale. Returns `accepted`.
   bool learn(Tuner& tuner, bool accepted) const {
     if (warming_up_) adapt(tuner, accepted);
@@ -64,10 +66,14 @@ class Step {
   /// The rest is for the chain.
   Tally run(Move& move);
   void end_warm_up() { warming_up_ = false; }
+  /// Makes the factors current and covers none, for proposals that come from no move.
+  void uncover_all();
   /// The sum of the factors that have this role.
   double total(Factor::Role role);
   /// Recomputes every factor, so that what follows depends on the variables alone.
   void refresh_all();
+  /// The same, for a state that may have zero density. If so it returns false, and is unfinished.
+  bool try_refresh_all();
 
  private:
   struct Entry {

@@ -1,5 +1,7 @@
 #include "stemcrown/mcmc/trace_table.hpp"
 
+#include <numeric>
+
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/parallel.hpp"
 
@@ -40,16 +42,36 @@ std::vector<std::span<const double>> TraceTable::traces(int column) const {
   return spans;
 }
 
+namespace {
+
+Mixing screen_column(Traces traces) {
+  const auto stands_still = [](std::span<const double> trace) {
+    return std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) == trace.end();
+  };
+  const QuickMixing quick = diagnose_quickly(traces);
+  return {quick.ess, quick.ess, quick.rhat, std::ranges::any_of(traces, stands_still)};
+}
+
+}  // namespace
+
 Verdict screen(const TraceTable& table, int threads) {
   std::vector<Mixing> mixing(table.column_count());
+  parallel_for(table.column_count(), threads,
+               [&](int column) { mixing[column] = screen_column(table.traces(column)); });
+  return judge(table, mixing);
+}
+
+Verdict screen_within_chains(const TraceTable& table, int threads) {
+  std::vector<Mixing> mixing(table.column_count());
   parallel_for(table.column_count(), threads, [&](int column) {
-    const auto traces = table.traces(column);
-    const auto stands_still = [](std::span<const double> trace) {
-      return std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) == trace.end();
-    };
-    const QuickMixing quick = diagnose_quickly(traces);
-    mixing[column] = {quick.ess, quick.ess, quick.rhat,
-                      std::any_of(traces.begin(), traces.end(), stands_still)};
+    std::vector<std::vector<double>> centred;
+    for (const auto trace : table.traces(column)) {
+      const double mean =
+          std::reduce(trace.begin(), trace.end()) / static_cast<double>(trace.size());
+      for (double& value : centred.emplace_back(trace.begin(), trace.end())) value -= mean;
+    }
+    mixing[column] =
+        screen_column(std::vector<std::span<const double>>(centred.begin(), centred.end()));
   });
   return judge(table, mixing);
 }

@@ -18,6 +18,7 @@ class TraceTable {
   int column_count() const { return static_cast<int>(names_.size()); }
   const std::string& name(int column) const { return names_[column]; }
   bool is_fixed(int column) const { return fixed_[column]; }
+  int chain_count() const { return static_cast<int>(values_.size()); }
   /// Per chain.
   std::size_t sample_count() const { return values_.empty() ? 0 : values_[0][0].size(); }
 
@@ -43,6 +44,8 @@ struct Verdict {
 
 /// From diagnose_quickly(). A free column that never changed has an ESS of 0.
 Verdict screen(const TraceTable& table, int threads);
+/// The same about each chain's own mean, so that chains in different peaks may pass.
+Verdict screen_within_chains(const TraceTable& table, int threads);
 std::vector<Mixing> diagnose_all(const TraceTable& table, int threads);
 /// The ESS here is the lesser of the bulk's and the tails'.
 Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing);

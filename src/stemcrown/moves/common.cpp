@@ -8,9 +8,9 @@ Parts::Parts(const Model& model)
       relaxed(model.find<RelaxedClock>()),
       partitions(model.find_all<PartitionLikelihood>()),
       ages_follow_prior(model.count_readers(prior->ages()) == 1),
-      has_fixed_ages(std::any_of(prior->calibrated().skeleton().begin(),
-                                 prior->calibrated().skeleton().end(),
-                                 [](const auto& joint) { return joint.is_fixed(); })) {}
+      has_fixed_ages(
+          std::any_of(prior->calibrated().skeleton().begin(), prior->calibrated().skeleton().end(),
+                      [](const auto& skeleton_node) { return skeleton_node.is_fixed(); })) {}
 
 double Parts::likelihood_work() const {
   double work = 0;

@@ -20,6 +20,8 @@ void register_all(Registry& registry) {
       "Shifts each node, with its descendants in tow as far as a lognormal clock ties them to it.");
   add("time_scale", time_scale, "Scales all ages against the clock's rate.");
   add("peak_jump", peak_jump, "Carries a node between the peaks of its calibration.");
+  add("peak_crossing", peak_crossing,
+      "Carries a chain between the peaks of the posterior, which warm-up then looks for.");
   add("root_rates", root_rates, "Moves the ratio of the rates of the root's two branches.");
   add("clock_parameters", clock_parameters,
       "Moves a relaxed clock's rate and variance, at fixed branch rates.");
@@ -66,6 +68,9 @@ Installer automatic() {
     for (auto& scheduled : std::span(model.moves).subspan(first)) {
       scheduled.frequency = std::min(1.0, std::sqrt(reference / scheduled.move->work()));
     }
+    // The search for peaks sets its frequency.
+    if (std::unique_ptr<Move> crossing = peak_crossing(model))
+      model.add_move(std::move(crossing), 0);
   };
 }
 

@@ -14,6 +14,7 @@ std::unique_ptr<Move> subtree_scale(Model& model);
 std::unique_ptr<Move> subtree_shift(Model& model);
 std::unique_ptr<Move> time_scale(Model& model);
 std::unique_ptr<Move> peak_jump(Model& model);
+std::unique_ptr<Move> peak_crossing(Model& model);
 std::unique_ptr<Move> root_rates(Model& model);
 std::unique_ptr<Move> clock_parameters(Model& model);
 std::unique_ptr<Move> clock_scale(Model& model);

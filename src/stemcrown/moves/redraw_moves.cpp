@@ -15,7 +15,7 @@ class Redrawer {
     const Tree& tree = prior_.tree();
     State& state = step.state();
     if (v != tree.root()) ages_[tree.parent(v)] = state.get(prior_.ages(), tree.parent(v));
-    if (prior_.calibrated().joint_of(v) >= 0) {
+    if (prior_.calibrated().skeleton_place(v) >= 0) {
       prior_.exact(state).redraw(v, ages_, step.rng());
     } else {
       redraw_uncalibrated(tree, prior_.diversification(state), v, ages_, step.rng());
@@ -69,7 +69,7 @@ class SubtreeRedraw final : public Move {
 
   double chance_of(int v, bool exploring) const {
     const Tree& tree = parts_.tree();
-    if (!has_tables_ && parts_.prior->calibrated().joint_of(v) >= 0) return 0;
+    if (!has_tables_ && parts_.prior->calibrated().skeleton_place(v) >= 0) return 0;
     const auto is_open = [&](int child) { return tree.is_tip(child) || pays(child); };
     const bool on_trial = exploring && tuners()[v].count < kFewestTrials && is_open(tree.left(v)) &&
                           is_open(tree.right(v));

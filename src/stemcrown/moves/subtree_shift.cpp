@@ -60,11 +60,12 @@ class SubtreeShift final : public Move {
   }
 
   double calibration_stiffness(int v) {
-    const int place = prior_.calibrated().joint_of(v);
+    const int place = prior_.calibrated().skeleton_place(v);
     if (place < 0) return 0;
-    const auto& joint = prior_.calibrated().skeleton()[place];
-    return joint.is_fixed() ? kInfinity
-                            : memory()[2 * place] + 12 / square(joint.upper - joint.lower);
+    const auto& skeleton_node = prior_.calibrated().skeleton()[place];
+    return skeleton_node.is_fixed()
+               ? kInfinity
+               : memory()[2 * place] + 12 / square(skeleton_node.upper - skeleton_node.lower);
   }
 
   void find_springs(const State& state) {

@@ -27,14 +27,13 @@ bool scaling_keeps_lengths(const Parts& parts) {
 std::vector<Kernel> rate_kernels(const Parts& parts) {
   const TreePrior& prior = *parts.prior;
   std::vector<Kernel> kernels;
-  std::vector<const Parameter*> per_time;
+  const std::vector<const Parameter*> per_time = prior.free_rates_per_time();
   for (const int i : prior.spec().rates.free_entries()) {
     const RateModel::Entry& entry = prior.spec().rates.entries[i];
     const Parameter& rate = *prior.rates()[i];
     kernels.emplace_back([&rate](Step& step, double jump) {
       return rate.perturb(step.state(), 0, jump, step.rng());
     });
-    if (entry.per_time) per_time.push_back(&rate);
     if (entry.fraction_of >= 0 && prior.rates()[entry.fraction_of]->can_move()) {
       kernels.push_back(turnover_at_fixed_growth(rate, *prior.rates()[entry.fraction_of]));
     }

@@ -41,6 +41,13 @@ double AutocorrelatedClock::expected_log_rate(const State& state, int group, int
   return std::log(rate().get(state, group)) - variance().get(state, group) * elapsed / 2;
 }
 
+RelaxedClock::RateStep AutocorrelatedClock::rate_step(const State& state, int group, int v) const {
+  const bool inherits = tree().parent(v) != tree().root();
+  const double path = (duration(state, v) + (inherits ? duration(state, tree().parent(v)) : 0)) / 2;
+  const double spread = variance().get(state, group) * path;
+  return {inherits, (inherits ? 0 : std::log(rate().get(state, group))) - spread / 2, spread};
+}
+
 double AutocorrelatedClock::rescale_time(State& state, double log_factor) const {
   return Clock::rescale_time(state, log_factor) +
          (variance().spec().is_free() ? variance().scale(state, -log_factor) : 0);

@@ -12,6 +12,7 @@ class AutocorrelatedClock final : public RelaxedClock {
   AutocorrelatedClock(Model& model, const ClockSpec& spec);
 
   double expected_log_rate(const State& state, int group, int v) const override;
+  RateStep rate_step(const State& state, int group, int v) const override;
   double work_per_branch() const override { return 10 + 12.0 * group_count(); }
   double rescale_time(State& state, double log_factor) const override;
 

@@ -181,7 +181,7 @@ class CauseFinder {
       if (other.node == node || is_needed(other.node)) continue;
       const bool below = tree().contains(node, other.node);
       if (!below && !tree().contains(other.node, node)) continue;
-      const auto& bounds = written_.skeleton()[written_.joint_of(other.node)];
+      const auto& bounds = written_.skeleton()[written_.skeleton_place(other.node)];
       const double bound = below ? bounds.lower : bounds.upper;
       const double age = other.written ? other.written->quantile(below ? 0.25 : 0.75) : bound;
       sides[below ? 0 : 1].emplace(below ? -age : age, other.node);

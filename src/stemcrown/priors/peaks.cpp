@@ -34,10 +34,14 @@ bool has_spike(const DensityPtr& density) {
 
 std::vector<PeakedNode> find_peaked_nodes(const CalibratedTree& written) {
   std::vector<PeakedNode> found;
-  for (const auto& joint : written.skeleton()) {
-    if (joint.densities.empty() || !joint.weight || joint.weight->pieces.empty()) continue;
-    if (has_valley(*joint.weight) || std::ranges::any_of(joint.densities, has_spike)) {
-      found.push_back({joint.node, written.written_distribution(joint.node).value()});
+  for (const auto& skeleton_node : written.skeleton()) {
+    if (skeleton_node.densities.empty() || !skeleton_node.weight ||
+        skeleton_node.weight->pieces.empty())
+      continue;
+    if (has_valley(*skeleton_node.weight) ||
+        std::ranges::any_of(skeleton_node.densities, has_spike)) {
+      found.push_back(
+          {skeleton_node.node, written.written_distribution(skeleton_node.node).value()});
     }
   }
   return found;

@@ -50,6 +50,16 @@ class RelaxedClock : public Clock {
   Statistics statistics(const State& state, int group) const;
   /// The expected log rate of the branch above v, given the ages and the parameters.
   virtual double expected_log_rate(const State& state, int group, int v) const = 0;
+  /// Roughly, the law of a branch's log rate: normal about `mean`, to which the log rate of the
+  /// branch above is added if it `inherits`. It shapes proposals and never the posterior.
+  struct RateStep {
+    bool inherits;
+    double mean;
+    double variance;
+  };
+  virtual RateStep rate_step(const State& state, int group, int v) const {
+    return {false, expected_log_rate(state, group, v), variance_.get(state, group)};
+  }
   /// The cost of one branch's terms in all groups, in the units of Move::work().
   virtual double work_per_branch() const = 0;
 

@@ -30,8 +30,7 @@ TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
       free_(spec_->rates.free_entries()) {
   reads(ages_);
   for (int v = tree().tip_count(); v <= tree().root(); ++v) {
-    const std::string name = spec_->node_names.empty() ? std::to_string(v) : spec_->node_names[v];
-    model.columns.push_back({"age(" + name + ")",
+    model.columns.push_back({age_column(v),
                              [ages = ages_, v](const State& state) { return state.get(ages, v); },
                              calibrated().is_fixed(v)});
   }
@@ -54,6 +53,18 @@ TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
   for (int v = tree().tip_count(); v <= tree().root(); ++v) model.state.set(ages_, v, drawn[v]);
   constexpr double kWorkPerPiece = 1000;
   exact_work_ = kWorkPerPiece * static_cast<double>(start.piece_count());
+}
+
+std::string TreePrior::age_column(int v) const {
+  return "age(" + (spec_->node_names.empty() ? std::to_string(v) : spec_->node_names[v]) + ")";
+}
+
+std::vector<const Parameter*> TreePrior::free_rates_per_time() const {
+  std::vector<const Parameter*> found;
+  for (const int i : free_) {
+    if (spec_->rates.entries[i].per_time) found.push_back(rates_[i]);
+  }
+  return found;
 }
 
 std::vector<double> TreePrior::rate_values(const State& state) const {
@@ -99,7 +110,7 @@ double TreePrior::log_normaliser(std::span<const double> rates) const {
 std::array<double, 2> TreePrior::window(const State& state, int v) const {
   double low = std::max(state.get(ages_, tree().left(v)), state.get(ages_, tree().right(v)));
   double high = v == tree().root() ? kInfinity : state.get(ages_, tree().parent(v));
-  if (const int place = calibrated().joint_of(v); place >= 0) {
+  if (const int place = calibrated().skeleton_place(v); place >= 0) {
     low = std::max(low, calibrated().skeleton()[place].lower);
     high = std::min(high, calibrated().skeleton()[place].upper);
   }

@@ -29,6 +29,8 @@ struct TreePriorSpec {
   /// One per node; those of internal nodes name the columns.
   std::vector<std::string> node_names{};
   std::vector<PeakedNode> peaked{};
+  /// The calibrations as the user wrote them, if those above have been fitted in their place.
+  std::shared_ptr<const CalibratedTree> written{};
 };
 
 /// The terms of the tree prior that depend on the ages. It owns the ages, and they are the first
@@ -40,12 +42,17 @@ class TreePrior final : public Factor {
 
   const TreePriorSpec& spec() const { return *spec_; }
   const CalibratedTree& calibrated() const { return *spec_->calibrated; }
+  const CalibratedTree& written() const { return spec_->written ? *spec_->written : calibrated(); }
   const Tree& tree() const { return calibrated().tree(); }
   /// One entry per node.
   Variable ages() const { return ages_; }
+  /// The name of an internal node's column.
+  std::string age_column(int v) const;
   /// One per entry of the rate model.
   const std::vector<const Parameter*>& rates() const { return rates_; }
   bool has_free_rates() const { return !free_.empty(); }
+  /// Those that are estimated and are per unit of time.
+  std::vector<const Parameter*> free_rates_per_time() const;
   /// The rest of the prior: a function of the rates alone.
   const Factor& normaliser() const { return *normaliser_; }
 

@@ -20,12 +20,21 @@ th:first-child, td:first-child { text-align: left; }
 }  // namespace
 
 Page::Page(const std::string& title)
-    : html_(fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    : head_(fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                         "<meta http-equiv=\"Content-Security-Policy\" "
                         "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
                         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                         "<title>{0}</title><style>{1}</style></head><body>\n<h1>{0}</h1>\n",
                         escape(title), kStyle)) {}
+
+std::string Page::html(const std::vector<std::string>& warnings) const {
+  std::string text = head_;
+  for (const std::string& warning : warnings) {
+    if (html_.find(escape(warning)) == std::string::npos)
+      text += "<p class=\"bad\">Warning: " + escape(warning) + "</p>\n";
+  }
+  return text + html_ + "</body></html>\n";
+}
 
 void Page::heading(const std::string& text) { html_ += "<h2>" + escape(text) + "</h2>\n"; }
 

@@ -28,10 +28,12 @@ class Page {
   /// The tree as viewed and, if that folds some clades, its outline too.
   void tree(const std::string& name, const TreeView& view, const TreeArt& art);
 
-  std::string html() const { return html_ + "</body></html>\n"; }
+  /// The warnings stand under the title, but for any that the page has already.
+  std::string html(const std::vector<std::string>& warnings = {}) const;
   const std::vector<Figure>& figures() const { return figures_; }
 
  private:
+  std::string head_;
   std::string html_;
   std::vector<Figure> figures_;
 };

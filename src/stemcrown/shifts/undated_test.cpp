@@ -24,8 +24,8 @@ ExactPrior UndatedShiftTest::tables(const Epoch& rates) const {
 }
 
 double UndatedShiftTest::upper_of(int v) const {
-  while (calibrated_.joint_of(v) < 0) v = calibrated_.tree().parent(v);
-  return calibrated_.skeleton()[calibrated_.joint_of(v)].upper;
+  while (calibrated_.skeleton_place(v) < 0) v = calibrated_.tree().parent(v);
+  return calibrated_.skeleton()[calibrated_.skeleton_place(v)].upper;
 }
 
 // The engine's integrals from v up to the root, with `below` in place of that of v. At constant
@@ -41,14 +41,14 @@ double UndatedShiftTest::climb(const ExactPrior& prior, double birth, int v, Log
     integrand.multiply(prior.density_curve(parent), starts_here ? 2 : 1);
     if (starts_here) integrand.scale(-2 * std::log(birth));
     double low = below.pieces.front().low;
-    if (const int place = calibrated_.joint_of(parent); place >= 0) {
-      const auto& joint = calibrated_.skeleton()[place];
-      if (joint.is_fixed()) {
-        below = step_curve(joint.lower, integrand.log_at(joint.lower));
+    if (const int place = calibrated_.skeleton_place(parent); place >= 0) {
+      const auto& skeleton_node = calibrated_.skeleton()[place];
+      if (skeleton_node.is_fixed()) {
+        below = step_curve(skeleton_node.lower, integrand.log_at(skeleton_node.lower));
         continue;
       }
-      if (joint.weight) integrand.multiply(*joint.weight);
-      low = std::max(low, joint.lower);
+      if (skeleton_node.weight) integrand.multiply(*skeleton_node.weight);
+      low = std::max(low, skeleton_node.lower);
     }
     if (!(low < upper_of(parent))) return -kInfinity;
     below = cumulate(integrand, low, upper_of(parent), kTableTolerance);
@@ -71,7 +71,7 @@ double UndatedShiftTest::log_likelihood(const Epoch& outside, const Epoch& insid
     integrand.scale(std::log(outside.birth / inside.birth));
   }
   (shifted ? *shifted : background).multiply_by_subtree(integrand, v, 1);
-  const int place = calibrated_.joint_of(v);
+  const int place = calibrated_.skeleton_place(v);
   const double low = place < 0 ? 0 : calibrated_.skeleton()[place].lower;
   const double high = upper_of(tree.parent(v));
   if (age && !(*age > low && *age < high)) return -kInfinity;

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-file(STRINGS src/stemcrown/core/version.hpp version_line REGEX "define STEMCROWN_VERSION")
+file(STRINGS core/include/stemcrown/core/version.hpp version_line REGEX "define STEMCROWN_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(stemcrown VERSION ${version} LANGUAGES CXX
         DESCRIPTION "Dates evolutionary trees under an exact calibrated birth-death prior")
@@ -43,9 +43,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 # Each folder depends only on folders listed before it.
-foreach(folder core io report fitting mcmc priors likelihoods moves simulation shifts traits analysis
-        commands cli)
-  add_subdirectory(src/stemcrown/${folder} ${on_demand})
+foreach(folder core io mcmc priors likelihoods moves simulation comparative runner)
+  add_subdirectory(${folder} ${on_demand})
 endforeach()
 add_subdirectory(bindings/c ${on_demand})
 if(STEMCROWN_PYTHON)
@@ -62,7 +61,6 @@ endif()
 if(STEMCROWN_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(studies)
 endif()
 if(STEMCROWN_BENCH)
   add_subdirectory(bench)

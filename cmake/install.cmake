@@ -3,8 +3,10 @@ include(CMakePackageConfigHelpers)
 
 get_property(libraries GLOBAL PROPERTY STEMCROWN_LIBRARIES)
 install(TARGETS stemcrown stemcrown_c ${libraries} EXPORT stemcrown)
-install(DIRECTORY src/stemcrown TYPE INCLUDE
-        FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE)
+get_property(headers GLOBAL PROPERTY STEMCROWN_HEADERS)
+list(REMOVE_DUPLICATES headers)
+list(TRANSFORM headers APPEND /stemcrown)
+install(DIRECTORY ${headers} TYPE INCLUDE)
 install(FILES bindings/c/include/stemcrown/stemcrown.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/stemcrown)
 install(DIRECTORY configs examples docs DESTINATION ${CMAKE_INSTALL_DATADIR}/stemcrown)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/stemcrown)

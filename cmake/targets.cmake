@@ -28,18 +28,28 @@ function(stemcrown_settings target)
   endif()
 endfunction()
 
-# The library stemcrown::NAME, from every source file in and below the current folder.
+# The library stemcrown::NAME, from the sources in src/, or those in or EXCEPT one FOLDER of it.
+# Only include/ is seen by others and installed, so an include against the layering does not compile.
 function(stemcrown_library name)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(ARG "" "FOLDER;EXCEPT" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.cpp)
+  list(FILTER sources INCLUDE REGEX "^src/${ARG_FOLDER}")
+  list(FILTER sources EXCLUDE REGEX "^src/${ARG_EXCEPT}/")
   add_library(stemcrown_${name} STATIC ${sources})
   add_library(stemcrown::${name} ALIAS stemcrown_${name})
   set_target_properties(stemcrown_${name} PROPERTIES EXPORT_NAME ${name})
-  target_include_directories(stemcrown_${name} PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(stemcrown_${name} PRIVATE src PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_property(GLOBAL APPEND PROPERTY STEMCROWN_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include)
   # Only the headers of the traits need Eigen.
   list(TRANSFORM ARG_PRIVATE REPLACE "Eigen3::Eigen" "$<BUILD_INTERFACE:Eigen3::Eigen>")
   target_link_libraries(stemcrown_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   stemcrown_settings(stemcrown_${name} ${ARG_UNPARSED_ARGUMENTS})
   set_property(GLOBAL APPEND PROPERTY STEMCROWN_LIBRARIES stemcrown_${name})
+endfunction()
+
+# Lets a test or a benchmark include the private headers of these folders.
+function(stemcrown_look_inside target)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/src")
+  target_include_directories(${target} PRIVATE ${ARGN})
 endfunction()

@@ -14,6 +14,6 @@ function(stemcrown_test name)
                        PROPERTIES LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-foreach(folder core io likelihoods support mcmc moves traits cli fuzz)
+foreach(folder core io likelihoods support mcmc moves traits cli fuzz studies)
   add_subdirectory(${folder})
 endforeach()

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "stemcrown/analysis/options.hpp"
-#include "stemcrown/analysis/tree_input.hpp"
+#include "config/options.hpp"
+#include "inputs/tree_input.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/dating_prior.hpp"
 #include "stemcrown/core/version.hpp"

@@ -1,4 +1,4 @@
-stemcrown_test(cli stemcrown::commands)
+stemcrown_test(cli stemcrown::commands stemcrown::io)
 add_dependencies(cli_test stemcrown simulate_example sampler_example example_plugin check_slide old_plugin
                  clock_plugin)
 add_library(old_plugin MODULE old_plugin/plugin.cpp)
@@ -23,3 +23,4 @@ foreach(script ${scripts})
                          SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
   endforeach()
 endforeach()
+stemcrown_look_inside(cli_test runner)

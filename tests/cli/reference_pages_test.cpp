@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "stemcrown/analysis/config.hpp"
+#include "config/config.hpp"
 #include "stemcrown/io/text_file.hpp"
 
 namespace stemcrown {

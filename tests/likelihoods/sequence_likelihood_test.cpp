@@ -8,9 +8,9 @@
 #include <functional>
 
 #include "likelihoods/sequence_cases.hpp"
+#include "sequence/sweep_plan.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/core/root_branch.hpp"
-#include "stemcrown/likelihoods/sequence/sweep_plan.hpp"
 #include "support/random_tree.hpp"
 
 namespace stemcrown::test {

@@ -9,8 +9,8 @@
 #include <numeric>
 #include <vector>
 
+#include "diagnostics_ranks.hpp"
 #include "stemcrown/core/random.hpp"
-#include "stemcrown/mcmc/diagnostics_ranks.hpp"
 
 namespace stemcrown {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "moves/move_cases.hpp"
-#include "stemcrown/analysis/trait_factor.hpp"
 #include "stemcrown/moves/common.hpp"
+#include "traits/trait_factor.hpp"
 
 namespace stemcrown::test {
 namespace {

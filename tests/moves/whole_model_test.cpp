@@ -79,7 +79,7 @@ TEST(AutomaticMoves, GiveTheSameSamplesOnOneThreadAndOnTwo) {
   }
 }
 
-// A quick form of studies/calibration_study.cpp.
+// A quick form of tests/studies/calibration_study.cpp.
 constexpr int kQuickSites = 50;
 constexpr int kQuickReplicates = 100;
 constexpr double kQuickLevel = 0.001;

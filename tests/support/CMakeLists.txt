@@ -4,3 +4,4 @@ add_library(sampler_checks STATIC rank_calibration.cpp reference_ages.cpp simula
 target_include_directories(sampler_checks PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sampler_checks PUBLIC stemcrown::moves stemcrown::simulation)
 stemcrown_settings(sampler_checks COLD)
+stemcrown_look_inside(sampler_checks likelihoods)

@@ -1,7 +1,7 @@
 #include "support/simulated_surface.hpp"
 
+#include "hessian/block_tree.hpp"
 #include "stemcrown/core/numeric.hpp"
-#include "stemcrown/likelihoods/hessian/block_tree.hpp"
 
 namespace stemcrown::test {
 namespace {

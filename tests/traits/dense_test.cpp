@@ -8,8 +8,8 @@
 
 #include "stemcrown/traits/least_squares.hpp"
 #include "stemcrown/traits/states.hpp"
-#include "stemcrown/traits/transition.hpp"
 #include "traits/random_case.hpp"
+#include "traits/transition.hpp"
 
 namespace stemcrown::traits {
 namespace {

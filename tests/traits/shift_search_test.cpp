@@ -7,10 +7,10 @@
 #include <set>
 
 #include "stemcrown/traits/fit.hpp"
-#include "stemcrown/traits/shift_scores.hpp"
 #include "stemcrown/traits/states.hpp"
 #include "stemcrown/traits/tails.hpp"
 #include "traits/random_case.hpp"
+#include "traits/shift_scores.hpp"
 
 namespace stemcrown::traits {
 namespace {

@@ -1,0 +1,290 @@
+#include "stemcrown/traits/pruning.hpp"
+
+#include <numbers>
+
+#include "stemcrown/core/log_product.hpp"
+#include "traits/transition.hpp"
+
+namespace stemcrown::traits {
+namespace {
+
+// Each subtree is reduced to at most one equation per state. Where two subtrees meet, the state is
+// eliminated from the surplus equations, which are then contrasts and leave the computation.
+// Nothing is inverted but their variances, so branches of length 0 and missing cells need no
+// special care. Sizes other than 0 are known when compiling, which lets the loops unroll.
+template <int Size, int Columns = 0>
+class Pruning {
+ public:
+  Pruning(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+          const Data& data)
+      : tree_(*phylogeny.tree),
+        model_(model),
+        data_(data),
+        branches_(phylogeny, painting, model),
+        states_(model.states()),
+        traits_(model.traits()),
+        data_columns_(static_cast<int>(data.values.cols()) / traits_),
+        columns_(data_columns_ +
+                 traits_ * (model.blocks + static_cast<int>(data.predictors.cols()))),
+        step_(states_),
+        gram_(columns_ * columns_),
+        first_row_(tree_.tip_count() + 1) {
+    for (const int tip : data.tips) ++first_row_[tip + 1];
+    for (int tip = 0; tip < tree_.tip_count(); ++tip) first_row_[tip + 1] += first_row_[tip];
+  }
+
+  Whitened run(std::vector<Evidence>* evidence) {
+    const auto finish = [&](int v) {
+      if (evidence != nullptr) (*evidence)[v] = evidence_of(top());
+      if (v != tree_.root())
+        branches_.upwards<Size>(v, step_, [&](int block) { ascend(top(), block); });
+    };
+    for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
+      for (const int child : tree_.children(v)) {
+        if (!tree_.is_tip(child)) continue;
+        push_tip(child);
+        finish(child);
+      }
+      merge();
+      finish(v);
+    }
+    close(branches_.map(tree_.root()));
+    Matrix gram = Matrix::Map(gram_.data(), columns_, columns_);
+    gram.triangularView<Eigen::StrictlyLower>() = Matrix(gram.transpose());
+    return {std::move(gram), singular_ ? std::nan("") : determinant_.log(), count_, data_columns_};
+  }
+
+ private:
+  // There is room for twice as many rows as states.
+  struct Equations {
+    int rows = 0;
+    std::vector<double> view;
+    std::vector<double> noise;
+    std::vector<double> columns;
+  };
+
+  int size() const { return Size > 0 ? Size : states_; }
+  int width() const { return Columns > 0 ? Columns : columns_; }
+  Equations& top() { return stack_[depth_ - 1]; }
+  double& noise(Equations& e, int i, int j) const { return e.noise[i * 2 * size() + j]; }
+
+  Equations& push() {
+    if (depth_++ == stack_.size()) {
+      const std::size_t rows = 2 * size();
+      stack_.push_back({0, std::vector<double>(rows * size()), std::vector<double>(rows * rows),
+                        std::vector<double>(rows * width())});
+    }
+    top().rows = 0;
+    return top();
+  }
+
+  void push_tip(int tip) {
+    if (first_row_[tip] == first_row_[tip + 1]) push();
+    for (int row = first_row_[tip]; row < first_row_[tip + 1]; ++row) {
+      observe(push(), row);
+      if (row > first_row_[tip]) merge();
+    }
+  }
+
+  void observe(Equations& e, int row) {
+    const int traits = Size == 1 ? 1 : traits_;
+    for (int trait = 0; trait < traits; ++trait) {
+      if (std::isnan(data_.values(row, trait))) continue;
+      const int i = e.rows++;
+      for (int j = 0; j < size(); ++j) e.view[i * size() + j] = j == trait ? 1 : 0;
+      for (int other = 0, j = 0; other <= trait; ++other) {
+        if (std::isnan(data_.values(row, other))) continue;
+        noise(e, i, j) = noise(e, j, i) = model_.error.size() == 0 ? 0 : model_.error(trait, other);
+        ++j;
+      }
+      if (data_.errors.size() > 0) noise(e, i, i) += data_.errors(row, trait);
+      double* columns = &e.columns[i * width()];
+      for (int c = 0; c < width(); ++c)
+        columns[c] = c < data_columns_ ? data_.values(row, trait + c) : 0;
+      for (int k = 0; k < data_.predictors.cols(); ++k)
+        columns[data_columns_ + (model_.blocks + k) * traits + trait] = data_.predictors(row, k);
+    }
+  }
+
+  void ascend(Equations& e, int block) {
+    const int traits = Size == 1 ? 1 : traits_;
+    const int rows = std::min(e.rows, size());
+    double* product = step_.scratch.data();
+    multiply_small(e.view.data(), step_.noise.data(), product, rows, size());
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < rows; ++j) {
+        double sum = 0;
+        for (int k = 0; k < size(); ++k) sum += product[i * size() + k] * e.view[j * size() + k];
+        noise(e, i, j) += sum;
+      }
+      for (int j = 0; j < traits && block >= 0; ++j) {
+        double sum = 0;
+        for (int k = 0; k < size(); ++k) sum += e.view[i * size() + k] * step_.gain[k * traits + j];
+        e.columns[i * width() + data_columns_ + block * traits + j] += sum;
+      }
+    }
+    multiply_small(e.view.data(), step_.carry.data(), product, rows, size());
+    for (int i = 0; i < rows * size(); ++i) e.view[i] = product[i];
+  }
+
+  void merge() {
+    Equations& from = top();
+    Equations& e = stack_[--depth_ - 1];
+    if (Size == 1 && e.rows == 1 && from.rows == 1) return merge_single(e, from);
+    for (int i = 0; i < from.rows; ++i) {
+      const int row = e.rows + i;
+      for (int j = 0; j < size(); ++j) e.view[row * size() + j] = from.view[i * size() + j];
+      std::copy_n(&from.columns[i * width()], width(), &e.columns[row * width()]);
+      for (int j = 0; j < e.rows; ++j) noise(e, row, j) = noise(e, j, row) = 0;
+      for (int j = 0; j < from.rows; ++j) noise(e, row, e.rows + j) = noise(from, i, j);
+    }
+    e.rows += from.rows;
+    if (e.rows > size()) emit_beyond(e, eliminate(e));
+  }
+
+  // The same for one state, where it is most of the work.
+  void merge_single(Equations& e, Equations& from) {
+    if (std::abs(from.view[0]) > std::abs(e.view[0])) std::swap(e, from);
+    const double factor = from.view[0] == 0 ? 0 : from.view[0] / e.view[0];
+    const double variance = from.noise[0] + factor * factor * e.noise[0];
+    const double weight = factor * e.noise[0] / variance;
+    for (int c = 0; c < width(); ++c) {
+      from.columns[c] -= factor * e.columns[c];
+      e.columns[c] += weight * from.columns[c];
+    }
+    e.noise[0] *= from.noise[0] / variance;
+    record(from.columns.data(), variance);
+  }
+
+  void swap_rows(Equations& e, int a, int b) const {
+    if (a == b) return;
+    std::swap_ranges(&e.view[a * size()], &e.view[a * size()] + size(), &e.view[b * size()]);
+    std::swap_ranges(&e.columns[a * width()], &e.columns[a * width()] + width(),
+                     &e.columns[b * width()]);
+    for (int j = 0; j < e.rows; ++j) std::swap(noise(e, a, j), noise(e, b, j));
+    for (int j = 0; j < e.rows; ++j) std::swap(noise(e, j, a), noise(e, j, b));
+  }
+
+  // Returns how many rows still involve the state. They come first.
+  int eliminate(Equations& e) const {
+    int rank = 0;
+    for (int state = 0; state < size(); ++state) {
+      const auto entry = [&](int row) { return e.view[row * size() + state]; };
+      int pivot = rank;
+      for (int row = rank + 1; row < e.rows; ++row)
+        pivot = std::abs(entry(row)) > std::abs(entry(pivot)) ? row : pivot;
+      if (entry(pivot) == 0) continue;
+      swap_rows(e, rank, pivot);
+      for (int row = rank + 1; row < e.rows; ++row) {
+        const double factor = entry(row) / entry(rank);
+        if (factor == 0) continue;
+        for (int j = 0; j < size(); ++j)
+          e.view[row * size() + j] -= factor * e.view[rank * size() + j];
+        for (int c = 0; c < width(); ++c)
+          e.columns[row * width() + c] -= factor * e.columns[rank * width() + c];
+        for (int j = 0; j < e.rows; ++j) noise(e, row, j) -= factor * noise(e, rank, j);
+        noise(e, row, row) -= factor * noise(e, row, rank);
+        for (int j = 0; j < e.rows; ++j) noise(e, j, row) = noise(e, row, j);
+      }
+      ++rank;
+    }
+    return rank;
+  }
+
+  void emit_beyond(Equations& e, int kept) {
+    for (; e.rows > kept; --e.rows) {
+      const int last = e.rows - 1;
+      const double variance = noise(e, last, last);
+      record(&e.columns[last * width()], variance);
+      const double precision = 1 / variance;
+      for (int i = 0; i < last; ++i) {
+        const double weight = noise(e, last, i) * precision;
+        for (int c = 0; c < width(); ++c)
+          e.columns[i * width() + c] -= weight * e.columns[last * width() + c];
+        for (int j = 0; j < last; ++j) noise(e, i, j) -= weight * noise(e, last, j);
+      }
+    }
+  }
+
+  void record(const double* contrast, double variance) {
+    singular_ |= !(variance > 0);
+    determinant_.multiply(variance);
+    ++count_;
+    for (int a = 0; a < width(); ++a) {
+      if (contrast[a] == 0) continue;
+      const double weighted = contrast[a] / variance;
+      for (int b = 0; b <= a; ++b) gram_[a * width() + b] += weighted * contrast[b];
+    }
+  }
+
+  void close(const BranchMap& root) {
+    for (int block = 0; block < model_.blocks; ++block) {
+      const bool is_last = block == model_.blocks - 1;
+      for (int i = 0; i < size(); ++i) {
+        for (int j = 0; j < size(); ++j) {
+          step_.carry[i * size() + j] = i == j ? 1 : 0;
+          step_.noise[i * size() + j] = is_last ? root.noise(i, j) : 0;
+        }
+        for (int j = 0; j < traits_; ++j)
+          step_.gain[i * traits_ + j] = root.gain(i, block * traits_ + j);
+      }
+      ascend(top(), block);
+    }
+    emit_beyond(top(), 0);
+  }
+
+  Evidence evidence_of(const Equations& e) const {
+    const auto read = [&](const std::vector<double>& cells, int stride, int used) {
+      return Matrix(Matrix::Map(cells.data(), stride, e.rows).topRows(used).transpose());
+    };
+    return {read(e.view, size(), size()), read(e.noise, 2 * size(), e.rows),
+            read(e.columns, width(), width())};
+  }
+
+  const Tree& tree_;
+  const Model& model_;
+  const Data& data_;
+  Branches branches_;
+  int states_;
+  int traits_;
+  int data_columns_;
+  int columns_;
+  Transition step_;
+  std::vector<double> gram_;
+  std::vector<int> first_row_;
+  std::vector<Equations> stack_;
+  std::size_t depth_ = 0;
+  LogProduct determinant_;
+  int count_ = 0;
+  bool singular_ = false;
+};
+
+}  // namespace
+
+double Whitened::log_likelihood(const Vector& coefficients) const {
+  Vector weights(gram.rows());
+  weights << 1, -coefficients;
+  return -(count * std::log(2 * std::numbers::pi) + log_determinant + weights.dot(gram * weights)) /
+         2;
+}
+
+Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                const Data& data, std::vector<Evidence>* evidence) {
+  if (evidence != nullptr) evidence->resize(phylogeny.tree->node_count());
+  switch (model.states()) {
+    case 1:
+      if (data.values.cols() + model.blocks + data.predictors.cols() == 2)
+        return Pruning<1, 2>(phylogeny, painting, model, data).run(evidence);
+      return Pruning<1>(phylogeny, painting, model, data).run(evidence);
+    case 2:
+      return Pruning<2>(phylogeny, painting, model, data).run(evidence);
+    case 3:
+      return Pruning<3>(phylogeny, painting, model, data).run(evidence);
+    case 4:
+      return Pruning<4>(phylogeny, painting, model, data).run(evidence);
+    default:
+      return Pruning<0>(phylogeny, painting, model, data).run(evidence);
+  }
+}
+
+}  // namespace stemcrown::traits

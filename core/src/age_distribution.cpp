@@ -1,0 +1,163 @@
+#include "stemcrown/core/age_distribution.hpp"
+
+#include <boost/math/tools/minima.hpp>
+
+#include "engine/monotone.hpp"
+#include "stemcrown/core/numeric.hpp"
+
+namespace stemcrown {
+
+AgeDistribution::AgeDistribution(std::vector<Piece> pieces) : pieces_(std::move(pieces)) {
+  before_.reserve(pieces_.size() + 1);
+  before_.push_back(0);
+  for (const Piece& piece : pieces_) {
+    before_.push_back(before_.back() + std::max(0.0, piece.mass.integral_to(1)));
+  }
+  const double total = before_.back();
+  for (double& mass : before_) mass /= total;
+  for (Piece& piece : pieces_) {
+    for (double& coefficient : piece.mass.coefficients) coefficient /= total;
+  }
+}
+
+AgeDistribution AgeDistribution::mix(std::span<const AgeDistribution> parts,
+                                     std::span<const double> weights) {
+  if (parts.size() == 1 || parts[0].fixed_) return parts[0];
+  std::vector<double> cuts;
+  for (const AgeDistribution& part : parts) {
+    for (const Piece& piece : part.pieces_) cuts.push_back(piece.low);
+    cuts.push_back(part.upper());
+  }
+  std::sort(cuts.begin(), cuts.end());
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  std::vector<panel::Values> sums(cuts.size() - 1);
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    auto i = std::lower_bound(cuts.begin(), cuts.end(), parts[k].lower()) - cuts.begin();
+    for (const Piece& piece : parts[k].pieces_) {
+      for (const double whole = piece.high - piece.low; cuts[i] < piece.high; ++i) {
+        const double share = (cuts[i + 1] - cuts[i]) / whole;
+        panel::add_values(piece.mass, (cuts[i] - piece.low) / whole, share, weights[k] * share,
+                          sums[i]);
+      }
+    }
+  }
+  std::vector<Piece> pieces;
+  pieces.reserve(sums.size());
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    pieces.push_back({cuts[i], cuts[i + 1], panel::to_series(sums[i])});
+  }
+  return AgeDistribution(std::move(pieces));
+}
+
+std::size_t AgeDistribution::find(double age) const {
+  return std::partition_point(pieces_.begin(), pieces_.end(),
+                              [&](const Piece& piece) { return piece.high < age; }) -
+         pieces_.begin();
+}
+
+double AgeDistribution::cdf(double age) const {
+  if (age >= upper()) return 1;
+  if (age <= lower()) return 0;
+  const std::size_t i = find(age);
+  const Piece& piece = pieces_[i];
+  const double within = piece.mass.integral_to((age - piece.low) / (piece.high - piece.low));
+  return std::clamp(before_[i] + within, before_[i], before_[i + 1]);
+}
+
+double AgeDistribution::pdf(double age) const {
+  if (fixed_ || age < lower() || age > upper()) return 0;
+  const Piece& piece = pieces_[find(age)];
+  const double width = piece.high - piece.low;
+  return std::max(0.0, piece.mass.at((age - piece.low) / width) / width);
+}
+
+double AgeDistribution::quantile(double p) const {
+  if (fixed_ || p <= 0) return lower();
+  if (p >= 1) return upper();
+  const std::size_t i = std::lower_bound(before_.begin(), before_.end(), p) - before_.begin() - 1;
+  const Piece& piece = pieces_[i];
+  const double wanted = p - before_[i];
+  const auto excess = [&](double x) {
+    return std::array{piece.mass.integral_to(x) - wanted, piece.mass.at(x)};
+  };
+  const double x = solve_increasing(excess, 0, 1, wanted / (before_[i + 1] - before_[i]));
+  return piece.low + x * (piece.high - piece.low);
+}
+
+double AgeDistribution::moment(double centre, int order) const {
+  double sum = 0;
+  for (const Piece& piece : pieces_) {
+    panel::Values values{};
+    panel::add_values(piece.mass, 0, 1, 1, values);
+    for (int i = 0; i < panel::kPoints; ++i) {
+      const double offset = (piece.low - centre) + (piece.high - piece.low) * panel::points()[i];
+      values[i] *= order == 1 ? offset : offset * offset;
+    }
+    sum += panel::integral(values);
+  }
+  return sum;
+}
+
+double AgeDistribution::mean() const { return lower() + moment(lower(), 1); }
+
+double AgeDistribution::sd() const { return std::sqrt(std::max(0.0, moment(mean(), 2))); }
+
+std::array<double, 2> AgeDistribution::hpd(double mass) const {
+  if (fixed_) return {*fixed_, *fixed_};
+  // x is the share of the excluded mass that lies on the young side.
+  const auto interval = [&](double x) {
+    return std::array{quantile(x * (1 - mass)), quantile(1 - (1 - x) * (1 - mass))};
+  };
+  const auto width = [&](double x) {
+    const auto [low, high] = interval(x);
+    return high - low;
+  };
+  // A scan first, for densities with several modes. On a flat one the central interval wins.
+  constexpr double kStep = 0.25;
+  constexpr double kClearlyShorter = 1 - 1e-9;
+  double best = 0.5;
+  double shortest = width(best);
+  for (const double x : {0.0, 0.25, 0.75, 1.0}) {
+    if (const double w = width(x); w < shortest * kClearlyShorter) {
+      best = x;
+      shortest = w;
+    }
+  }
+  constexpr int kBits = 20;
+  const auto [x, w] = boost::math::tools::brent_find_minima(width, std::max(0.0, best - kStep),
+                                                            std::min(1.0, best + kStep), kBits);
+  return interval(w < shortest * kClearlyShorter ? x : best);
+}
+
+double cdf_excess(const AgeDistribution& a, const AgeDistribution& b) {
+  if (a.fixed_age() && b.fixed_age()) return a.lower() < b.lower() ? 1 : 0;
+  if (b.fixed_age()) return a.cdf(b.lower());
+  // The difference peaks only where `a` has density. A few points in each piece find the peak.
+  constexpr int kPointsPerPiece = 8;
+  double most = 1 - b.cdf(a.upper());
+  double best_age = a.upper();
+  double step = 0;
+  for (const auto& piece : a.pieces()) {
+    const double width = (piece.high - piece.low) / kPointsPerPiece;
+    for (int i = 0; i < kPointsPerPiece; ++i) {
+      const double age = piece.low + i * width;
+      if (const double excess = a.cdf(age) - b.cdf(age); excess > most) {
+        most = excess;
+        best_age = age;
+        step = width;
+      }
+    }
+  }
+  const auto shortfall = [&](double x) {
+    return b.cdf(best_age + x * step) - a.cdf(best_age + x * step);
+  };
+  constexpr int kBits = 12;
+  return std::max(
+      {0.0, most, -boost::math::tools::brent_find_minima(shortfall, -1.0, 1.0, kBits).second});
+}
+
+double cdf_distance(const AgeDistribution& a, const AgeDistribution& b) {
+  return std::max(cdf_excess(a, b), cdf_excess(b, a));
+}
+
+}  // namespace stemcrown

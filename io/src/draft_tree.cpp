@@ -1,0 +1,109 @@
+#include "draft_tree.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "stemcrown/io/rooted_tree.hpp"
+
+namespace stemcrown::reading {
+namespace {
+
+double joined_length(double a, double b) {
+  if (std::isnan(a)) return b;
+  return std::isnan(b) ? a : a + b;
+}
+
+std::string_view support_of(const DraftNode& node) {
+  return is_support_value(node.label) ? node.label : std::string_view();
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> list_children(const DraftTree& tree) {
+  std::vector<std::vector<int>> children(tree.size());
+  for (int v = 0; v < std::ssize(tree); ++v) {
+    if (tree[v].parent != kNoNode) children[tree[v].parent].push_back(v);
+  }
+  return children;
+}
+
+DraftTree without_unary_nodes(const DraftTree& tree) {
+  const auto children = list_children(tree);
+  const auto top = std::ranges::find(tree, kNoNode, &DraftNode::parent) - tree.begin();
+  DraftTree result;
+  result.reserve(tree.size());
+  std::vector<std::pair<int, int>> pending{{top, kNoNode}};  // A node and its parent in `result`.
+  while (!pending.empty()) {
+    auto [v, parent] = pending.back();
+    pending.pop_back();
+    DraftNode node = tree[v];
+    while (children[v].size() == 1) {
+      v = children[v].front();
+      const DraftNode above = std::exchange(node, tree[v]);
+      node.length = joined_length(above.length, node.length);
+      if (node.label.empty() && !children[v].empty()) node.label = above.label;
+    }
+    node.parent = parent;
+    for (std::size_t k = children[v].size(); k > 0; --k) {
+      pending.emplace_back(children[v][k - 1], result.size());
+    }
+    result.push_back(node);
+  }
+  return result;
+}
+
+int find_split(const DraftTree& tree, const std::vector<bool>& chosen) {
+  const int count = static_cast<int>(tree.size());
+  std::vector<int> inside(count);
+  std::vector<int> outside(count);
+  for (int v = count - 1; v > 0; --v) {
+    if (inside[v] + outside[v] == 0) ++(chosen[v] ? inside : outside)[v];
+    inside[tree[v].parent] += inside[v];
+    outside[tree[v].parent] += outside[v];
+  }
+  for (int v = 1; v < count; ++v) {
+    if (inside[v] == inside[0] && outside[v] == 0) return v;
+    if (outside[v] == outside[0] && inside[v] == 0) return v;
+  }
+  return kNoNode;
+}
+
+DraftTree rooted_above(DraftTree tree, int v) {
+  if (tree[v].parent == 0 && std::ranges::count(tree, 0, &DraftNode::parent) == 2) return tree;
+  const int root = static_cast<int>(tree.size());
+  const bool is_tip = v + 1 == root || tree[v + 1].parent != v;
+  // The new root has all tips, as the old top had, so it inherits what was said of them.
+  DraftNode new_root;
+  new_root.written = tree[0].written;
+  if (!is_support_value(tree[0].label)) new_root.label = tree[0].label;
+
+  tree[v].length /= 2;
+  DraftNode below = tree[v];  // As it was before its branch turned round.
+  if (is_tip) below.label = {};
+  tree[v].parent = root;
+  for (int parent = root; below.parent != kNoNode;) {
+    const int w = below.parent;
+    const DraftNode turned{parent, tree[w].written, false, below.length, support_of(below)};
+    below = std::exchange(tree[w], turned);
+    parent = w;
+  }
+  tree.push_back(new_root);
+  return without_unary_nodes(tree);
+}
+
+void split_polytomies(DraftTree& tree) {
+  const auto children = list_children(tree);
+  for (int v = 0; v < std::ssize(children); ++v) {
+    if (children[v].size() <= 2) continue;
+    int parent = v;
+    for (std::size_t k = 1; k + 1 < children[v].size(); ++k) {
+      tree.push_back({parent, tree[v].written, false, 0, {}});
+      parent = static_cast<int>(tree.size()) - 1;
+      tree[children[v][k]].parent = parent;
+    }
+    tree[children[v].back()].parent = parent;
+  }
+}
+
+}  // namespace stemcrown::reading

@@ -1,0 +1,29 @@
+#include "stemcrown/likelihoods/hessian/fit.hpp"
+
+#include "hessian/climb.hpp"
+#include "stemcrown/core/error.hpp"
+
+namespace stemcrown {
+
+PartitionFit fit_partition(const SitePatterns& patterns, const SubstitutionSpec& spec,
+                           std::span<const std::string> tip_names, const std::string& place) {
+  const BlockTree tree(patterns);
+  FitObjective objective(patterns, tree, spec);
+  if (!std::isfinite(objective.value(objective.start()))) {
+    throw InputError(place +
+                     ": the sequences differ by a change whose rate is 0; correct the model");
+  }
+  Climb climb(objective, objective.start());
+  climb.start_from_sample(patterns);
+  PartitionFit fit = climb.finish(1e-4, tree, tip_names);
+  fit.block.place = place;
+  const Eigen::VectorXd& best = climb.point();
+  for (int i = tree.branch_count(); i < objective.size(); ++i) {
+    const bool is_shape = spec.gamma_shape.is_free() && i + 1 == objective.size();
+    fit.degenerate |=
+        best[i] < objective.lower()[i] + 1 || (!is_shape && best[i] > objective.upper()[i] - 1);
+  }
+  return fit;
+}
+
+}  // namespace stemcrown

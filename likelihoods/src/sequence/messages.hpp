@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sequence/kernel.hpp"
+#include "sequence/partials.hpp"
+#include "stemcrown/likelihoods/sequence/site_patterns.hpp"
+
+namespace stemcrown {
+
+/// Each node's message: the likelihood of the tips below it, given the state at the top of its
+/// branch. A message is stale from a change at or below its node until it is refreshed.
+///
+/// One child of the root, the *anchor*, has no branch, and its message includes the prior of the
+/// states and categories instead. The other child has the whole branch between them.
+class Messages {
+ public:
+  Messages(const SitePatterns& patterns, RowShape shape);
+
+  RowShape shape() const { return shape_; }
+  Kernel& kernel() { return *kernel_; }
+  const Partials& operator[](int v) const { return messages_[v]; }
+  /// Row 0 is all ones.
+  const Partials& letters() const { return letters_; }
+  std::span<const double> lengths() const { return lengths_; }
+
+  void set_model(const SubstitutionModel& model);
+  /// For a child of the root, sets the length of both.
+  void set_length(int v, double length);
+  /// The same, for a node whose message at that length is known already.
+  void set_length(int v, double length, const Partials& message);
+  void set_anchor(int v);
+
+  /// The message of v at this length, from these messages of its children.
+  void compute(int v, double length, const Partials& left, const Partials& right, Partials& out);
+  /// The same from the messages held, which are fresh.
+  void compute(int v, double length, Partials& out);
+  /// Nothing below v is stale.
+  void refresh(int v);
+  void refresh_all();
+  /// Nothing is stale.
+  double log_likelihood();
+
+ private:
+  const Tree& tree_;
+  const SiteRepeats& repeats_;
+  RowShape shape_;
+  std::unique_ptr<Kernel> kernel_;
+  Partials letters_;  // For each code, 1 at the states that it allows and 0 elsewhere.
+  std::vector<Partials> messages_;
+  std::vector<double> lengths_;
+  std::vector<char> stale_;
+  int anchor_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "stemcrown/core/random.hpp"
+#include "stemcrown/mcmc/factor.hpp"
+#include "stemcrown/mcmc/move.hpp"
+#include "stemcrown/mcmc/team.hpp"
+
+namespace stemcrown {
+
+/// A quantity that is logged, summarised, and watched for convergence.
+struct Column {
+  std::string name;
+  std::function<double(const State&)> value;
+  bool fixed = false;  ///< Constant by design, so its standing still is no fault.
+};
+
+/// The parts of one chain, as components add them.
+struct Model {
+  struct ScheduledMove {
+    std::unique_ptr<Move> move;
+    double frequency;  ///< Runs per round.
+    bool learned;      ///< Whether warm-up may change the frequency.
+  };
+
+  /// A variable that matters only through the columns, and only if its posterior variance is not
+  /// small beside `variance`. The mix of moves spends little on it otherwise.
+  struct Yardstick {
+    Variable variable;
+    std::function<double(const State&)> variance;
+  };
+
+  explicit Model(const Rng& stream, int threads = 1)
+      : rng(stream), team(std::make_unique<Team>(threads)) {}
+
+  template <typename Kind, typename... Arguments>
+  Kind& add_factor(Arguments&&... arguments) {
+    auto factor = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+    Kind& added = *factor;
+    factors.push_back(std::move(factor));
+    return added;
+  }
+
+  void add_move(std::unique_ptr<Move> move, double frequency = 1, bool learned = false) {
+    moves.push_back({std::move(move), frequency, learned});
+  }
+
+  template <typename Kind>
+  std::vector<Kind*> find_all() const {
+    std::vector<Kind*> found;
+    for (const auto& factor : factors) {
+      if (auto* match = dynamic_cast<Kind*>(factor.get())) found.push_back(match);
+    }
+    return found;
+  }
+
+  /// The first factor of this kind, or null.
+  template <typename Kind>
+  Kind* find() const {
+    const std::vector<Kind*> found = find_all<Kind>();
+    return found.empty() ? nullptr : found.front();
+  }
+
+  /// Of a column that it has.
+  int find_column(const std::string& name) const {
+    return static_cast<int>(std::ranges::find(columns, name, &Column::name) - columns.begin());
+  }
+
+  bool uses(const Factor& factor) const {
+    return uses_likelihoods || factor.role() != Factor::Role::kLikelihood;
+  }
+
+  int count_readers(Variable variable) const {
+    int count = 0;
+    for (const auto& factor : factors) {
+      if (!uses(*factor)) continue;
+      for (const Variable& input : factor->inputs()) count += input.id == variable.id ? 1 : 0;
+    }
+    return count;
+  }
+
+  Rng rng;
+  std::unique_ptr<Team> team;    ///< This chain's threads.
+  bool uses_likelihoods = true;  ///< If not, the chain samples the prior.
+  State state;
+  std::vector<std::unique_ptr<Factor>> factors;
+  std::vector<ScheduledMove> moves;
+  std::vector<Column> columns;
+  std::vector<Yardstick> yardsticks;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stemcrown/mcmc/chain.hpp"
+#include "stemcrown/mcmc/cluster.hpp"
+#include "stemcrown/mcmc/trace_table.hpp"
+
+namespace stemcrown {
+
+struct SamplerOptions {
+  int chains = 4;
+  double target_ess = 200;
+  double max_rhat = 1.01;
+  /// If set, exactly this many samples are kept per chain, converged or not.
+  std::optional<int> samples{};
+  std::optional<double> max_seconds{};
+  /// Rounds between kept samples. By default warm-up decides.
+  std::optional<int> thinning{};
+  std::uint64_t seed = 1;
+  int threads = 1;
+  bool verify = false;
+  std::shared_ptr<const Cluster> cluster = std::make_shared<Cluster>();
+};
+
+struct Progress {
+  bool warming_up = true;
+  std::int64_t rounds = 0;  ///< Per chain, in this phase.
+  std::int64_t samples = 0;
+  double seconds = 0;
+  std::string worst_column;  ///< Empty until the first diagnosis.
+  double worst_ess = 0;
+  double worst_rhat = 0;
+  std::optional<double> seconds_left;
+};
+
+/// Receives what a run produces. Calls for different chains may come from different threads.
+class SampleSink {
+ public:
+  virtual ~SampleSink() = default;
+  /// Every chain has a valid start. The columns have their names, but no functions.
+  virtual void start(const std::vector<Column>& /*columns*/) {}
+  virtual void sample(int /*index*/, Chain& /*chain*/, std::int64_t /*round*/,
+                      std::span<const double> /*columns*/) {}
+  /// The chain pauses: a good moment to write.
+  virtual void flush(int /*index*/) {}
+  virtual void progress(const Progress& /*progress*/) {}
+  /// Asked a few times a second.
+  virtual bool cancelled() { return false; }
+
+  /// The rest is for runs that can be resumed.
+  virtual bool keeps_checkpoints() const { return false; }
+  virtual bool checkpoint_is_due() { return false; }
+  /// Keeps what run_sampler() needs to go on from here.
+  virtual void checkpoint(const Json& /*state*/) {}
+  /// How far the chain's output has come.
+  virtual Json mark(int index);
+  /// The mark at the end of so many samples, from an earlier one. Null if some are missing.
+  virtual Json mark_after(int index, const Json& mark, std::int64_t samples);
+  /// The chain's samples up to a mark, row after row. It must change nothing.
+  virtual std::vector<double> read_back(int /*index*/, const Json& /*mark*/,
+                                        const std::vector<Column>& /*columns*/) {
+    return {};
+  }
+  /// Cuts the chain's output back to a mark, before start().
+  virtual void rewind(int /*index*/, const Json& /*mark*/) {}
+};
+
+struct SamplerResult {
+  /// kStranded: the chains cannot cross between peaks, so running on would not help.
+  enum class Ending { kConverged, kSamplesDone, kOutOfTime, kOutOfRoom, kCancelled, kStranded };
+
+  Ending ending = Ending::kConverged;
+  bool converged = false;
+  TraceTable traces;
+  std::vector<Mixing> mixing;     ///< By column.
+  std::vector<MoveRecord> moves;  ///< Summed over the chains, after warm-up.
+  Peaks peaks;
+  /// Whether the run was long enough to visit each of those, if it has weight.
+  bool peaks_visited = true;
+  bool warmed_up = true;
+  std::int64_t warm_up_rounds = 0;
+  int thinning = 1;
+};
+
+/// Adds the variables, factors and moves of one chain, at a valid starting state.
+using ModelBuilder = std::function<void(Model&)>;
+
+/// Warms up the chains, freezes their tuning and samples until the options say to stop. The
+/// result depends on the seed, but not on the threads or, unless time runs out, on the clock.
+/// From a checkpoint of the same model and seed, it gives the result of an unbroken run. From one
+/// of another release or of other moves, it keeps the state and the samples and warms up afresh.
+SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
+                          SampleSink& sink, const Json* checkpoint = nullptr);
+
+}  // namespace stemcrown

@@ -1,0 +1,344 @@
+#include "stemcrown/mcmc/sampler.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "chain_set.hpp"
+#include "peak_search.hpp"
+#include "stemcrown/core/numeric.hpp"
+#include "stemcrown/core/version.hpp"
+#include "stemcrown/mcmc/stored.hpp"
+
+namespace stemcrown {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peak, centre, spread, departures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, landmarks, found)
+
+namespace {
+
+using Ending = SamplerResult::Ending;
+
+// Warm-up runs in windows of doubling length, each judged on at most this many samples a chain.
+constexpr std::int64_t kFirstWindow = 32;
+constexpr std::int64_t kWindowSamples = 256;
+// It ends with a window in which each chain forgot its start several times over.
+constexpr double kWarmEssPerChain = 8;
+// A long run repays a better mix of moves: that window also reaches this share of the target.
+constexpr double kWarmShare = 0.04;
+// If the chains still disagree after so long, sampling will show it better than waiting.
+constexpr std::int64_t kLongestWindow = 1 << 16;
+// Kept samples per autocorrelation time of the slowest column: thinner would lose information.
+constexpr double kSamplesPerEffectiveSample = 3;
+constexpr std::int64_t kFirstDiagnosis = 100;
+// The numbers held in memory for diagnosis: 8 GB.
+constexpr double kMostValues = 1e9;
+// A run that would need more windows than this to visit every peak is given up.
+constexpr double kMostWindowsForPeaks = 2000;
+
+// Where a run stands. With the chains, it is all that a checkpoint needs.
+struct Position {
+  bool warming_up = true;
+  std::int64_t window = kFirstWindow;
+  std::int64_t warm_up_rounds = 0;  // Before this window.
+  std::int64_t rounds = 0;          // In this window, or of sampling.
+  std::int64_t kept_rounds = 0;     // Of sampling, before the last warm-up.
+  std::int64_t stride = 0;          // Rounds between pauses; 0 as a window or sampling begins.
+  int thinning = 1;
+  double wanted = 0;           // Samples at the next diagnosis.
+  std::int64_t published = 0;  // Samples with which the run once finished.
+  bool searched = false;       // For peaks.
+  Peaks peaks{};
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, warming_up, window, warm_up_rounds,
+                                                rounds, kept_rounds, stride, thinning, wanted,
+                                                published, searched, peaks)
+
+class Sampler {
+ public:
+  Sampler(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink)
+      : options_(options), sink_(sink), chains_(build, options, sink) {}
+
+  SamplerResult run(const Json* checkpoint) {
+    if (checkpoint != nullptr) resume(*checkpoint);
+    sink_.start(chains_.columns());
+    if (at_.warming_up) warm_up();
+    if (result_.ending != Ending::kCancelled) sample();
+    result_.peaks_visited = peak_shortfall() <= 1;
+    result_.traces = std::move(chains_.traces());
+    if (result_.mixing.empty()) result_.mixing = diagnose_all(result_.traces, options_.threads);
+    result_.warmed_up = !cut_short_;
+    result_.peaks = at_.peaks;
+    result_.converged =
+        result_.warmed_up && result_.peaks_visited && passes(judge(result_.traces, result_.mixing));
+    result_.moves = chains_.moves();
+    result_.warm_up_rounds = at_.warm_up_rounds;
+    result_.thinning = at_.thinning;
+    return std::move(result_);
+  }
+
+ private:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+  std::int64_t sampling_rounds() const { return at_.warming_up ? at_.kept_rounds : at_.rounds; }
+  std::int64_t samples() const { return sampling_rounds() / at_.thinning; }
+
+  bool passes(const Verdict& verdict) const {
+    return verdict.ess >= options_.target_ess && verdict.rhat <= options_.max_rhat;
+  }
+
+  // The factor by which the run must still grow before it would have visited every peak.
+  double peak_shortfall() const {
+    if (at_.peaks.found.size() < 2) return 0;
+    return at_.peaks.rounds_needed(at_.peaks.shares(chains_.traces())) /
+           static_cast<double>(sampling_rounds() * options_.chains);
+  }
+
+  void note(const Verdict& verdict) {
+    progress_.worst_column = chains_.traces().name(verdict.column);
+    progress_.worst_ess = verdict.ess;
+    progress_.worst_rhat = verdict.rhat;
+  }
+
+  void resume(const Json& checkpoint) {
+    at_ = checkpoint.at("position").get<Position>();
+    const std::int64_t held = std::max(samples(), at_.published);
+    if (options_.samples && *options_.samples < held) {
+      throw InputError(fmt::format(
+          "the run has {} samples a chain already; mcmc.samples must be at least that", held));
+    }
+    Json chains = checkpoint.at("chains");
+    const bool exact = chains_.match(chains) && checkpoint.at("release") == STEMCROWN_VERSION;
+    if (!exact) {
+      // Other moves would not repeat the end of the run, so its samples are kept as they are.
+      const bool keeps_end = at_.published > samples() && chains_.move_marks(chains, at_.published);
+      at_ = {.warm_up_rounds = at_.warm_up_rounds,
+             .kept_rounds = keeps_end ? at_.published * at_.thinning : sampling_rounds(),
+             .thinning = at_.thinning,
+             .wanted = at_.wanted,
+             .published = at_.published};
+    }
+    chains_.restore(chains, exact);
+    expected_samples_ = at_.wanted;
+  }
+
+  // Pauses come at fixed rounds, whatever the clock or the targets say. Every chain recomputes its
+  // caches there, so one that starts from a checkpoint has the very same numbers.
+  bool pause(std::int64_t end, double deadline) {
+    chains_.each([](Chain& chain) { chain.settle(); });
+    const Cluster& cluster = *options_.cluster;
+    const bool cancelled = cluster.any(sink_.cancelled());
+    const bool stops =
+        (cancelled || cluster.any(seconds() > deadline)) && samples() >= at_.published;
+    if (stops && cancelled) result_.ending = Ending::kCancelled;
+    if (!sink_.keeps_checkpoints() || cut_short_) return !stops;
+    const bool writes = stops || cluster.any(sink_.checkpoint_is_due());
+    const bool may_be_last = !(at_.warming_up && at_.searched) && end - at_.rounds <= at_.stride;
+    if (writes || may_be_last) {
+      latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}, {"chains", chains_.save()}};
+    }
+    if (writes) sink_.checkpoint(latest_);
+    return !stops;
+  }
+
+  // Runs every chain up to round `end` of this phase. False if a limit stopped it.
+  bool advance(std::int64_t end, std::int64_t interval, double deadline) {
+    if (at_.stride == 0) at_.stride = chains_.stride();
+    while (at_.rounds < end) {
+      const bool pauses =
+          at_.rounds % at_.stride == 0 || (!at_.warming_up && at_.rounds == at_.kept_rounds);
+      if (pauses && !pause(end, deadline)) return false;
+      const std::int64_t to = std::min(end, (at_.rounds / at_.stride + 1) * at_.stride);
+      chains_.run(at_.rounds, to, interval, !at_.warming_up);
+      at_.rounds = to;
+      report();
+    }
+    return true;
+  }
+
+  void report() {
+    progress_.seconds = seconds();
+    progress_.warming_up = at_.warming_up;
+    progress_.rounds = at_.rounds + (at_.warming_up ? at_.warm_up_rounds : 0);
+    progress_.samples = samples();
+    if (!at_.warming_up) {
+      const double kept = options_.samples ? *options_.samples : expected_samples_;
+      const double expected = kept * at_.thinning;
+      const double pace = (progress_.seconds - sampling_start_) / (at_.rounds - first_round_);
+      progress_.seconds_left =
+          std::max(0.0, std::min(pace * (expected - at_.rounds),
+                                 options_.max_seconds.value_or(kInfinity) - progress_.seconds));
+    }
+    sink_.progress(progress_);
+  }
+
+  // False if a limit stopped it. The checkpoint is then from before the window's end.
+  bool search(double deadline) {
+    const Cluster& cluster = *options_.cluster;
+    const std::optional<Peaks> peaks = search_peaks(chains_, at_.window, [&] {
+      report();
+      if (cluster.any(sink_.cancelled())) result_.ending = Ending::kCancelled;
+      return result_.ending != Ending::kCancelled && !cluster.any(seconds() > deadline);
+    });
+    cut_short_ = !peaks;
+    at_.searched = peaks.has_value();
+    at_.peaks = peaks.value_or(Peaks());
+    if (!peaks && !latest_.is_null()) sink_.checkpoint(latest_);
+    return at_.searched;
+  }
+
+  // The autocorrelation time of the slowest column, in rounds.
+  double run_windows() {
+    // Half of a time limit is kept for sampling, so that a limited run still shows something.
+    const double deadline = options_.max_seconds.value_or(kInfinity) / (samples() > 0 ? 1 : 2);
+    const double enough = std::max(kWarmEssPerChain * options_.chains,
+                                   kWarmShare * std::min(options_.target_ess, 1e4));
+    for (; at_.window <= kLongestWindow; at_.window *= 2) {
+      const bool whole =
+          advance(at_.window, std::max<std::int64_t>(1, at_.window / kWindowSamples), deadline);
+      at_.warm_up_rounds += std::exchange(at_.rounds, 0);
+      at_.stride = 0;
+      if (!whole) {
+        cut_short_ = true;
+        break;
+      }
+      chains_.each([](Chain& chain) { chain.end_window(); });
+      // Chains in different peaks may never agree without the search, so it does not wait for that.
+      const Verdict within = screen_within_chains(chains_.window(), options_.threads);
+      const bool settled =
+          at_.window > kFirstWindow && within.ess >= kWarmEssPerChain * options_.chains;
+      const bool several = at_.peaks.found.size() > 1;
+      const Verdict verdict = several ? within : screen(chains_.window(), options_.threads);
+      note(verdict);
+      if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
+      const bool searches = !at_.searched && (settled || 2 * at_.window >= kLongestWindow);
+      if (searches && !search(deadline)) break;
+      chains_.window().clear();
+      if (searches && at_.peaks.found.size() > 1) {
+        at_.window /= 2;  // The chains have been moved, and need a window of the same length.
+      } else if (at_.searched && verdict.ess >= enough) {
+        return static_cast<double>(at_.window) * options_.chains / verdict.ess;
+      }
+    }
+    return 1;
+  }
+
+  void warm_up() {
+    const double autocorrelation_time = run_windows();
+    at_.warming_up = false;
+    at_.rounds = at_.kept_rounds;
+    if (at_.kept_rounds == 0) {
+      at_.thinning = options_.thinning.value_or(
+          std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
+    }
+    expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
+    chains_.window().clear();
+    chains_.each([](Chain& chain) { chain.end_warm_up(); });
+    // A short run is not diagnosed early, which would be much of its cost. A long one is, so that
+    // its progress can be shown.
+    constexpr double kWorkBeforeDiagnosis = 3e8;
+    const double soon = kWorkBeforeDiagnosis / chains_.round_work() / at_.thinning;
+    at_.wanted = std::max<double>(std::max(kFirstDiagnosis, samples()),
+                                  std::min(soon, expected_samples_ / 2));
+    progress_ = {};
+  }
+
+  void refuse_if_stuck(int column) const {
+    for (const auto& trace : chains_.window().traces(column)) {
+      if (std::adjacent_find(trace.begin(), trace.end(), std::not_equal_to()) != trace.end())
+        return;
+    }
+    throw InputError(fmt::format(
+        "{} is free but never changed: no move reaches it. Remove mcmc.moves, or fix its value",
+        chains_.traces().name(column)));
+  }
+
+  void sample() {
+    sampling_start_ = seconds();
+    first_round_ = at_.rounds;
+    result_.ending = sample_until_done();
+    if (cut_short_ && result_.ending != Ending::kCancelled) result_.ending = Ending::kOutOfTime;
+    if (latest_.is_null() || result_.ending == Ending::kCancelled ||
+        result_.ending == Ending::kOutOfTime) {
+      return;
+    }
+    // An extension starts from the last pause, and so repeats the end of this run exactly.
+    latest_["position"]["published"] = samples();
+    sink_.checkpoint(latest_);
+  }
+
+  Ending sample_until_done() {
+    const auto room = static_cast<std::int64_t>(std::max<double>(
+        kFirstDiagnosis, kMostValues / options_.chains / (1 + chains_.traces().column_count())));
+    const std::int64_t most =
+        options_.samples ? std::min<std::int64_t>(room, *options_.samples) : room;
+    for (;;) {
+      const std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
+      if (!advance(goal * at_.thinning, at_.thinning, options_.max_seconds.value_or(kInfinity))) {
+        return result_.ending == Ending::kCancelled ? Ending::kCancelled : Ending::kOutOfTime;
+      }
+      if (options_.samples == goal) return Ending::kSamplesDone;
+      const double shortfall = diagnose_shortfall();
+      if (!result_.mixing.empty()) return Ending::kConverged;
+      if (is_stranded()) return Ending::kStranded;
+      if (goal == most) return Ending::kOutOfRoom;
+      const double growth = options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, 2.0);
+      at_.wanted = static_cast<double>(goal) * growth;
+      expected_samples_ = std::max(at_.wanted, static_cast<double>(goal) * shortfall);
+    }
+  }
+
+  // The factor by which the run must still grow. Keeps the diagnostics if it has converged.
+  double diagnose_shortfall() {
+    Verdict verdict = screen(chains_.traces(), options_.threads);
+    const double for_peaks = peak_shortfall();
+    if (passes(verdict) && for_peaks <= 1 && !options_.samples) {
+      std::vector<Mixing> mixing = diagnose_all(chains_.traces(), options_.threads);
+      verdict = judge(chains_.traces(), mixing);
+      if (passes(verdict) && samples() >= at_.published) result_.mixing = std::move(mixing);
+    }
+    note(verdict);
+    // Both 1 / ESS and R-hat - 1 fall in inverse proportion to the length of the run.
+    return std::max({options_.target_ess / std::max(verdict.ess, 1.0),
+                     std::min(verdict.rhat - 1, 1.0) / (options_.max_rhat - 1),
+                     std::min(for_peaks, kMostWindowsForPeaks)});
+  }
+
+  // Whether each chain knows its own peak well, and no run of any sensible length would join them.
+  bool is_stranded() const {
+    const double windows = static_cast<double>(sampling_rounds()) / static_cast<double>(at_.window);
+    return !options_.samples && peak_shortfall() * windows > kMostWindowsForPeaks &&
+           screen_within_chains(chains_.traces(), options_.threads).ess >= options_.target_ess;
+  }
+
+  const SamplerOptions& options_;
+  SampleSink& sink_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  ChainSet chains_;
+  Position at_;
+  Json latest_;
+  // Whether a limit ended warm-up. Samples then give only a first look: the checkpoint stays where
+  // it was, so that a resumed run finishes warm-up and replaces them.
+  bool cut_short_ = false;
+  SamplerResult result_;
+  Progress progress_;
+  double sampling_start_ = 0;
+  std::int64_t first_round_ = 0;
+  double expected_samples_ = 0;
+};
+
+}  // namespace
+
+Json SampleSink::mark(int /*index*/) { return nullptr; }
+
+Json SampleSink::mark_after(int /*index*/, const Json& /*mark*/, std::int64_t /*samples*/) {
+  return nullptr;
+}
+
+SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
+                          SampleSink& sink, const Json* checkpoint) {
+  return Sampler(build, options, sink).run(checkpoint);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,35 @@
+#include "branch_evidence.hpp"
+
+namespace stemcrown::moves {
+
+std::vector<BranchEvidence> measure_evidence(const Parts& parts, State& state) {
+  constexpr double kStep = 0.05;
+  const RelaxedClock& clock = *parts.relaxed;
+  const std::vector<int> order = parts.tree().preorder();
+  std::vector<BranchEvidence> evidence(clock.group_count() * order.size());
+  for (PartitionLikelihood* partition : parts.partitions) {
+    partition->refresh(state);
+    const int g = clock.group_of(partition->index());
+    for (const auto& piece : partition->pieces()) {
+      for (const int v : std::span(order).subspan(1)) {
+        piece->focus(v);
+        const double length = clock.length(state, partition->index(), v);
+        const double up = piece->try_branch(length * std::exp(kStep));
+        const double down = piece->try_branch(length * std::exp(-kStep));
+        const double gradient = (up - down) / (2 * kStep);
+        // For a Poisson count, this is halfway between the curvature here and that at the maximum.
+        const double precision = gradient / 2 - (up + down) / square(kStep);
+        if (!std::isfinite(precision)) continue;
+        BranchEvidence& own = evidence[g * order.size() + v];
+        own.precision += precision;
+        own.slope += gradient + precision * clock.log_length(state, g, v);
+      }
+      piece->finish_sweep();
+    }
+  }
+  state.commit();
+  for (BranchEvidence& own : evidence) own = own.precision > 0 ? own : BranchEvidence();
+  return evidence;
+}
+
+}  // namespace stemcrown::moves

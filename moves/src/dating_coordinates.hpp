@@ -1,0 +1,44 @@
+#pragma once
+
+#include "rate_scores.hpp"
+
+namespace stemcrown::moves {
+
+/// The state of a dating model as unbounded numbers, chosen so that a change of time scale moves
+/// few of them. The root and the calibrated nodes have their log ages. Any other node has the log
+/// odds of its place below its parent, so that it follows them and stays in order. Rates are taken
+/// relative to the depth of the tree, and those of branches as RateScores.
+class DatingCoordinates {
+ public:
+  explicit DatingCoordinates(const Model& model);
+
+  /// Whether v is the root or is calibrated.
+  bool is_anchor(int v) const { return is_anchor_[v]; }
+  /// The mean log age of the internal nodes.
+  double log_depth(const State& state) const;
+
+  /// It comes before the rest, if the clock is relaxed.
+  void set_evidence(std::vector<BranchEvidence> evidence);
+  std::vector<double> get(const State& state) const;
+  void set(State& state, std::span<const double> coordinates) const;
+  /// Of the state with respect to the coordinates.
+  double log_jacobian(const State& state) const;
+
+ private:
+  struct Scalar {
+    Variable variable;
+    double upper;
+    bool per_time;
+  };
+
+  /// For each node, the age of the oldest anchor at or below it.
+  std::vector<double> floors(const State& state) const;
+
+  Parts parts_;
+  std::vector<bool> is_anchor_;
+  std::vector<int> free_nodes_;  // Parents first.
+  std::vector<Scalar> scalars_;
+  std::optional<RateScores> rate_scores_;
+};
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,235 @@
+// Where a dating model's posterior may have further peaks. Calibrations that conflict with the data
+// give one for each way of settling the conflict: a time scale that suits some calibrations and not
+// others, or rates that vary enough to suit them all.
+
+#include <map>
+
+#include "dating_coordinates.hpp"
+#include "stemcrown/mcmc/peak_crossing.hpp"
+#include "stemcrown/moves/moves.hpp"
+
+namespace stemcrown::moves {
+namespace {
+
+class DatingLandscape final : public Landscape {
+ public:
+  explicit DatingLandscape(const Model& model)
+      : parts_(model), prior_(*parts_.prior), coordinates_(model) {
+    const Tree& tree = parts_.tree();
+    for (int v = tree.tip_count(); v <= tree.root(); ++v) {
+      if (!coordinates_.is_anchor(v) || prior_.calibrated().is_fixed(v)) continue;
+      landmarks_.push_back(model.find_column(prior_.age_column(v)));
+      if (auto written = prior_.written().written_distribution(v))
+        written_.push_back({v, std::move(*written)});
+    }
+    // On a large tree the tree prior's rates would hold the time scale in place. On a small one
+    // they do not, and their normaliser would be most of the cost.
+    constexpr int kTipsThatHoldTime = 30;
+    if (tree.tip_count() > kTipsThatHoldTime) rates_in_tow_ = prior_.free_rates_per_time();
+  }
+
+  std::vector<int> landmarks() const override { return landmarks_; }
+
+  // Scales all of time so that some node has an age drawn from its calibration. Any of them could
+  // have given that scale, so its density is the sum of theirs.
+  double leap(State& state, Rng& rng) const override {
+    if (written_.empty()) return -kInfinity;
+    const auto& [v, written] = written_[draw_index(rng, static_cast<int>(written_.size()))];
+    const double jump = std::log(written.quantile(draw_uniform(rng)) / age(state, v));
+    const double back = scale_density(state);
+    double log_jacobian = scale_time(parts_, state, jump);
+    for (const Parameter* rate : rates_in_tow_) log_jacobian += rate->scale(state, -jump);
+    return log_jacobian + std::log(back / scale_density(state));
+  }
+
+  void scatter(State& state, Rng& rng, int start) const override {
+    enum Kind { kTimeScale, kOneNode, kClockLike, kAllNodes, kTimeScaleAgain, kAtRandom, kKinds };
+    const auto kind = written_.empty() ? kAtRandom : static_cast<Kind>(start % kKinds);
+    std::vector<double> ages(state.all(prior_.ages()).begin(), state.all(prior_.ages()).end());
+    std::map<int, double> wanted;
+    const int root = parts_.tree().root();
+    const auto draw = [&](const PeakedNode& own) {
+      return own.written.quantile(draw_uniform(rng));
+    };
+    if (kind == kAtRandom) {
+      const int v =
+          written_.empty() || draw_index(rng, 2) == 0
+              ? root
+              : by_conflict(state)[draw_index(rng, static_cast<int>(written_.size()))]->node;
+      wanted[v] = ages[v] * std::exp(2 * draw_uniform(rng) - 1);
+    } else if (kind == kAllNodes) {
+      for (const PeakedNode& own : written_) wanted[own.node] = draw(own);
+    } else {
+      const PeakedNode& own = *by_conflict(state)[start / kKinds % written_.size()];
+      if (kind == kClockLike && parts_.relaxed != nullptr) ages = clock_like_ages(state);
+      const int v = kind == kOneNode ? own.node : root;
+      wanted[v] = draw(own) * ages[v] / ages[own.node];
+    }
+    const bool keeps_rates = (kind == kOneNode || kind == kAllNodes) && draw_index(rng, 2) == 0;
+    move_to(state, reshape(std::move(ages), std::move(wanted)), keeps_rates);
+  }
+
+  std::vector<double> survey(State& state) const override {
+    std::vector<double> numbers;
+    if (parts_.relaxed == nullptr) return numbers;
+    for (const auto& [precision, slope] : measure_evidence(parts_, state))
+      numbers.insert(numbers.end(), {precision, slope});
+    return numbers;
+  }
+  void adopt(std::span<const double> survey) override {
+    std::vector<BranchEvidence> evidence;
+    for (std::size_t i = 0; i < survey.size(); i += 2)
+      evidence.push_back({survey[i], survey[i + 1]});
+    if (parts_.relaxed != nullptr) coordinates_.set_evidence(std::move(evidence));
+  }
+  std::vector<double> coordinates(const State& state) const override {
+    return coordinates_.get(state);
+  }
+  void set_coordinates(State& state, std::span<const double> coordinates) const override {
+    coordinates_.set(state, coordinates);
+  }
+  double log_jacobian(const State& state) const override {
+    return coordinates_.log_jacobian(state);
+  }
+
+  double leap_work() const override {
+    return parts_.age_work(parts_.tree().tip_count()) +
+           200.0 * static_cast<double>(written_.size() + 2) +
+           (rates_in_tow_.empty() ? 0 : normaliser_work());
+  }
+  double whole_work() const override {
+    return 8 * parts_.age_work(parts_.tree().tip_count()) + parts_.likelihood_work() +
+           (prior_.has_free_rates() ? normaliser_work() : 0);
+  }
+
+ private:
+  double age(const State& state, int v) const { return state.get(prior_.ages(), v); }
+  double normaliser_work() const {
+    return prior_.spec().construction == Construction::kJoint ? 0 : prior_.exact_work();
+  }
+
+  double scale_density(const State& state) const {
+    double sum = 0;
+    for (const auto& [v, written] : written_) sum += written.pdf(age(state, v)) * age(state, v);
+    return sum;
+  }
+
+  // Those that are the farthest out in their tails come first.
+  std::vector<const PeakedNode*> by_conflict(const State& state) const {
+    std::vector<const PeakedNode*> sorted;
+    sorted.reserve(written_.size());
+    for (const PeakedNode& own : written_) sorted.push_back(&own);
+    std::ranges::stable_sort(sorted, std::greater(), [&](const PeakedNode* own) {
+      return std::abs(own->written.cdf(age(state, own->node)) - 0.5);
+    });
+    return sorted;
+  }
+
+  // In proportion to each node's mean distance from its tips, with the root where it is.
+  std::vector<double> clock_like_ages(const State& state) const {
+    const Tree& tree = parts_.tree();
+    std::vector<double> heights(tree.node_count());
+    for (int v = tree.tip_count(); v <= tree.root(); ++v) {
+      for (const int child : tree.children(v)) {
+        double length = 0;
+        for (int g = 0; g < parts_.relaxed->group_count(); ++g)
+          length += std::exp(parts_.relaxed->log_length(state, g, child));
+        heights[v] += (heights[child] + (v == tree.root() ? length / 2 : length)) *
+                      tree.tips_below(child) / tree.tips_below(v);
+      }
+    }
+    const double scale = age(state, tree.root()) / heights.back();
+    for (double& height : heights) height *= scale;
+    return heights;
+  }
+
+  // Valid ages, as near as may be to those wanted. Other nodes are scaled with their parents.
+  std::vector<double> reshape(std::vector<double> ages, std::map<int, double> wanted) const {
+    constexpr double kMargin = 0.03;
+    const Tree& tree = parts_.tree();
+    const CalibratedTree& calibrated = prior_.calibrated();
+    for (const auto& [v, own] : wanted) {  // It also visits the parents that it adds.
+      if (v == tree.root()) break;
+      const int parent = tree.parent(v);
+      const double above = wanted.contains(parent) ? wanted[parent] : ages[parent];
+      if (above <= own) wanted[parent] = own * (1 + kMargin);
+    }
+    std::vector<double> factors(tree.node_count(), 1);
+    for (int v = tree.root(); v >= tree.tip_count(); --v) {
+      double low = 0;
+      double high = v == tree.root() ? kInfinity : ages[tree.parent(v)];
+      if (const int place = calibrated.skeleton_place(v); place >= 0) {
+        low = calibrated.skeleton()[place].lower;
+        high = std::min(high, calibrated.skeleton()[place].upper);
+      }
+      double own = wanted.contains(v) ? wanted[v] : ages[v] * factors[v];
+      if (own >= high) own = high - kMargin * (high - low);
+      if (own <= low) own = low + kMargin * std::min(low, high - low);
+      for (const int child : tree.children(v)) factors[child] = own / ages[v];
+      ages[v] = own;
+    }
+    return ages;
+  }
+
+  // The rates follow, so that the start is not thrown out of a narrow peak before they can adjust.
+  void move_to(State& state, std::span<const double> ages, bool keeps_rates) const {
+    const RelaxedClock* relaxed = parts_.relaxed;
+    std::vector<std::vector<double>> log_rates(keeps_rates && relaxed ? relaxed->group_count() : 0);
+    for (int g = 0; g < std::ssize(log_rates); ++g) log_rates[g] = relaxed->log_rates(state, g);
+    const double depth = coordinates_.log_depth(state);
+    for (int v = parts_.tree().tip_count(); v < std::ssize(ages); ++v)
+      state.set(prior_.ages(), v, ages[v]);
+    const double jump = coordinates_.log_depth(state) - depth;
+    for (const Parameter* rate : prior_.free_rates_per_time())
+      scale_if_allowed(state, *rate, -jump);
+    if (parts_.clock == nullptr) return;
+    const double rate = parts_.clock->rate().mean(state);
+    parts_.clock->rescale_time(state, jump);
+    if (parts_.clock->rate().log_density(state) == -kInfinity)
+      parts_.clock->rescale_time(state, -jump);
+    for (int g = 0; g < std::ssize(log_rates); ++g) {
+      for (double& own : log_rates[g]) own += std::log(parts_.clock->rate().mean(state) / rate);
+      relaxed->set_log_rates(state, g, log_rates[g]);
+    }
+    if (relaxed != nullptr && relaxed->variance().spec().is_free()) fit_variance(state, *relaxed);
+  }
+
+  static void scale_if_allowed(State& state, const Parameter& parameter, double log_factor) {
+    parameter.scale(state, log_factor);
+    if (parameter.log_density(state) == -kInfinity) parameter.scale(state, -log_factor);
+  }
+
+  static void fit_variance(State& state, const RelaxedClock& clock) {
+    constexpr int kMostSteps = 10;
+    const auto density = [&] {
+      return clock.log_density(state) + clock.variance().log_density(state);
+    };
+    for (const double step : {0.7, -0.7}) {
+      double best = density();
+      for (int i = 0; i < kMostSteps; ++i) {
+        clock.variance().scale(state, step);
+        if (const double now = density(); std::exchange(best, now) < now) continue;
+        clock.variance().scale(state, -step);
+        break;
+      }
+    }
+  }
+
+  Parts parts_;
+  const TreePrior& prior_;
+  DatingCoordinates coordinates_;
+  std::vector<int> landmarks_;
+  std::vector<PeakedNode> written_;
+  std::vector<const Parameter*> rates_in_tow_;
+};
+
+}  // namespace
+
+std::unique_ptr<Move> peak_crossing(Model& model) {
+  if (Parts(model).ages_follow_prior) return nullptr;
+  auto landscape = std::make_unique<DatingLandscape>(model);
+  if (landscape->landmarks().empty()) return nullptr;
+  return std::make_unique<PeakCrossing>(model, std::move(landscape));
+}
+
+}  // namespace stemcrown::moves

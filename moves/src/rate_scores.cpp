@@ -1,0 +1,74 @@
+#include "rate_scores.hpp"
+
+namespace stemcrown::moves {
+
+// The root's two branches have one length, so its left rate is drawn as a ratio to its right one.
+template <typename Visit>
+std::vector<double> RateScores::walk(const State& state, int group, const Visit& visit) const {
+  const Tree& tree = clock_->tree();
+  const auto [left, right] = tree.children(tree.root());
+  std::vector<RelaxedClock::RateStep> steps(tree.root());
+  std::vector<BranchEvidence> below(tree.root());  // On each log rate, from its subtree.
+  const auto add_own = [&](int v, double duration) {
+    const BranchEvidence& own = evidence_[group * tree.node_count() + v];
+    below[v].precision += own.precision;
+    below[v].slope += own.slope - own.precision * std::log(duration);
+  };
+  for (int v = 0; v < tree.root(); ++v) {
+    const RelaxedClock::RateStep& step = steps[v] = clock_->rate_step(state, group, v);
+    if (tree.parent(v) == tree.root()) continue;
+    add_own(v, clock_->duration(state, v));
+    if (!step.inherits) continue;
+    const double damping = 1 / (1 + below[v].precision * step.variance);
+    below[tree.parent(v)].precision += damping * below[v].precision;
+    below[tree.parent(v)].slope += damping * (below[v].slope - below[v].precision * step.mean);
+  }
+  const auto sighted = [&](int v, double mean, const BranchEvidence& evidence) {
+    const double variance = steps[v].variance / (1 + evidence.precision * steps[v].variance);
+    return std::array{mean + variance * (evidence.slope - evidence.precision * mean), variance};
+  };
+  const auto [left_mean, left_variance] = sighted(left, steps[left].mean, below[left]);
+  const auto [right_mean, right_variance] = sighted(right, steps[right].mean, below[right]);
+  const double split =
+      visit(left, left_mean - right_mean, std::sqrt(left_variance + right_variance));
+  add_own(right, std::exp(split) * clock_->duration(state, left) + clock_->duration(state, right));
+  below[right].precision += 1 / left_variance;
+  below[right].slope += (left_mean - split) / left_variance;
+  std::vector<double> log_rates(tree.node_count());
+  const auto descend = [&](int v, double above) {
+    const auto [mean, variance] = sighted(v, above + steps[v].mean, below[v]);
+    log_rates[v] = visit(v, mean, std::sqrt(variance));
+  };
+  descend(right, 0);
+  log_rates[left] = log_rates[right] + split;
+  for (int v = tree.root() - 1; v >= 0; --v) {
+    if (v != left && v != right) descend(v, steps[v].inherits ? log_rates[tree.parent(v)] : 0);
+  }
+  return log_rates;
+}
+
+double RateScores::get(const State& state, std::vector<double>& scores) const {
+  const auto [left, right] = clock_->tree().children(clock_->tree().root());
+  double log_jacobian = 0;
+  for (int g = 0; g < clock_->group_count(); ++g) {
+    std::vector<double> values = clock_->log_rates(state, g);
+    values[left] -= values[right];
+    walk(state, g, [&](int v, double mean, double sd) {
+      scores.push_back((values[v] - mean) / sd);
+      log_jacobian += std::log(sd);
+      return values[v];
+    });
+  }
+  return log_jacobian;
+}
+
+void RateScores::set(State& state, std::span<const double> scores) const {
+  auto score = scores.begin();
+  for (int g = 0; g < clock_->group_count(); ++g) {
+    clock_->set_log_rates(state, g, walk(state, g, [&](int, double mean, double sd) {
+                            return mean + sd * *score++;
+                          }));
+  }
+}
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,198 @@
+#include "dating/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "dating/approximation.hpp"
+#include "inputs/shift_input.hpp"
+#include "stemcrown/core/matching.hpp"
+#include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
+#include "stemcrown/likelihoods/partition.hpp"
+#include "stemcrown/moves/moves.hpp"
+#include "stemcrown/priors/components.hpp"
+
+namespace stemcrown {
+namespace {
+
+Installer read_move(const Settings& item, Context& context) {
+  if (item.is_text()) item.json() = Json{{"type", item.text()}};
+  const auto make = context.build<MoveMaker>("move", item);
+  const double frequency = item.find_number("frequency").value_or(1);
+  const std::string refusal = fmt::format("{}: this model has nothing for {} to move; remove it",
+                                          item.place(), item["type"].text());
+  return [=](Model& model) {
+    std::unique_ptr<Move> move = make(model);
+    if (!move) throw InputError(refusal);
+    model.add_move(std::move(move), frequency);
+  };
+}
+
+// A tree with polytomies cannot be dated, but it serves to check the other inputs.
+std::shared_ptr<const TreeInput> read_tree_to_date(Config& config, Problems& problems) {
+  std::shared_ptr<const TreeInput> input;
+  if (problems.attempt([&] { input = std::make_shared<TreeInput>(config, false); })) return input;
+  if (!Problems().attempt([&] { input = std::make_shared<TreeInput>(config, true); }))
+    problems.raise();
+  return input;
+}
+
+}  // namespace
+
+Analysis::Analysis(Config& config, Scope scope) : Analysis(config, scope, Problems()) {}
+
+Analysis::Analysis(Config& config, Scope scope, Problems&& problems)
+    : input_(read_tree_to_date(config, problems)) {
+  config.context().share(input_);
+  read_tree_prior(config, problems);
+  if (scope == Scope::kPosterior) {
+    partitions_ = read_data(config, *input_, problems);
+    problems.attempt([&] { read_clock(config); });
+    problems.attempt([&] { read_mcmc(config); });
+    if (config.settings().has("factors")) {
+      for (const Settings& item : config.settings()["factors"].items()) {
+        problems.attempt(
+            [&] { factors_.push_back(config.context().build<Installer>("factor", item)); });
+      }
+    }
+  }
+  problems.raise();
+  has_data_ = (!partitions_.empty() && !prior_only_) || has_likelihood_factor();
+  if (std::ranges::none_of(input_->named().lengths, [](double length) { return length > 0; }))
+    return;
+  if (scope == Scope::kPosterior && !has_data_ && !prior_only_) {
+    config.context().warnings.emplace_back(
+        "there are no data, so the ages will follow the prior alone: the tree's branch lengths are "
+        "not used. To date the tree by them, add the alignment that they came from, as \"data\": "
+        "[{\"alignment\": FILE}]");
+  } else {
+    config.context().notes.emplace_back(
+        "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
+  }
+}
+
+// A factor tells its role only once it is in a model.
+bool Analysis::has_likelihood_factor() const {
+  if (factors_.empty() || drops_all_likelihoods_) return false;
+  Model model(make_rng(0));
+  model.add_factor<TreePrior>(model, tree_prior_);
+  if (clock_) clock_(model);
+  for (const Installer& install : factors_) install(model);
+  return std::ranges::count(model.factors, Factor::Role::kLikelihood, &Factor::role) > 0;
+}
+
+void Analysis::read_tree_prior(Config& config, Problems& problems) {
+  const Settings settings = config.settings()["tree_prior"];
+  std::optional<double> origin;
+  if (settings.has("origin") && settings["origin"].is_number() && settings["origin"].number() > 0) {
+    origin = settings["origin"].number();
+  }
+  const std::vector<Calibration> calibrations = input_->read_calibrations(config, problems);
+  const std::vector<Shift> shifts = read_shifts(settings, *input_, config.context(), problems);
+  std::vector<Calibration> all = shift_bounds(tree(), shifts);
+  all.insert(all.begin(), calibrations.begin(), calibrations.end());
+  // A calibration or an origin that could not be read may be the one that limits the root.
+  if (!origin && (!problems.found().empty() || settings.has("origin"))) origin = 1e100;
+  if (!problems.attempt(
+          [&] { written_ = std::make_shared<CalibratedTree>(tree(), all, origin); })) {
+    // A stand-in, so that the remaining sections are checked too.
+    written_ = std::make_shared<CalibratedTree>(tree(), std::vector<Calibration>{}, 1.0);
+  }
+  config.context().share(written_);
+  problems.attempt([&] {
+    tree_prior_ = std::make_shared<TreePriorSpec>(TreePriorSpec{
+        written_, config.context().build<RateModel>("tree_prior", settings, "birth_death"),
+        Construction::kConditioned, input_->node_names(calibrations)});
+    if (!shifts.empty() && problems.found().empty()) {
+      tree_prior_->rates =
+          with_shifts(tree_prior_->rates, settings, *written_, shifts, config.context());
+    }
+    tree_prior_->peaked = find_peaked_nodes(*written_);
+    // The range of the ages ends where the root's tail does. A tail this long falls like a power.
+    constexpr double kEndless = 1e15;
+    if (written_->oldest_age() > kEndless * written_->time_scale()) {
+      config.context().warnings.emplace_back(
+          "the root's calibration has so long a tail that the ages have no mean or sd; read their "
+          "medians and intervals, or give the root a max");
+    }
+    const std::string construction = settings["construction"].text();
+    if (construction == "joint") tree_prior_->construction = Construction::kJoint;
+    if (construction != "matched" || !problems.found().empty()) return;
+    const RateModel& rates = tree_prior_->rates;
+    for (const int i : rates.free_entries()) {
+      settings.fail(fmt::format("the matched construction needs fixed rates; give {} a number",
+                                rates.entries[i].spec.name));
+    }
+    tree_prior_->written = written_;
+    tree_prior_->calibrated = std::make_shared<CalibratedTree>(
+        match_calibrations(*written_, rates.make(rates.medians())));
+  });
+}
+
+void Analysis::read_clock(Config& config) {
+  Settings& settings = config.settings();
+  if (settings["data"].items().empty() && !settings.has("clock")) return;
+  auto names = std::make_shared<PartitionNames>();
+  for (const PartitionInput& partition : partitions_) names->names.push_back(partition.name);
+  config.context().share<PartitionNames>(std::move(names));
+  settings.fill("clock", "{}");
+  clock_ = config.context().build<Installer>("clock", settings["clock"], "lognormal");
+}
+
+void Analysis::read_mcmc(Config& config) {
+  Settings settings = config.section("mcmc", mcmc_options());
+  sampler_options_.chains = settings["chains"].integer();
+  sampler_options_.target_ess = settings["target_ess"].number();
+  sampler_options_.max_seconds = settings.find_number("max_seconds");
+  if (settings.has("samples")) sampler_options_.samples = settings["samples"].integer();
+  if (settings.has("thinning")) sampler_options_.thinning = settings["thinning"].integer();
+  sampler_options_.seed = config.seed();
+  prior_only_ = settings["prior_only"].flag();
+  if (prior_only_ && config.settings().has("factors")) {
+    settings.fill("prior_only_drops", R"("all")");
+    drops_all_likelihoods_ = settings["prior_only_drops"].text() == "all";
+  }
+  if (!settings.has("moves")) {
+    moves_.push_back(moves::automatic());
+  } else if (settings["moves"].items().empty()) {
+    settings["moves"].fail("is empty; remove it for the automatic choice");
+  }
+  for (const char* key : {"moves", "extra_moves"}) {
+    if (!settings.has(key)) continue;
+    for (const Settings& item : settings[key].items())
+      moves_.push_back(read_move(item, config.context()));
+  }
+}
+
+bool Analysis::needs_fit() const {
+  return !prior_only_ && std::ranges::any_of(partitions_, [](const PartitionInput& partition) {
+    return partition.approximate && !partition.fit;
+  });
+}
+
+void Analysis::fit(Config& config, int threads) {
+  fit_approximations(
+      partitions_, *input_, [this](Model& model) { build(model); }, config.context(), threads);
+}
+
+void Analysis::build(Model& model) const {
+  model.uses_likelihoods = !drops_all_likelihoods_;
+  model.add_factor<TreePrior>(model, tree_prior_);
+  if (clock_) clock_(model);
+  for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {
+    const PartitionInput& partition = partitions_[i];
+    if (partition.approximation) {
+      add_approximate_partition(model, partition.name, static_cast<int>(i),
+                                *partition.approximation);
+      continue;
+    }
+    const std::string suffix = partitions_.size() > 1 ? "(" + partition.name + ")" : "";
+    add_sequence_partition(model, partition.name, suffix, static_cast<int>(i), partition.patterns,
+                           partition.model);
+  }
+  for (const Installer& install : factors_) install(model);
+  scale_clock_to_data(model);
+  for (const Installer& install : moves_) install(model);
+}
+
+}  // namespace stemcrown

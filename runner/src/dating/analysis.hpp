@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "inputs/data_input.hpp"
+#include "stemcrown/priors/tree_prior.hpp"
+
+namespace stemcrown {
+
+/// A dating analysis, read from a config and found to be sound.
+class Analysis {
+ public:
+  enum class Scope { kPrior, kPosterior };
+
+  /// Throws one InputError with every problem found. The prior alone needs no data.
+  Analysis(Config& config, Scope scope);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+
+  const TreeInput& input() const { return *input_; }
+  const Tree& tree() const { return input_->tree(); }
+  const TreePriorSpec& tree_prior() const { return *tree_prior_; }
+  /// The calibrations as the user wrote them. Under `matched`, tree_prior() has others.
+  const CalibratedTree& written() const { return *written_; }
+  const std::vector<PartitionInput>& partitions() const { return partitions_; }
+  const SamplerOptions& sampler_options() const { return sampler_options_; }
+
+  /// Whether any likelihood counts. If not, a run samples the prior.
+  bool has_data() const { return has_data_; }
+  /// Whether an alignment is still to be approximated.
+  bool needs_fit() const;
+  /// Approximates those alignments, which may take long. It comes before build().
+  void fit(Config& config, int threads);
+
+  /// Sets up one chain.
+  void build(Model& model) const;
+
+ private:
+  Analysis(Config& config, Scope scope, Problems&& problems);
+
+  void read_tree_prior(Config& config, Problems& problems);
+  void read_clock(Config& config);
+  void read_mcmc(Config& config);
+  bool has_likelihood_factor() const;
+
+  std::shared_ptr<const TreeInput> input_;
+  std::shared_ptr<const CalibratedTree> written_;
+  std::shared_ptr<TreePriorSpec> tree_prior_;
+  std::vector<PartitionInput> partitions_;
+  bool has_data_ = false;
+  bool prior_only_ = false;
+  bool drops_all_likelihoods_ = false;
+  Installer clock_;
+  std::vector<Installer> factors_;
+  std::vector<Installer> moves_;
+  SamplerOptions sampler_options_;
+};
+
+}  // namespace stemcrown

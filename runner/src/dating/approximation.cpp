@@ -1,0 +1,165 @@
+#include "dating/approximation.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "dating/pilot_chain.hpp"
+#include "stemcrown/core/parallel.hpp"
+#include "stemcrown/io/output/hessian_writer.hpp"
+#include "stemcrown/likelihoods/hessian/checked_approximation.hpp"
+
+namespace stemcrown {
+namespace {
+
+constexpr const char* kHessianFile = "in.BV";
+
+using CheckedApproximations = std::vector<std::optional<CheckedApproximation>>;
+
+// Returns nothing for the plain quadratic, which is then complete.
+std::optional<CheckedApproximation> fit_one_partition(PartitionInput& partition,
+                                                      const TreeInput& tree) {
+  partition.fit = std::make_shared<const PartitionFit>(
+      fit_partition(*partition.patterns, partition.model, tree.tip_names(),
+                    fmt::format("{} ({})", partition.place, partition.name)));
+  const PartitionFit& fit = *partition.fit;
+  if (partition.plain) {
+    partition.approximation = Approximation{{std::make_shared<const QuadraticSurface>(
+        tree.tree(), fit.block, fit.tip_of_node, partition.patterns->state_count())}};
+    return std::nullopt;
+  }
+  CheckedApproximation checked(partition.patterns, partition.model, fit, tree.tip_names());
+  partition.approximation = checked.result();
+  return checked;
+}
+
+// Moves the approximations to where the posterior lies, which moves with them. One that does not
+// come to rest gives way to the exact likelihood.
+void follow_posterior(std::vector<PartitionInput>& partitions, CheckedApproximations& checked,
+                      const ModelBuilder& build, int threads) {
+  constexpr int kPatience = 8;
+  PilotChain pilot;
+  std::atomic<bool> is_moving =
+      std::ranges::any_of(checked, [](const auto& one) { return one && one->result(); });
+  for (int pass = 1; is_moving; ++pass) {
+    is_moving = false;
+    const std::vector<std::vector<double>> lengths = pilot.mean_lengths(build, threads);
+    parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
+      if (!checked[i]) return;
+      if (!checked[i]->follow(lengths[i])) {
+        is_moving = true;
+        if (pass >= kPatience) checked[i]->give_up();
+      }
+      partitions[i].approximation = checked[i]->result();
+    });
+  }
+}
+
+void warn_of_plain_fit(const PartitionInput& partition, Context& context) {
+  pass_on_remarks(*partition.approximation->surfaces[0], context);
+  if (partition.fit->converged && !partition.fit->degenerate) return;
+  context.warnings.push_back(fmt::format(
+      "{}: {}, so the data may be too few for this model and the dates may be off; the exact "
+      "likelihood needs no fit",
+      partition.fit->block.place,
+      partition.fit->converged ? "a parameter of the fit ran to the end of its range"
+                               : "the fit stopped short of the maximum"));
+}
+
+double exact_sites(const PartitionInput& partition) {
+  if (!partition.approximation) return partition.sites;
+  const auto& patterns = partition.approximation->exact_patterns;
+  return patterns ? patterns->site_count() : 0;
+}
+
+void note_exact_sites(const PartitionInput& partition, Context& context) {
+  const double sites = exact_sites(partition);
+  if (sites == 0 && partition.approximation->surfaces.size() == 1) return;
+  const std::vector<std::string> branches = poorly_informed_branches(*partition.fit);
+  std::string remedy = "the exact likelihood is used";
+  if (partition.approximation) {
+    remedy = sites > 0 ? fmt::format("{:.0f} sites are evaluated exactly", sites)
+                       : "the sites are grouped by their gaps";
+  }
+  context.notes.push_back(fmt::format(
+      "{}: one quadratic does not suit {}, so {}. {} cannot hold that, and dates made from it may "
+      "be off",
+      partition.fit->block.place,
+      branches.empty() ? "these data" : "the branches above " + short_list(branches), remedy,
+      kHessianFile));
+}
+
+Record fit_record(const PartitionInput& partition) {
+  const PartitionFit& fit = *partition.fit;
+  Record model = Record::object();
+  for (const SubstitutionSpec::Exchange& exchange : partition.model.exchanges) {
+    if (partition.model.exchanges.size() > 1 || exchange.places.size() > 1) {
+      model["exchangeabilities"] = fit.parameters.exchangeabilities;
+    } else {
+      model[exchange.spec.name] = fit.parameters.exchangeabilities[exchange.places[0][0]];
+    }
+  }
+  model["frequencies"] = fit.parameters.frequencies;
+  model["gamma_categories"] = fit.parameters.gamma_categories;
+  if (fit.parameters.gamma_categories > 1) model["gamma_shape"] = fit.parameters.gamma_shape;
+  return {{"name", partition.name},
+          {"sequences", (fit.block.lengths.size() + 3) / 2},
+          {"sites", partition.sites},
+          {"exact_sites", exact_sites(partition)},
+          {"log_likelihood", fit.log_likelihood},
+          {"model", model},
+          {"iterations", fit.iterations},
+          {"converged", fit.converged}};
+}
+
+}  // namespace
+
+void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
+                          const ResultFolder& folder) {
+  const std::filesystem::path path = request.out / kHessianFile;
+  if (!analysis.needs_fit() || !std::filesystem::exists(path)) return;
+  for (const Settings& entry : config.settings()["data"].items()) {
+    if (entry.has("hessian") && equivalent(config.context().path(entry["hessian"]), path)) {
+      entry["hessian"].fail("is the file that this run would write; choose another --out");
+    }
+  }
+  if (request.overwrite || folder.resumes()) return;
+  throw InputError(
+      fmt::format("{} exists; choose another folder with --out, or replace it with --overwrite",
+                  path.string()));
+}
+
+void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
+                        const ModelBuilder& build, Context& context, int threads) {
+  std::vector<Problems> faults(partitions.size());
+  CheckedApproximations checked(partitions.size());
+  parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
+    if (!partitions[i].approximate || partitions[i].fit) return;
+    faults[i].attempt([&] { checked[i] = fit_one_partition(partitions[i], tree); });
+  });
+  Problems problems;
+  for (const Problems& fault : faults) problems.attempt([&] { fault.raise(); });
+  problems.raise();
+  follow_posterior(partitions, checked, build, threads);
+  for (PartitionInput& partition : partitions) {
+    if (!partition.fit) continue;
+    (partition.plain ? warn_of_plain_fit : note_exact_sites)(partition, context);
+    if (partition.approximation) partition.patterns.reset();
+  }
+}
+
+void write_approximations(const Analysis& analysis, const ResultFolder& folder,
+                          SummaryFile& summary) {
+  std::string text;
+  Record records = Record::array();
+  for (const PartitionInput& partition : analysis.partitions()) {
+    if (!partition.fit) continue;
+    append_hessian(text, partition.fit->block);
+    records.push_back(fit_record(partition));
+  }
+  if (records.empty()) return;
+  folder.write(kHessianFile, text);
+  summary.add("fits", records);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,169 @@
+#include "dating/chain_files.hpp"
+
+#include <fmt/format.h>
+
+#include "stemcrown/core/version.hpp"
+#include "stemcrown/io/output/trace_log.hpp"
+#include "stemcrown/mcmc/stored.hpp"
+
+namespace stemcrown {
+namespace {
+
+constexpr std::array kLogTotals{"posterior", "likelihood", "prior"};
+
+std::vector<std::string> log_names(const std::vector<Column>& columns) {
+  std::vector<std::string> names(kLogTotals.begin(), kLogTotals.end());
+  for (const Column& column : columns) names.push_back(column.name);
+  return names;
+}
+
+}  // namespace
+
+ChainFiles::ChainFiles(const Analysis& analysis, const Cluster& cluster, const ResultFolder& folder,
+                       std::function<void()> open_folder, Checkpoint& checkpoint,
+                       Listener& listener)
+    : analysis_(analysis),
+      cluster_(cluster),
+      folder_(folder),
+      open_folder_(std::move(open_folder)),
+      checkpoint_(checkpoint),
+      listener_(listener),
+      formatter_(analysis.tree(), analysis.input().tip_names()),
+      chains_(analysis.sampler_options().chains) {}
+
+std::filesystem::path ChainFiles::path(int index, const char* extension) const {
+  return folder_ / fmt::format("chain{}.{}", index + 1, extension);
+}
+
+void ChainFiles::each(const std::function<void(int)>& action) const {
+  cluster_.each(static_cast<int>(chains_.size()), 1, action);
+}
+
+void ChainFiles::open_files(int index, FileMark log, FileMark trees) {
+  chains_[index] = std::make_unique<Files>(
+      Files{ResumableFile(path(index, "log"), "", log),
+            ResumableFile(path(index, "trees"), std::string(kEndOfTrees), trees)});
+}
+
+void ChainFiles::start(const std::vector<Column>& columns) {
+  open_folder_();
+  // It comes before any other file, so that --resume can always tell whose they are.
+  if (!folder_.resumes()) checkpoint_.write(nullptr);
+  each([&](int index) {
+    if (chains_[index]) return;
+    open_files(index, {}, {});
+    const std::array comments{fmt::format(
+        "Stemcrown {}, seed {}, chain {}. Warm-up is left out, so no burn-in is needed.",
+        STEMCROWN_VERSION, analysis_.sampler_options().seed, index + 1)};
+    chains_[index]->log.append(log_header(comments, log_names(columns)));
+    chains_[index]->trees.append(formatter_.header());
+  });
+}
+
+void ChainFiles::sample(int index, Chain& chain, std::int64_t round,
+                        std::span<const double> columns) {
+  Files& files = *chains_[index];
+  if (files.prior == nullptr) {
+    files.prior = chain.model().find<TreePrior>();
+    files.clock = chain.model().find<Clock>();
+    files.rate_sums.resize(files.clock == nullptr ? 0 : analysis_.tree().node_count());
+  }
+  const double prior = chain.log_prior();
+  const double likelihood = chain.log_likelihood();
+  files.row.assign({prior + likelihood, likelihood, prior});
+  files.row.insert(files.row.end(), columns.begin(), columns.end());
+  append_log_row(files.rows, round, files.row);
+
+  if (files.clock != nullptr) files.clock->branch_rates(chain.state(), files.rates);
+  for (std::size_t v = 0; v < files.rates.size(); ++v) files.rate_sums[v] += files.rates[v];
+  formatter_.format_sample(files.lines, round, chain.state().all(files.prior->ages()), files.rates);
+  constexpr std::size_t kLargestBatch = 1 << 20;
+  if (files.lines.size() > kLargestBatch) flush(index);
+}
+
+void ChainFiles::flush(int index) {
+  Files& files = *chains_[index];
+  files.log.append(files.rows);
+  files.trees.append(files.lines);
+  files.rows.clear();
+  files.lines.clear();
+}
+
+void ChainFiles::checkpoint(const Json& state) {
+  each([&](int index) {
+    chains_[index]->log.sync();
+    chains_[index]->trees.sync();
+  });
+  checkpoint_.write(state);
+}
+
+Json ChainFiles::mark(int index) {
+  const Files& files = *chains_[index];
+  return {{"log", files.log.mark()},
+          {"trees", files.trees.mark()},
+          {"rate_sums", store_numbers(files.rate_sums)}};
+}
+
+Json ChainFiles::mark_after(int index, const Json& mark, std::int64_t samples) {
+  const auto marked_log = mark.at("log").get<FileMark>();
+  const auto marked_trees = mark.at("trees").get<FileMark>();
+  std::int64_t missing = samples;
+  read_marked(path(index, "log"), marked_log,
+              [&](std::string_view line) { missing -= parse_log_row(line).empty() ? 0 : 1; });
+  std::vector<double> sums = load_numbers(mark.at("rate_sums"));
+  const auto log = read_past_mark(path(index, "log"), marked_log, missing,
+                                  [](std::string_view row) { return !parse_log_row(row).empty(); });
+  const auto trees =
+      read_past_mark(path(index, "trees"), marked_trees, missing, [&](std::string_view line) {
+        const std::vector<double> rates = formatter_.parse_rates(line);
+        sums.resize(rates.size());
+        for (std::size_t v = 0; v < rates.size(); ++v) sums[v] += rates[v];
+        return line.starts_with("tree ");
+      });
+  if (!log || !trees) return nullptr;
+  return {{"log", *log}, {"trees", *trees}, {"rate_sums", store_numbers(sums)}};
+}
+
+std::vector<double> ChainFiles::read_back(int index, const Json& mark,
+                                          const std::vector<Column>& columns) {
+  if (cluster_.owns(index)) read_marked(path(index, "trees"), mark.at("trees").get<FileMark>());
+  const std::string header = log_header({}, log_names(columns));
+  bool has_header = false;
+  std::vector<double> samples;
+  read_marked(path(index, "log"), mark.at("log").get<FileMark>(), [&](std::string_view line) {
+    has_header = has_header || line == std::string_view(header).substr(0, header.size() - 1);
+    const std::vector<double> row = parse_log_row(line);
+    if (row.size() > kLogTotals.size())
+      samples.insert(samples.end(), row.begin() + kLogTotals.size(), row.end());
+  });
+  expect_same_model(has_header);
+  return samples;
+}
+
+void ChainFiles::rewind(int index, const Json& mark) {
+  open_files(index, mark.at("log").get<FileMark>(), mark.at("trees").get<FileMark>());
+  chains_[index]->rate_sums = load_numbers(mark.at("rate_sums"));
+  flush(index);
+}
+
+void ChainFiles::close() {
+  each([&](int index) {
+    chains_[index]->log.close();
+    chains_[index]->trees.close();
+  });
+}
+
+std::vector<double> ChainFiles::mean_rates(std::size_t samples_per_chain) const {
+  const auto sums_of = [&](int index) { return to_bytes(chains_[index]->rate_sums); };
+  std::vector<double> means;
+  for (const std::string& bytes : cluster_.map(static_cast<int>(chains_.size()), 1, sums_of)) {
+    const std::vector<double> sums = from_bytes(bytes);
+    means.resize(sums.size());
+    for (std::size_t v = 0; v < means.size(); ++v) {
+      means[v] += sums[v] / static_cast<double>(samples_per_chain * chains_.size());
+    }
+  }
+  return means;
+}
+
+}  // namespace stemcrown

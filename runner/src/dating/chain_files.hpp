@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dating/analysis.hpp"
+#include "results/checkpoint.hpp"
+#include "stemcrown/io/output/nexus_trees.hpp"
+#include "stemcrown/priors/clock.hpp"
+
+namespace stemcrown {
+
+/// Writes each chain's samples to chainN.log and chainN.trees as they come, and the checkpoints.
+class ChainFiles final : public SampleSink {
+ public:
+  /// `open_folder` is called once every chain has a valid start.
+  ChainFiles(const Analysis& analysis, const Cluster& cluster, const ResultFolder& folder,
+             std::function<void()> open_folder, Checkpoint& checkpoint, Listener& listener);
+
+  void start(const std::vector<Column>& columns) override;
+  void sample(int index, Chain& chain, std::int64_t round,
+              std::span<const double> columns) override;
+  void flush(int index) override;
+  void progress(const Progress& progress) override { listener_.progress(progress); }
+  bool cancelled() override { return listener_.cancelled(); }
+
+  bool keeps_checkpoints() const override { return true; }
+  bool checkpoint_is_due() override { return checkpoint_.is_due(); }
+  void checkpoint(const Json& state) override;
+  Json mark(int index) override;
+  Json mark_after(int index, const Json& mark, std::int64_t samples) override;
+  std::vector<double> read_back(int index, const Json& mark,
+                                const std::vector<Column>& columns) override;
+  void rewind(int index, const Json& mark) override;
+
+  void close();
+  /// The posterior mean rate of each branch. Empty without a clock.
+  std::vector<double> mean_rates(std::size_t samples_per_chain) const;
+
+ private:
+  struct Files {
+    ResumableFile log;
+    ResumableFile trees;
+    std::vector<double> rate_sums{};
+    std::string rows{};
+    std::string lines{};
+    const TreePrior* prior = nullptr;
+    const Clock* clock = nullptr;
+    std::vector<double> row{};
+    std::vector<double> rates{};
+  };
+
+  std::filesystem::path path(int index, const char* extension) const;
+  void open_files(int index, FileMark log, FileMark trees);
+  void each(const std::function<void(int)>& action) const;
+
+  const Analysis& analysis_;
+  const Cluster& cluster_;
+  const ResultFolder& folder_;
+  std::function<void()> open_folder_;
+  Checkpoint& checkpoint_;
+  Listener& listener_;
+  TreeFormatter formatter_;
+  std::vector<std::unique_ptr<Files>> chains_;  // Null if of another process.
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "dating/calibration_report.hpp"
+
+namespace stemcrown {
+
+/// report.html of `run` and `prior`.
+class DatingReport {
+ public:
+  DatingReport(const Analysis& analysis, Config& config);
+
+  /// Keeps the density of v if a figure needs it. Threads may give different nodes.
+  void offer_density(int v, const std::function<report::Curve()>& make);
+
+  /// `ages` has one entry per internal node.
+  report::Page of_prior(std::span<const Summary> ages, const CalibrationReport& calibrations) const;
+  /// `summaries` has one entry per column. There is at least one sample.
+  report::Page of_run(const SamplerResult& result, std::span<const Summary> summaries,
+                      const CalibrationReport& calibrations, const std::string& verdict) const;
+
+ private:
+  void add_tree(report::Page& page, std::span<const Summary> ages) const;
+  void add_calibrations(report::Page& page, const CalibrationReport& calibrations,
+                        std::span<const Summary> posterior) const;
+  void add_lineages(report::Page& page, std::span<const Summary> ages) const;
+  std::string age_label() const;
+
+  const Analysis& analysis_;
+  Config& config_;
+  std::vector<int> calibrated_;
+  report::TreeView view_;
+  std::map<int, report::Curve> densities_;
+};
+
+}  // namespace stemcrown

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "results/results.hpp"
+
+namespace stemcrown {
+
+/// Whether a run has converged and, if not, why and what to do.
+std::string verdict_text(const SamplerResult& result, const SamplerOptions& options);
+
+/// Adds the posterior's peaks to the summary and warns of them, if it has several that matter.
+void report_peaks(const SamplerResult& result, SummaryFile& file, Listener& listener);
+
+}  // namespace stemcrown

@@ -1,0 +1,182 @@
+#include "experiments/simulator.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "inputs/shift_input.hpp"
+#include "section_checks.hpp"
+#include "stemcrown/io/output/newick.hpp"
+#include "stemcrown/io/rooted_tree.hpp"
+#include "stemcrown/priors/components.hpp"
+#include "stemcrown/simulation/branch_rates.hpp"
+#include "stemcrown/simulation/sequences.hpp"
+
+namespace stemcrown {
+namespace {
+
+double draw_parameter(const ParameterSpec& spec, std::map<std::string, double>& record, Rng& rng,
+                      const std::string& suffix = {}) {
+  if (!spec.is_free()) return spec.value;
+  return record[spec.name + suffix] = spec.quantile(draw_uniform(rng));
+}
+
+// The default priors of rates depend on the number of tips and on the time scale.
+std::shared_ptr<const CalibratedTree> stand_in_tree(const TreeRecipe& recipe) {
+  const std::vector<double> ages(recipe.tips.value_or(2) - 1, 1);
+  return std::make_shared<CalibratedTree>(join_neighbours(ages).tree, std::vector<Calibration>{},
+                                          recipe.start);
+}
+
+}  // namespace
+
+std::vector<std::string> Replicate::taxa(int v) const {
+  const Tree& shape = tree.dated.tree;
+  if (shape.is_tip(v)) return {names[v]};
+  const auto [first, second] = spanning_taxa(shape, names, v);
+  return {first, second};
+}
+
+std::string Replicate::newick(bool with_durations) const {
+  const auto& [shape, ages] = tree.dated;
+  return to_newick(shape, names,
+                   with_durations ? lengths_from_rates(shape, ages, strict_rates(shape, 1))
+                                  : std::vector<double>());
+}
+
+Simulator::Simulator(Config& config) {
+  Context& context = config.context();
+  Settings settings = config.section("simulate", simulate_options());
+  const Settings tree_prior = config.settings()["tree_prior"];
+  if (settings.has("root_age") == tree_prior.has("origin")) {
+    settings.fail(
+        "say when the process starts, with either simulate.root_age or tree_prior.origin");
+  }
+  recipe_.from_root = settings.has("root_age");
+  const Settings start = recipe_.from_root ? settings["root_age"] : tree_prior["origin"];
+  start.check_range(Option::kPositive);
+  recipe_.start = start.number();
+  recipe_.min_tips = settings["min_tips"].integer();
+  recipe_.max_tips = settings["max_tips"].integer();
+  if (recipe_.min_tips > recipe_.max_tips) settings["min_tips"].fail("is above max_tips; lower it");
+  if (settings.has("tips")) {
+    recipe_.tips = settings["tips"].integer();
+  } else if (!tree_prior.has("birth")) {
+    settings.fail("give the number of tips, or a tree_prior.birth from which it follows");
+  }
+  if (tree_prior.has("shifts"))
+    tree_prior["shifts"].fail("a simulated tree has no taxa yet; use simulate.shifts");
+  context.share(stand_in_tree(recipe_));
+  processes_.push_back(context.build<RateModel>("tree_prior", tree_prior, "birth_death"));
+  for (Settings& shift : settings["shifts"].items()) {
+    shift.validate(simulated_shift_options());
+    if (!(shift["age"].number() < recipe_.start))
+      shift["age"].fail("must be younger than the start of the process");
+    recipe_.shifts.push_back({shift["age"].number(), nullptr});
+    processes_.push_back(read_shifted_process(shift, tree_prior, context));
+  }
+  calibrations_ = settings["calibrations"].integer();
+  width_ = settings["calibration_width"].number() * recipe_.start;
+  sites_ = settings["sites"].integer();
+  if (sites_ > 0 || config.settings().has("clock")) read_clock(config);
+  if (sites_ > 0) {
+    settings.fill("model", "{}");
+    model_ = context.build<SubstitutionSpec>("model", settings["model"], "gtr");
+  }
+  written_ = config.settings().json();
+}
+
+void Simulator::read_clock(Config& config) {
+  config.settings().fill("clock", "{}");
+  const Settings clock = config.settings()["clock"];
+  config.context().share<PartitionNames>(std::make_shared<PartitionNames>());
+  config.context().build<Installer>("clock", clock, "lognormal");
+  clock_ = clock["type"].text();
+  if (clock_ != "strict" && clock_ != "lognormal" && clock_ != "autocorrelated") {
+    clock["type"].fail("cannot be simulated; use strict, lognormal or autocorrelated");
+  }
+  rate_ = read_parameter(clock["rate"], config.context(), "rate");
+  if (clock.has("variance"))
+    variance_ = read_parameter(clock["variance"], config.context(), "variance");
+}
+
+Replicate Simulator::make(Rng& rng, bool control) const {
+  TreeRecipe recipe = recipe_;
+  std::map<std::string, double> parameters;
+  for (std::size_t i = 0; i < (control ? 1 : processes_.size()); ++i) {
+    std::vector<double> values;
+    for (const auto& entry : processes_[i].entries) {
+      values.push_back(
+          draw_parameter(entry.spec, parameters, rng, i == 0 ? "" : fmt::format("(shift{})", i)));
+    }
+    (i == 0 ? recipe.process : recipe.shifts[i - 1].process) = processes_[i].make(values);
+  }
+  Replicate replicate{simulate_tree(recipe, rng), {}, std::move(parameters)};
+  const auto& [tree, ages] = replicate.tree.dated;
+  for (int tip = 1; tip <= tree.tip_count(); ++tip)
+    replicate.names.push_back(fmt::format("t{}", tip));
+  add_calibrations(replicate, rng);
+  if (clock_.empty()) return replicate;
+  const double rate = draw_parameter(rate_, replicate.parameters, rng);
+  const double variance = draw_parameter(variance_, replicate.parameters, rng);
+  replicate.rates = clock_ == "autocorrelated"
+                        ? simulate_autocorrelated_rates(tree, ages, rate, variance, rng)
+                        : simulate_lognormal_rates(tree, rate, variance, rng);
+  if (sites_ > 0) add_sequences(replicate, rng);
+  return replicate;
+}
+
+// The true age lies anywhere in its bounds with equal chance, so that the bounds say no more than
+// a flat calibration does.
+void Simulator::add_calibrations(Replicate& replicate, Rng& rng) const {
+  const DatedTree& dated = replicate.tree.dated;
+  std::vector<int> nodes(dated.tree.tip_count() - 1);
+  std::iota(nodes.rbegin(), nodes.rend(), dated.tree.tip_count());
+  const auto available = static_cast<int>(nodes.size());
+  const int required = recipe_.from_root ? 1 : 0;
+  for (int i = 0; i < std::clamp(calibrations_, required, available); ++i) {
+    if (i >= required) std::swap(nodes[i], nodes[i + draw_index(rng, available - i)]);
+    const double low = dated.ages[nodes[i]] - draw_uniform(rng) * width_;
+    replicate.calibrations.push_back(
+        {{"taxa", replicate.taxa(nodes[i])}, {"min", std::max(low, 0.0)}, {"max", low + width_}});
+  }
+}
+
+void Simulator::add_sequences(Replicate& replicate, Rng& rng) const {
+  constexpr double kMostLetters = 2e9;
+  const auto& [tree, ages] = replicate.tree.dated;
+  if (1.0 * sites_ * tree.tip_count() > kMostLetters) {
+    throw InputError("the alignment would exceed 2 GB; lower simulate.sites or simulate.max_tips");
+  }
+  SubstitutionParameters values = model_.base;
+  if (values.frequencies.empty())
+    values.frequencies.assign(model_.alphabet == Alphabet::kDna ? 4 : 20, 1);
+  for (const SubstitutionSpec::Slot& slot : model_.slots()) {
+    slot.set(values, slot.is_share() ? draw_exponential(rng)
+                                     : draw_parameter(slot.spec, replicate.parameters, rng));
+  }
+  replicate.alignment = simulate_sequences(tree, lengths_from_rates(tree, ages, replicate.rates),
+                                           values, sites_, rng);
+  replicate.alignment->names = replicate.names;
+}
+
+Json Simulator::dating_config(const Replicate& replicate, const std::string& alignment_path) const {
+  Json config{{"tree", replicate.newick(false)}, {"calibrations", replicate.calibrations}};
+  for (const char* key :
+       {"format", "tree_prior", "clock", "mcmc", "prior", "time_unit", "plugins"}) {
+    if (written_.contains(key)) config[key] = written_[key];
+  }
+  for (std::size_t i = 0; i < replicate.tree.shifted.size(); ++i) {
+    Json shift = written_["simulate"]["shifts"][i];
+    shift["taxa"] = replicate.taxa(replicate.tree.shifted[i]);
+    config["tree_prior"]["shifts"].push_back(shift);
+  }
+  if (replicate.alignment)
+    config["data"].push_back(
+        {{"alignment", alignment_path}, {"model", written_["simulate"]["model"]}});
+  return config;
+}
+
+void check_simulation(Config& config) { const Simulator simulator(config); }
+
+}  // namespace stemcrown

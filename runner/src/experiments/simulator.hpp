@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "config/config.hpp"
+#include "stemcrown/likelihoods/substitution_spec.hpp"
+#include "stemcrown/priors/rate_model.hpp"
+#include "stemcrown/simulation/shifted_trees.hpp"
+
+namespace stemcrown {
+
+struct Replicate {
+  ShiftedTree tree;
+  std::vector<std::string> names{};  ///< Of the tips.
+  std::map<std::string, double> parameters{};
+  std::vector<double> rates{};  ///< By node; empty without a clock.
+  std::optional<Alignment> alignment{};
+  Json calibrations = Json::array();
+
+  /// Two tips whose common ancestor is v, or the tip itself.
+  std::vector<std::string> taxa(int v) const;
+  std::string newick(bool with_durations) const;
+};
+
+/// What a config's `simulate`, `tree_prior` and `clock` describe. Parameters that are densities are
+/// drawn anew for each replicate. Threads may share it.
+class Simulator {
+ public:
+  explicit Simulator(Config& config);
+
+  const TreeRecipe& recipe() const { return recipe_; }
+  bool makes_inputs() const { return calibrations_ > 0 || sites_ > 0; }
+
+  /// A `control` has the lineages of the shifts picked, but left as they are.
+  Replicate make(Rng& rng, bool control = false) const;
+  /// A config that dates the replicate under the model that made it.
+  Json dating_config(const Replicate& replicate, const std::string& alignment_path) const;
+
+ private:
+  void read_clock(Config& config);
+  void add_calibrations(Replicate& replicate, Rng& rng) const;
+  void add_sequences(Replicate& replicate, Rng& rng) const;
+
+  Json written_;  // The config, with its defaults.
+  TreeRecipe recipe_;
+  std::vector<RateModel> processes_;  // The background's, and each shift's.
+  int calibrations_ = 0;
+  double width_ = 0;
+  int sites_ = 0;
+  std::string clock_;
+  ParameterSpec rate_;
+  ParameterSpec variance_;
+  SubstitutionSpec model_;
+};
+
+}  // namespace stemcrown

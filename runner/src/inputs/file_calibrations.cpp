@@ -1,0 +1,152 @@
+#include "inputs/file_calibrations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stemcrown {
+namespace {
+
+using AssumedClade = NexusAssumptions::Clade;
+
+/// In ascending order, without those that the tree lacks.
+std::vector<int> tips_named(const std::vector<std::string>& names, const TreeInput& input) {
+  std::vector<int> tips;
+  for (const std::string& name : names) {
+    if (const auto tip = input.tips().find(name)) tips.push_back(*tip);
+  }
+  std::ranges::sort(tips);
+  return tips;
+}
+
+/// Those of `others` that descend from the common ancestor of `tips`.
+std::vector<std::string> intruders(const std::vector<int>& tips, const std::vector<int>& others,
+                                   const TreeInput& input) {
+  std::vector<std::string> names;
+  if (tips.empty()) return names;
+  const int crown = input.tree().common_ancestor(tips.front(), tips.back());
+  for (const int tip : others) {
+    if (input.tree().contains(crown, tip)) names.push_back(input.tip_names()[tip]);
+  }
+  return names;
+}
+
+[[noreturn]] void refuse_clade(const AssumedClade& clade, const std::string& problem) {
+  throw InputError(fmt::format("{}: {} {}: {}", clade.calibration.place, clade.command,
+                               clade.calibration.name, problem));
+}
+
+void check_constraint(const AssumedClade& clade, const TreeInput& input) {
+  const std::vector<int> inside = tips_named(clade.taxa, input);
+  const std::vector<int> outside = tips_named(clade.others, input);
+  const std::vector<std::string> extra = intruders(inside, outside, input);
+  if (clade.kind == AssumedClade::Kind::kForbidden) {
+    if (extra.empty() && inside.size() > 1)
+      refuse_clade(
+          clade, "the tree has this forbidden clade. Give another tree, or remove the constraint.");
+  } else if (!extra.empty() && !intruders(outside, inside, input).empty()) {
+    refuse_clade(clade,
+                 fmt::format("in the tree, the node of these taxa also holds {}. Give a tree "
+                             "that has the clade, or remove the constraint.",
+                             short_list(extra)));
+  }
+}
+
+int calibrated_node(const AssumedClade& clade, const TreeInput& input) {
+  if (clade.kind == AssumedClade::Kind::kRoot) return input.tree().root();
+  std::vector<std::string> absent = clade.taxa;
+  std::erase_if(absent,
+                [&](const std::string& name) { return input.tips().find(name).has_value(); });
+  if (!absent.empty()) {
+    refuse_clade(clade, fmt::format("the tree lacks {}, so the node may be another. Remove them "
+                                    "from the set, or remove the calibration.",
+                                    short_list(absent)));
+  }
+  const std::vector<int> tips = tips_named(clade.taxa, input);
+  if (const auto extra = intruders(tips, tips_named(clade.others, input), input); !extra.empty()) {
+    refuse_clade(clade,
+                 fmt::format("its taxa must be a clade, but in the tree their node also holds "
+                             "{}. Add those to the set, or remove the calibration.",
+                             short_list(extra)));
+  }
+  return input.tree().common_ancestor(tips.front(), tips.back());
+}
+
+void add_assumed_calibration(const AssumedClade& clade, const TreeInput& input, Context& context,
+                             std::vector<Calibration>& calibrations) {
+  Calibration own = clade.calibration;
+  own.node = calibrated_node(clade, input);
+  if (clade.kind == AssumedClade::Kind::kRoot) own.name = input.default_name(own.node);
+  for (const Calibration& other : calibrations) {
+    if (other.node != own.node) continue;
+    // The files of several genes repeat one calibration, and so may the config.
+    if (other.describe() == own.describe()) return;
+    if ((other.density && own.density) || clade.command == "PRSET") {
+      refuse_clade(clade, fmt::format("this node is also calibrated at {}, and one fossil must not "
+                                      "count twice. Remove one of the two.",
+                                      other.place));
+    }
+  }
+  context.notes.push_back(fmt::format("{}: as the file asks ({}), {} is calibrated: {}", own.place,
+                                      clade.command, own.name, own.describe()));
+  calibrations.push_back(std::move(own));
+}
+
+}  // namespace
+
+std::vector<NexusAssumptions> read_data_assumptions(Config& config) {
+  std::vector<NexusAssumptions> files;
+  std::set<std::filesystem::path> seen;
+  if (config.settings().has("tree")) seen.insert(config.settings()["tree"].text());
+  for (const Settings& entry : config.settings()["data"].items()) {
+    Problems().attempt([&] {
+      if (!entry.is_object() || !entry.has("alignment")) return;
+      const std::filesystem::path path = config.context().path(entry["alignment"]);
+      // A pipe can be read only once.
+      if (is_regular_file(path) && seen.insert(path).second)
+        files.push_back(parse_assumptions(read_text(path), path.string()));
+    });
+  }
+  return files;
+}
+
+void apply_assumptions(const NexusAssumptions& file, const TreeInput& input, Config& config,
+                       std::vector<Calibration>& calibrations, Problems& problems) {
+  Context& context = config.context();
+  std::ranges::copy(file.notes, std::back_inserter(context.notes));
+  for (const std::string& obstacle : file.obstacles) problems.add(obstacle);
+  std::vector<std::string> kept;
+  for (const int tip : tips_named(file.deleted, input)) kept.push_back(input.tip_names()[tip]);
+  if (!kept.empty()) {
+    problems.add(
+        fmt::format("{}: DELETE leaves out {}, but the tree has them. Prune the tree, or "
+                    "remove the command.",
+                    file.deleted_place, short_list(kept)));
+  }
+  const Settings& settings = config.settings();
+  if (!file.rate_place.empty() && !settings["data"].items().empty() &&
+      !(settings.has("clock") && settings["clock"].has("rate"))) {
+    problems.add(file.rate_place +
+                 ": PRSET clockratepr is not read, and the dates depend on it. Give the prior on "
+                 "the rate as clock.rate in the config, or remove it.");
+  }
+  // As in MrBayes, the prior on the tree's age gives way to the file's calibration of the root.
+  const AssumedClade* tree_age = nullptr;
+  bool has_root_age = false;
+  for (const AssumedClade& clade : file.clades) {
+    problems.attempt([&] {
+      if (!clade.is_calibrated()) {
+        check_constraint(clade, input);
+      } else if (clade.command == "PRSET") {
+        tree_age = &clade;
+      } else {
+        has_root_age |= calibrated_node(clade, input) == input.tree().root();
+        add_assumed_calibration(clade, input, context, calibrations);
+      }
+    });
+  }
+  if (tree_age != nullptr && !has_root_age)
+    problems.attempt([&] { add_assumed_calibration(*tree_age, input, context, calibrations); });
+}
+
+}  // namespace stemcrown

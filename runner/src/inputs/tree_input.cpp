@@ -1,0 +1,209 @@
+#include "inputs/tree_input.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/trim.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "inputs/calibration_table.hpp"
+#include "inputs/file_calibrations.hpp"
+#include "stemcrown/core/time_unit.hpp"
+
+namespace stemcrown {
+namespace {
+
+constexpr std::size_t kMaxCalibrations = 100'000;
+
+NamedTree read_tree(const TreeText& file, Config& config, bool resolve_polytomies) {
+  const Settings& settings = config.settings();
+  const auto& [text, source] = file;
+  const int index = settings.has("tree_index") ? settings["tree_index"].integer() : 1;
+  const ChosenTree chosen = parse_one_tree(text, source, index - 1);
+  auto& notes = config.context().notes;
+  if (chosen.tree_count > 1 && !settings.has("tree_index")) {
+    notes.push_back(fmt::format("{} holds {} trees; using the first (tree_index picks another)",
+                                source, chosen.tree_count));
+  }
+  RootingOptions options{{}, resolve_polytomies};
+  if (settings.has("outgroup")) options.outgroup = settings["outgroup"].texts();
+  NamedTree named = root_tree(chosen.tree, options);
+  notes.insert(notes.end(), named.notes.begin(), named.notes.end());
+  return named;
+}
+
+}  // namespace
+
+TreeText tree_text(Config& config) {
+  const Settings& settings = config.settings();
+  if (!settings.has("tree"))
+    settings.fail("\"tree\" is missing. A Newick or NEXUS file, or Newick text.");
+  std::string text = boost::trim_copy(settings["tree"].text());
+  if (text.starts_with('(')) return {std::move(text), settings["tree"].place()};
+  const std::filesystem::path path = config.context().path(settings["tree"]);
+  return {read_text(path), path.string()};
+}
+
+Calibration read_calibration(const Settings& entry, Context& context) {
+  return {.min = entry.find_number("min").value_or(0),
+          .max = entry.find_number("max").value_or(kInfinity),
+          .age = entry.find_number("age"),
+          .density = entry.has("density") ? context.build<DensityPtr>("density", entry["density"])
+                                          : nullptr,
+          .name = entry.has("name") ? entry["name"].text() : "",
+          .place = entry.place()};
+}
+
+TreeInput::TreeInput(Config& config, bool resolve_polytomies)
+    : TreeInput(tree_text(config), config, resolve_polytomies) {}
+
+TreeInput::TreeInput(const TreeText& file, Config& config, bool resolve_polytomies)
+    : TreeInput(read_tree(file, config, resolve_polytomies)) {
+  assumptions_ = parse_assumptions(file.text, file.source);
+}
+
+TreeInput::TreeInput(NamedTree named)
+    : named_(std::move(named)), tips_({tip_names().begin(), tip_names().end()}) {}
+
+std::array<std::string, 2> TreeInput::taxa(int v) const {
+  return spanning_taxa(tree(), named_.names, v);
+}
+
+std::string TreeInput::default_name(int v) const {
+  const std::string& label = named_.names[v];
+  if (tree().is_tip(v) || (!label.empty() && !is_support_value(label))) return label;
+  return v == tree().root() ? "root" : fmt::format("{}", fmt::join(taxa(v), "+"));
+}
+
+int TreeInput::find_clade(const Settings& taxa, Context& context) const {
+  if (taxa.items().empty()) taxa.fail(R"(is empty; list two tips, as in ["A", "B"])");
+  Problems unknown;
+  std::vector<int> listed;
+  for (const Settings& taxon : taxa.items()) {
+    const std::string name = boost::trim_copy(taxon.text());
+    if (const auto tip = tips_.find(name)) {
+      listed.push_back(*tip);
+      continue;
+    }
+    constexpr std::size_t kMostSuggestions = 20;
+    const std::string nearest =
+        unknown.found().size() < kMostSuggestions ? tips_.suggest(name) : "";
+    unknown.add(fmt::format("{}: the tree has no tip \"{}\".{}", taxon.place(), name,
+                            nearest.empty() ? "" : " Did you mean \"" + nearest + "\"?"));
+  }
+  unknown.raise();
+  std::sort(listed.begin(), listed.end());
+  listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
+  const int crown = tree().common_ancestor(listed.front(), listed.back());
+  // Two taxa are the usual way to point at a node; more suggest that the whole clade was meant.
+  const auto others = static_cast<std::size_t>(tree().tips_below(crown)) - listed.size();
+  if (listed.size() > 2 && others > 0) {
+    std::vector<std::string> names;
+    for (int tip = tree().first_tip(crown); names.size() < std::min<std::size_t>(others, 8);
+         ++tip) {
+      if (!std::binary_search(listed.begin(), listed.end(), tip))
+        names.push_back(named_.names[tip]);
+    }
+    context.notes.push_back(fmt::format(
+        "{}: the node of these taxa also holds {}{}", taxa.place(), short_list(names),
+        others > names.size() ? fmt::format(" and {} more", others - names.size()) : ""));
+  }
+  return crown;
+}
+
+int TreeInput::find_node(const Settings& calibration, Context& context) const {
+  const std::string kind = calibration["node"].text();
+  if (kind == "root" && !calibration.has("taxa")) return tree().root();
+  if (!calibration.has("taxa") || calibration["taxa"].items().empty()) {
+    calibration.fail(R"(name its node with "taxa": ["A", "B"], or with "node": "root")");
+  }
+  const int crown = find_clade(calibration["taxa"], context);
+  if (kind == "root" && crown != tree().root()) {
+    calibration.fail("its taxa's common ancestor is not the root; remove \"taxa\" or \"node\"");
+  }
+  if (kind != "stem") return crown;
+  if (crown == tree().root()) {
+    calibration.fail(
+        "its taxa span the whole tree, which has no stem; set tree_prior.origin instead");
+  }
+  return tree().parent(crown);
+}
+
+std::vector<std::string> TreeInput::obstacles(const Config& config) const {
+  std::vector<std::string> found = named_.obstacles;
+  constexpr double kLongUnit = 1000;  // In years. Beside it, all calendar dates are the present.
+  if (!named_.sampling_dates.empty() && years_in(config.time_unit()).value_or(0) < kLongUnit) {
+    found.push_back(
+        named_.sampling_dates +
+        R"(, and tips of different dates cannot be dated yet. If the tree is so old that )"
+        R"(the dates make no difference, say so with a unit such as "time_unit": "Ma".)");
+  }
+  return found;
+}
+
+bool TreeInput::has_calibrations_in_files(Config& config) const {
+  const auto calibrates = [](const NexusAssumptions& file) {
+    return std::ranges::any_of(file.clades, &NexusAssumptions::Clade::is_calibrated);
+  };
+  return !named_.calibrations.empty() || calibrates(assumptions_) ||
+         std::ranges::any_of(read_data_assumptions(config), calibrates);
+}
+
+std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
+  for (const std::string& obstacle : obstacles(config)) problems.add(obstacle);
+  std::vector<Calibration> calibrations;
+  calibrations.reserve(named_.calibrations.size());
+  for (const LabelCalibration& label : named_.calibrations) {
+    calibrations.push_back({.node = label.node,
+                            .age = label.age,
+                            .density = label.density,
+                            .name = default_name(label.node),
+                            .place = label.place});
+  }
+  const Settings given = config.settings()["calibrations"];
+  std::vector<Settings> items;
+  problems.attempt([&] {
+    items =
+        given.is_text() ? read_calibration_table(given, tips_, config, problems) : given.items();
+  });
+  if (items.size() + calibrations.size() > kMaxCalibrations) {
+    given.fail(fmt::format("there are more than {}", kMaxCalibrations));
+  }
+  for (Settings& item : items) {
+    if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;
+    int node = kNoNode;
+    Calibration c;
+    const bool has_node = problems.attempt([&] { node = find_node(item, config.context()); });
+    const bool has_ages = problems.attempt([&] {
+      c = read_calibration(item, config.context());
+      if (!c.density && !item.has("min") && !item.has("max") && !c.age)
+        item.fail("says nothing of the age; give it a min, a max, an age or a density");
+    });
+    if (!has_node || !has_ages) continue;
+    c.node = node;
+    if (c.name.empty()) c.name = default_name(node);
+    calibrations.push_back(std::move(c));
+  }
+  apply_assumptions(assumptions_, *this, config, calibrations, problems);
+  for (const NexusAssumptions& file : read_data_assumptions(config))
+    apply_assumptions(file, *this, config, calibrations, problems);
+  return calibrations;
+}
+
+std::vector<std::string> TreeInput::node_names(const std::vector<Calibration>& calibrations) const {
+  std::vector<std::string> names(tree().node_count());
+  for (const Calibration& c : calibrations) {
+    if (names[c.node].empty() && c.name != default_name(c.node)) names[c.node] = c.name;
+  }
+  std::unordered_set<std::string> taken;
+  std::unordered_map<std::string, int> repeats;
+  for (int v = tree().root(); v >= tree().tip_count(); --v) {
+    if (names[v].empty()) names[v] = default_name(v);
+    const std::string wanted = names[v];
+    while (!taken.insert(names[v]).second)
+      names[v] = fmt::format("{}_{}", wanted, ++repeats[wanted] + 1);
+  }
+  return names;
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,137 @@
+#include "shifts/shift_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "section_checks.hpp"
+#include "stemcrown/priors/rate_model.hpp"
+
+namespace stemcrown {
+namespace {
+
+std::vector<TestedClade> read_clades(Settings clades, const ShiftSetup& setup, Context& context,
+                                     Problems& problems) {
+  std::vector<TestedClade> found;
+  if (!clades.is_list()) {
+    clades.check({"", Option::Type::kText, "", "", {}, {"all"}});
+    return found;
+  }
+  if (clades.items().empty()) clades.fail(R"(is empty; list some clades, or write "all")");
+  const Tree& tree = setup.input.tree();
+  for (Settings& item : clades.items()) {
+    problems.attempt([&] {
+      item.validate(tested_clade_options());
+      const TestedClade clade{setup.input.find_clade(item["taxa"], context),
+                              item.find_number("age")};
+      if (clade.node == tree.root())
+        item.fail("its taxa span the whole tree; name a clade within it");
+      found.push_back(clade);
+      if (!clade.age || setup.ages.empty()) return;
+      const double young = setup.ages[clade.node];
+      const double old = setup.ages[tree.parent(clade.node)];
+      if (*clade.age < young || *clade.age > old) {
+        item["age"].fail(
+            fmt::format("must lie on the clade's stem, from {:.6g} to {:.6g}", young, old));
+      }
+    });
+  }
+  return found;
+}
+
+}  // namespace
+
+RateFamily read_rate_family(const Settings& tree_prior, Context& context) {
+  Json copy = tree_prior.json();
+  const Settings filled(copy, tree_prior.place());
+  context.share<CalibratedTree>(std::make_shared<CalibratedTree>(Tree(std::array{2, 2, kNoNode}),
+                                                                 std::vector<Calibration>{}, 1.0));
+  context.build<RateModel>("tree_prior", filled, "birth_death");
+  const std::string type = filled["type"].text();
+  if ((type != "yule" && type != "birth_death") || !filled["epochs"].items().empty() ||
+      filled.has("shifts")) {
+    tree_prior.fail(
+        "the test fits constant rates; use the type yule or birth_death, without epochs or shifts");
+  }
+  if (!filled["sampling"].is_number()) {
+    filled["sampling"].fail("a tree cannot tell sampling from the rates; give it a number");
+  }
+  if (tree_prior.has("birth") || tree_prior.has("death") || tree_prior.has("turnover")) {
+    context.notes.push_back(
+        tree_prior.place() +
+        ": the test fits the birth and death rates, so those given are not used");
+  }
+  tree_prior.json().update({{"type", type}, {"sampling", copy["sampling"]}});
+  return {type == "birth_death", filled["sampling"].number()};
+}
+
+std::vector<double> read_ages(const TreeInput& input, const Settings& place) {
+  const Tree& tree = input.tree();
+  for (int v = tree.root() - 1; v >= 0; --v) {
+    const double length = input.named().lengths[v];
+    if (!(length >= 0)) {
+      place.fail(
+          fmt::format("the branch above {} has {} length; give a dated tree, or add calibrations",
+                      input.default_name(v), std::isnan(length) ? "no" : "a negative"));
+    }
+  }
+  const std::vector<double> depths = node_depths(tree, input.named().lengths);
+  const double height = std::ranges::max(depths);
+  std::vector<std::string> short_tips;
+  for (int tip = 0; tip < tree.tip_count(); ++tip) {
+    const double gap = height - depths[tip];
+    if (gap > kHeightRounding * height)
+      short_tips.push_back(fmt::format("{} is {:.4g} short", input.tip_names()[tip], gap));
+  }
+  if (!short_tips.empty() || !(height > 0)) {
+    place.fail(
+        fmt::format("this is not a dated tree, whose tips all reach the present: {}. Date it, or "
+                    "add calibrations",
+                    height > 0 ? short_list(short_tips) : "its height is 0"));
+  }
+  std::vector<double> ages(tree.node_count());
+  for (int v = tree.tip_count(); v <= tree.root(); ++v) ages[v] = height - depths[v];
+  return ages;
+}
+
+ShiftSetup::ShiftSetup(Config& config) : input(config, false) {
+  Context& context = config.context();
+  Settings settings = config.section("shifts", shift_test_options());
+  const Settings tree_prior = config.settings()["tree_prior"];
+  family = read_rate_family(tree_prior, context);
+  std::optional<double> origin = tree_prior.find_number("origin");
+  if (input.tree().tip_count() < 3)
+    config.settings()["tree"].fail("has no clade to test; it needs three tips");
+
+  Problems problems;
+  const std::vector<Calibration> calibrations = input.read_calibrations(config, problems);
+  const bool has_lengths =
+      std::ranges::any_of(input.named().lengths, [](double x) { return x > 0; });
+  const bool dated = has_lengths && calibrations.empty() && problems.found().empty();
+  if (dated) problems.attempt([&] { ages = read_ages(input, config.settings()["tree"]); });
+  if (has_lengths && !dated)
+    context.notes.emplace_back("there are calibrations, so the tree's lengths are not used");
+  std::vector<TestedClade> clades = read_clades(settings["clades"], *this, context, problems);
+  problems.raise();
+  settings.fill("simulations", dated ? "999" : "99");
+  simulations = settings["simulations"].integer();
+  if (!dated) {
+    scan = std::make_unique<ShiftScan>(CalibratedTree(input.tree(), calibrations, origin), family,
+                                       clades);
+    for (std::size_t i = 0; i < clades.size(); ++i) {
+      if (!clades[i].age || !std::isnan(scan->log_ratio(clades[i]))) continue;
+      settings["clades"].items()[i].fail(
+          "the calibrations keep the clade's stem from that age; change it");
+    }
+    return;
+  }
+  if (origin.value_or(kInfinity) < ages.back() * (1 - 1e-6)) {
+    tree_prior["origin"].fail(fmt::format("must be at least the root's age, {:.6g}", ages.back()));
+  }
+  scan = std::make_unique<ShiftScan>(DatedTree{input.tree(), ages}, origin.value_or(ages.back()),
+                                     family, clades);
+}
+
+void check_shifts(Config& config) { const ShiftSetup setup(config); }
+
+}  // namespace stemcrown

@@ -1,0 +1,279 @@
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "stemcrown/core/parallel.hpp"
+#include "stemcrown/traits/estimates.hpp"
+#include "stemcrown/traits/nested_test.hpp"
+#include "stemcrown/traits/nesting.hpp"
+#include "stemcrown/traits/states.hpp"
+#include "stemcrown/traits/tails.hpp"
+#include "traits/trait_results.hpp"
+
+namespace stemcrown {
+namespace {
+
+using Candidate = TraitSetup::Candidate;
+
+constexpr double kLevel = 0.05;
+
+traits::Fit fit_candidate(const TraitSetup& setup, const Candidate& model,
+                          const traits::Phylogeny& phylogeny,
+                          const std::vector<traits::Model>& starts = {}) {
+  const traits::Labels labels{setup.table.names(), model.regression.predictors};
+  try {
+    return fit_family(phylogeny, model.family, model.regression.data, &labels, starts);
+  } catch (const InputError& error) {
+    model.settings.fail(error.what());
+  }
+}
+
+// Restricted likelihoods are those of residuals, so they compare only under one design.
+bool is_comparable(const Candidate& model, const traits::Fit& fit, const Candidate& base,
+                   const traits::Fit& base_fit) {
+  if (model.regression.data.tips != base.regression.data.tips) return false;
+  const auto only_a_mean = [](const traits::Fit& own) { return own.best.model.blocks == 1; };
+  return !model.family.restricted || &model == &base ||
+         (model.regression.predictors == base.regression.predictors && only_a_mean(fit) &&
+          only_a_mean(base_fit));
+}
+
+bool extends(const Candidate& model, const Candidate& base, const Tree& tree) {
+  return model.regression.data.tips == base.regression.data.tips &&
+         is_nested(base.family, model.family, tree.node_count()) &&
+         std::ranges::all_of(base.regression.predictors, [&](const std::string& name) {
+           return std::ranges::count(model.regression.predictors, name) > 0;
+         });
+}
+
+// A model that ended below one of its special cases has missed its peak, and starts again from
+// there.
+std::vector<traits::Fit> fit_candidates(const TraitSetup& setup, int threads) {
+  const std::vector<Candidate>& models = setup.models;
+  const Tree& tree = setup.input.tree();
+  std::vector<traits::Fit> fits(models.size());
+  parallel_for(static_cast<int>(models.size()), threads,
+               [&](int i) { fits[i] = fit_candidate(setup, models[i], setup.phylogeny); });
+  std::vector<std::size_t> order(models.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return fits[i].parameters; });
+  for (const std::size_t i : order) {
+    for (const std::size_t j : order) {
+      if (fits[j].best.log_likelihood < fits[i].best.log_likelihood + 1e-4 ||
+          !is_comparable(models[i], fits[i], models[j], fits[j]) ||
+          !extends(models[i], models[j], tree))
+        continue;
+      fits[i] = fit_candidate(
+          setup, models[i], setup.phylogeny,
+          {as_start(fits[j].best.model, models[j].family, models[i].family, setup.phylogeny)});
+    }
+  }
+  return fits;
+}
+
+double p_value_against_first(const TraitSetup& setup, const std::vector<traits::Fit>& fits, int i) {
+  if (!extends(setup.models[i], setup.models[0], setup.input.tree())) return std::nan("");
+  const auto fitted = [&](int k) {
+    return traits::FittedFamily{setup.models[k].family, setup.models[k].regression.data, fits[k]};
+  };
+  return nested_p_value(setup.phylogeny, fitted(0), fitted(i));
+}
+
+void add_f_tests(TraitResults& results, const Candidate& model, const traits::Fit& fit,
+                 Record& record) {
+  std::vector<TraitTable::Term> terms = model.regression.terms;
+  if (terms.size() > 1)
+    terms.push_back({"all terms", 0, static_cast<int>(model.regression.predictors.size())});
+  std::vector<report::Page::Row> rows{
+      {model.name + ": term", "trait", "F", "df", "residual df", "p-value", "R2"}};
+  for (const TraitTable::Term& term : terms) {
+    for (int trait = 0; trait < std::ssize(results.setup.table.names()); ++trait) {
+      const std::optional<traits::FTest> test = test_predictors(fit, trait, term.first, term.count);
+      if (!test) continue;
+      const std::string& name = results.setup.table.names()[trait];
+      record["f_tests"].push_back({{"term", term.name},
+                                   {"trait", name},
+                                   {"f", test->statistic},
+                                   {"df", {test->degrees, test->residual_degrees}},
+                                   {"p_value", test->p_value},
+                                   {"r_squared", test->r_squared}});
+      rows.push_back({term.name, name, table_number(test->statistic), std::to_string(test->degrees),
+                      std::to_string(test->residual_degrees), table_number(test->p_value),
+                      table_number(test->r_squared)});
+    }
+  }
+  if (rows.size() > 1) results.add_table(rows);
+}
+
+// The error of an estimate is that within a tree together with the spread among the trees.
+void add_over_trees(TraitResults& results, const Candidate& model, int threads, Record& record) {
+  const auto& sampled = results.setup.sampled_lengths;
+  std::vector<std::vector<traits::Estimate>> all(sampled.size());
+  parallel_for(static_cast<int>(sampled.size()), threads, [&](int i) {
+    const traits::Fit fit =
+        fit_candidate(results.setup, model, {results.setup.input.tree(), sampled[i]});
+    if (!fit.converged) model.settings.fail("on a sampled tree, " + fit.warnings[0]);
+    all[i] = fit.estimates;
+    std::erase_if(all[i], [](const traits::Estimate& own) { return std::isnan(own.value); });
+    all[i].push_back({"aic", fit.aic(), std::nan("")});
+  });
+  std::vector<report::Page::Row> rows{{fmt::format("{} over {} trees", model.name, all.size()),
+                                       "mean", "sd among trees", "total error"}};
+  for (const traits::Estimate& first : all[0]) {
+    std::vector<double> values;
+    double within = 0;
+    int with_errors = 0;
+    for (const auto& estimates : all) {
+      const auto own = std::ranges::find(estimates, first.name, &traits::Estimate::name);
+      if (own == estimates.end()) continue;
+      values.push_back(own->value);
+      if (!std::isnan(own->error)) within += (square(own->error) - within) / ++with_errors;
+    }
+    const Summary summary = summarise(std::array{std::span<const double>(values)});
+    const double total = with_errors == 0 ? std::nan("") : std::sqrt(within + square(summary.sd));
+    add_statistics(record["over_trees"][first.name], summary);
+    record["over_trees"][first.name]["total_error"] = total;
+    rows.push_back(
+        {first.name, table_number(summary.mean), table_number(summary.sd), table_number(total)});
+  }
+  results.add_table(rows);
+}
+
+void add_ancestors(TraitResults& results, const Candidate& model, const traits::Solution& best) {
+  constexpr double kNormalQuantile = 1.959963984540054;
+  const TraitSetup& setup = results.setup;
+  // Like the coefficients' errors, these use the rate with the residual degrees of freedom.
+  traits::Model unbiased = best.model;
+  if (!model.family.restricted &&
+      traits::Profile::is_separable(model.family, model.regression.data)) {
+    const double factor = 1.0 * best.whitened.count / (best.whitened.count - best.rank);
+    for (auto& regime : unbiased.regimes) regime.rate *= factor;
+    unbiased.error *= factor;
+  }
+  const TraitTable::Regression& regression = model.regression;
+  traits::NodeStates states = ancestral_states(
+      setup.phylogeny, model.family.painting, unbiased, regression.data, best.coefficients,
+      best.covariance,
+      regression.predictors.empty() ? traits::NodePredictors()
+                                    : predictors_at_nodes(setup.phylogeny, regression.at_tips));
+  // An exact measurement is the tip's state, even if its row lacks a predictor and was not fitted.
+  const traits::Data& measured = setup.table.data();
+  for (int row = 0; row < measured.values.rows() && best.model.error.size() == 0; ++row) {
+    for (int trait = 0; trait < measured.values.cols(); ++trait) {
+      if (std::isnan(measured.values(row, trait)) ||
+          (measured.errors.size() > 0 && measured.errors(row, trait) > 0))
+        continue;
+      states.means(measured.tips[row], trait) = measured.values(row, trait);
+      states.variances(measured.tips[row], trait) = 0;
+    }
+  }
+  std::string& text = results.files["traits-ancestors.tsv"];
+  if (text.empty()) text = tsv_line({"model", "node", "trait", "mean", "sd", "q025", "q975"});
+  for (int v = setup.input.tree().root(); v >= 0; --v) {
+    for (int trait = 0; trait < states.means.cols(); ++trait) {
+      const double mean = states.means(v, trait);
+      const double sd = std::sqrt(states.variances(v, trait));
+      text += tsv_line({model.name, setup.input.default_name(v), setup.table.names()[trait],
+                        fmt::to_string(mean), fmt::to_string(sd),
+                        fmt::to_string(mean - kNormalQuantile * sd),
+                        fmt::to_string(mean + kNormalQuantile * sd)});
+    }
+  }
+}
+
+void add_simulations(TraitResults& results, const Candidate& model, const traits::Solution& best,
+                     Rng rng) {
+  const TraitSetup& setup = results.setup;
+  const traits::Data& data = model.regression.data;
+  const int count = model.settings["simulate"].integer();
+  if (1.0 * count * static_cast<double>(data.values.size()) > 1e8)
+    model.settings["simulate"].fail("would write more than 100 million values; lower it");
+  std::string& text = results.files["traits-simulated.tsv"];
+  std::vector<std::string> cells{"model", "replicate", "taxon"};
+  cells.insert(cells.end(), setup.table.names().begin(), setup.table.names().end());
+  if (text.empty()) text = tsv_line(cells);
+  for (int replicate = 1; replicate <= count; ++replicate) {
+    const traits::Matrix values = simulate_data(setup.phylogeny, model.family.painting, best.model,
+                                                data, best.coefficients, rng);
+    for (int row = 0; row < values.rows(); ++row) {
+      cells = {model.name, std::to_string(replicate), setup.input.tip_names()[data.tips[row]]};
+      for (const double value : values.row(row)) cells.push_back(fmt::to_string(value));
+      text += tsv_line(cells);
+    }
+  }
+}
+
+}  // namespace
+
+void add_trait_models(TraitResults& results, int threads) {
+  const std::vector<Candidate>& models = results.setup.models;
+  std::vector<traits::Fit> fits = fit_candidates(results.setup, threads);
+  std::vector<double> p_values(models.size());
+  parallel_for(static_cast<int>(models.size()), threads,
+               [&](int i) { p_values[i] = p_value_against_first(results.setup, fits, i); });
+  std::vector<Record> records;
+  std::vector<report::Page::Row> rows{
+      {"model", "log-likelihood", "parameters", "AIC", "AICc", "BIC", "LR", "p-value"}};
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    const traits::Fit& fit = fits[i];
+    const bool comparable = is_comparable(models[i], fit, models[0], fits[0]);
+    if (!comparable)
+      fits[i].remarks.push_back("its rows or, under REML, its means differ from those of " +
+                                models[0].name + ", so their criteria cannot be compared");
+    const double ratio = comparable && i > 0
+                             ? 2 * (fit.best.log_likelihood - fits[0].best.log_likelihood)
+                             : std::nan("");
+    const double p_value = p_values[i];
+    if (p_value > kLevel &&
+        traits::chi_square_tail(ratio, fit.parameters - fits[0].parameters) < kLevel) {
+      fits[i].warnings.push_back(
+          "with so many traits or so few tips, its LR and its criteria overstate its gain over " +
+          models[0].name + "; go by its p-value, which allows for that");
+    }
+    std::vector<std::string> remarks = fit.warnings;
+    remarks.insert(remarks.end(), fit.remarks.begin(), fit.remarks.end());
+    records.push_back({{"name", models[i].name},
+                       {"log_likelihood", fit.best.log_likelihood},
+                       {"parameters", fit.parameters},
+                       {"aic", fit.aic()},
+                       {"aicc", fit.aicc()},
+                       {"bic", fit.bic()},
+                       {"likelihood_ratio", ratio},
+                       {"p_value", p_value},
+                       {"converged", fit.converged},
+                       {"remarks", remarks}});
+    const auto fixed = [](double value) {
+      return std::isnan(value) ? "-" : fmt::format("{:.2f}", value);
+    };
+    rows.push_back({models[i].name, fixed(fit.best.log_likelihood), std::to_string(fit.parameters),
+                    fixed(fit.aic()), fixed(fit.aicc()), fixed(fit.bic()), fixed(ratio),
+                    table_number(p_value)});
+  }
+  results.page.heading("Models");
+  results.page.paragraph(
+      "Lower criteria are better. LR is twice the gain over the first model. There is a "
+      "p-value where that is a special case of the other. It allows for the numbers of tips and "
+      "traits, which LR and the criteria do not.");
+  results.add_table(rows);
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    results.page.heading(models[i].name);
+    for (const std::string& remark : fits[i].remarks) {
+      results.page.paragraph("Note: " + remark + ".");
+      results.config.context().notes.push_back(models[i].name + ": " + remark);
+    }
+    for (const std::string& warning : fits[i].warnings)
+      results.config.context().warnings.push_back(models[i].name + ": " + warning);
+    results.add_estimates(fits[i].estimates, records[i]);
+    add_f_tests(results, models[i], fits[i], records[i]);
+    if (!results.setup.sampled_lengths.empty())
+      add_over_trees(results, models[i], threads, records[i]);
+    if (models[i].family.painting.size() > 1)
+      results.add_tree(fmt::format("model-{}", i + 1), models[i].family.painting);
+    if (models[i].settings["ancestors"].flag()) add_ancestors(results, models[i], fits[i].best);
+    if (models[i].settings["simulate"].integer() > 0)
+      add_simulations(results, models[i], fits[i].best, make_rng(results.config.seed(), i));
+  }
+  results.summary.add_list("models", records.size(), [&](std::size_t i) { return records[i]; });
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,145 @@
+#include "traits/trait_setup.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "section_checks.hpp"
+
+namespace stemcrown {
+namespace {
+
+// The lengths of a tree of the same topology, by the nodes of `input`.
+std::vector<double> lengths_on(const TreeInput& input, const ParsedTree& parsed) {
+  const NamedTree other = root_tree(parsed);
+  const Tree& tree = input.tree();
+  std::vector<int> own(other.tree.node_count());
+  std::vector<double> lengths(tree.node_count());
+  for (int v = 0; v <= other.tree.root(); ++v) {
+    const auto [left, right] = other.tree.children(v);
+    own[v] = other.tree.is_tip(v) ? input.tips().find(other.names[v]).value_or(kNoNode)
+             : own[left] != own[right] && tree.parent(own[left]) == tree.parent(own[right])
+                 ? tree.parent(own[left])
+                 : kNoNode;
+    if (own[v] == kNoNode || other.tree.tip_count() != tree.tip_count() ||
+        (v != other.tree.root() && !(other.lengths[v] >= 0))) {
+      throw InputError(parsed.place(0) +
+                       ": this is not the config's tree with dates; give the chainN.trees of a run "
+                       "on that tree");
+    }
+    lengths[own[v]] = v == other.tree.root() ? 0 : other.lengths[v];
+  }
+  return lengths;
+}
+
+std::vector<std::vector<double>> read_sampled_lengths(const Settings& settings,
+                                                      const TreeInput& input, Context& context) {
+  std::vector<std::vector<double>> found;
+  if (!settings.has("trees")) return found;
+  const std::vector<Settings> files = settings["trees"].items();
+  for (std::size_t f = 0; f < files.size(); ++f) {
+    const std::string source = context.path(files[f]).string();
+    const std::vector<ParsedTree> trees = parse_trees(read_text(source), source);
+    const std::size_t wanted =
+        std::min(trees.size(), (settings["tree_count"].integer() + f) / files.size());
+    for (std::size_t i = 0; i < wanted; ++i)
+      found.push_back(lengths_on(input, trees[(2 * i + 1) * trees.size() / (2 * wanted)]));
+  }
+  if (found.size() < 2) settings["trees"].fail("must hold at least two trees");
+  return found;
+}
+
+// With sampled trees, the single fit is on their mean.
+traits::Phylogeny read_phylogeny(const TreeInput& input,
+                                 const std::vector<std::vector<double>>& sampled,
+                                 const Settings& place) {
+  std::vector<double> lengths =
+      sampled.empty() ? input.named().lengths : std::vector<double>(sampled[0].size());
+  for (int v = 0; v < input.tree().root(); ++v) {
+    for (const auto& own : sampled) lengths[v] += own[v] / static_cast<double>(sampled.size());
+    if (lengths[v] >= 0) continue;
+    place.fail(fmt::format(
+        "the branch above {} has {} length; give a dated tree, such as the summary.tree of a run",
+        input.default_name(v), std::isnan(lengths[v]) ? "no" : "a negative"));
+  }
+  traits::Phylogeny phylogeny(input.tree(), std::move(lengths));
+  if (!(phylogeny.height > 0)) place.fail("all its branches have length 0; give a dated tree");
+  return phylogeny;
+}
+
+std::vector<std::string> regressed_columns(const Settings& settings) {
+  std::vector<std::string> names;
+  if (!settings.has("models")) return names;
+  for (const Settings& model : settings["models"].items()) {
+    for (const char* key : {"predictors", "groups"}) {
+      if (model.has(key)) std::ranges::copy(model[key].texts(), std::back_inserter(names));
+    }
+  }
+  return names;
+}
+
+void check_search(Settings shifts, const TraitSetup& setup) {
+  constexpr std::size_t kMostTips = 20'000;
+  shifts.validate(trait_shift_options());
+  const traits::Data complete = setup.table.data().complete();
+  const std::size_t least = setup.table.names().size() + 5;
+  if (setup.table.has_replicates() || complete.errors.size() > 0 || complete.tips.size() < least ||
+      complete.tips.size() > kMostTips) {
+    shifts.fail(
+        fmt::format("the search needs one complete row, without errors, for each of {} to {} tips",
+                    least, kMostTips));
+  }
+  if (shifts["type"].text() == "optimum" && !setup.phylogeny.ultrametric) {
+    shifts.fail(
+        "shifts in the optimum need a tree whose tips all reach the present; date it first");
+  }
+}
+
+}  // namespace
+
+TraitSetup::TraitSetup(Config& config)
+    : settings(config.section("traits", traits_options())),
+      input(config, true),
+      sampled_lengths(read_sampled_lengths(settings, input, config.context())),
+      phylogeny(read_phylogeny(input, sampled_lengths, config.settings()["tree"])),
+      table(settings, input, config.context(), regressed_columns(settings)) {
+  Problems problems;
+  const bool has_other_job = settings.has("pca") || settings.has("shifts");
+  settings.fill("models", has_other_job ? "[]" : R"([{"type": "bm"}, {"type": "ou"}])");
+  for (Settings& model : settings["models"].items()) {
+    problems.attempt([&] {
+      model.validate(trait_model_options());
+      const auto is_taken = [&](const std::string& name) {
+        return std::ranges::count(models, name, &Candidate::name) > 0;
+      };
+      const std::string type = model["type"].text();
+      if (!model.has("name"))
+        model.json()["name"] =
+            is_taken(type) ? fmt::format("{}_{}", type, models.size() + 1) : type;
+      if (is_taken(model["name"].text()))
+        model["name"].fail("two models have this name; rename one");
+      models.push_back({model["name"].text(), model,
+                        read_trait_family(model, table, input, config.context()),
+                        table.regression(model, config.context())});
+      models.back().family.restricted = settings["method"].text() == "reml";
+    });
+  }
+  if (settings["models"].items().empty() && !has_other_job)
+    problems.add(settings["models"].place() + ": is empty; remove it for bm and ou");
+  if (settings.has("shifts")) problems.attempt([&] { check_search(settings["shifts"], *this); });
+  if (settings.has("pca") && table.names().size() < 2)
+    problems.add(settings["pca"].place() + ": needs two traits or more; add columns");
+  if (settings.has("pca") && settings.has("errors")) {
+    problems.add(settings["pca"].place() +
+                 ": takes the values as exact; remove errors, or run it from a config of its own");
+  }
+  if (has_other_job && table.data().values.hasNaN()) {
+    config.context().notes.emplace_back(
+        "rows with a missing trait are left out of the PCA and of the search for shifts");
+  }
+  problems.raise();
+}
+
+void check_traits(Config& config) { const TraitSetup setup(config); }
+
+}  // namespace stemcrown

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "traits/trait_model_input.hpp"
+
+namespace stemcrown {
+
+/// What `traits` is asked.
+struct TraitSetup {
+  struct Candidate {
+    std::string name;
+    Settings settings;
+    traits::Family family;
+    TraitTable::Regression regression;
+  };
+
+  /// Throws one InputError with every problem found.
+  explicit TraitSetup(Config& config);
+
+  Settings settings;
+  TreeInput input;
+  std::vector<std::vector<double>> sampled_lengths;  ///< By tree, and by node of `input`.
+  traits::Phylogeny phylogeny;
+  TraitTable table;
+  std::vector<Candidate> models;
+};
+
+}  // namespace stemcrown

@@ -1,2 +1,0 @@
-stemcrown_library(commands COLD PUBLIC stemcrown::analysis
-                  PRIVATE stemcrown::shifts stemcrown::simulation fmt::fmt)

@@ -1,1 +1,0 @@
-stemcrown_library(io PUBLIC stemcrown::core PRIVATE fmt::fmt)

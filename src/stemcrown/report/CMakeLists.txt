@@ -1,1 +1,0 @@
-stemcrown_library(report COLD PUBLIC stemcrown::core PRIVATE fmt::fmt)

@@ -1,1 +1,0 @@
-stemcrown_library(shifts PUBLIC stemcrown::simulation stemcrown::fitting)

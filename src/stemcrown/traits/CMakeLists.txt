@@ -1,1 +1,0 @@
-stemcrown_library(traits PUBLIC stemcrown::fitting Eigen3::Eigen PRIVATE fmt::fmt)

@@ -35,8 +35,8 @@ void PartitionLikelihood::forget() {
 }
 
 void PartitionLikelihood::add_piece(std::unique_ptr<BranchLikelihood> piece) {
-  const BranchLikelihood::Work own = piece->work();
-  work_ = {work_.evaluation + own.evaluation, work_.sweep + own.sweep};
+  const BranchLikelihood::Work added = piece->work();
+  work_ = {work_.evaluation + added.evaluation, work_.sweep + added.sweep};
   pieces_.push_back(std::move(piece));
 }
 

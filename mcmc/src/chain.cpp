@@ -96,7 +96,7 @@ void Chain::restore_tuning() {
 void Chain::jump_to(std::span<const double> variables) {
   restore_tuning();
   model_->state.restore(variables);
-  settle();
+  recompute();
   mix_->restart();
 }
 
@@ -108,8 +108,8 @@ bool Chain::try_start(std::span<const double> variables,
 
 double Chain::schedule_crossing(double share) {
   constexpr double kMostRuns = 2;
-  const auto scheduled =
-      std::ranges::find(model_->moves, crossing_, [](const auto& own) { return own.move.get(); });
+  const auto scheduled = std::ranges::find(model_->moves, crossing_,
+                                           [](const auto& entry) { return entry.move.get(); });
   if (scheduled->frequency == 0)
     scheduled->frequency = std::min(kMostRuns, share * round_work() / crossing_->work());
   return scheduled->frequency;
@@ -223,7 +223,7 @@ void Chain::restore_state(const Json& saved) {
   }
   expect_same_model(stored.all_taken());
   model_->state.restore(values);
-  settle();
+  recompute();
 }
 
 void Chain::take_over(const Json& saved) {
@@ -250,15 +250,15 @@ void Chain::restore(const Json& saved) {
     mix_->restore(saved.at("mix"));
   }
   for (std::size_t m = 0; m < counts_.size(); ++m) {
-    const Json& own = saved.at("moves")[m];
+    const Json& stored = saved.at("moves")[m];
     Move& move = *model_->moves[m].move;
-    own.at("frequency").get_to(model_->moves[m].frequency);
-    own.at("credit").get_to(credit_[m]);
-    move.tuners() = load_tuners(own);
-    move.memory() = load_numbers(own.at("memory"));
-    own.at("runs").get_to(counts_[m].runs);
-    own.at("proposals").get_to(counts_[m].tally.proposals);
-    own.at("acceptances").get_to(counts_[m].tally.acceptances);
+    stored.at("frequency").get_to(model_->moves[m].frequency);
+    stored.at("credit").get_to(credit_[m]);
+    move.tuners() = load_tuners(stored);
+    move.memory() = load_numbers(stored.at("memory"));
+    stored.at("runs").get_to(counts_[m].runs);
+    stored.at("proposals").get_to(counts_[m].tally.proposals);
+    stored.at("acceptances").get_to(counts_[m].tally.acceptances);
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace stemcrown {
 
-ChainSet::ChainSet(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink)
-    : options_(options), cluster_(*options.cluster), sink_(sink), chains_(options.chains) {
+ChainSet::ChainSet(const ModelBuilder& build, const SamplerOptions& options, const RunHooks& hooks)
+    : options_(options), cluster_(*options.cluster), hooks_(hooks), chains_(options.chains) {
   const int own_chains = (options.chains + cluster_.size() - 1) / cluster_.size();
   const auto layouts = cluster_.map(options.chains, options.threads, [&](int index) {
     auto model =
@@ -37,6 +37,7 @@ std::vector<Json> ChainSet::map(const std::function<Json(int, Chain&)>& action) 
 }
 
 void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept) {
+  SampleSink* sink = kept ? hooks_.sink : nullptr;
   TraceTable& table = kept ? traces_ : window_;
   const auto rows = cluster_.map(options_.chains, options_.threads, [&](int index) {
     Chain& chain = *chains_[index];
@@ -49,9 +50,9 @@ void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bo
       for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c].value(chain.state());
       table.add(index, row);
       if (cluster_.size() > 1) for_others += to_bytes(row);
-      if (kept) sink_.sample(index, chain, round - interval, row);
+      if (sink != nullptr) sink->sample(index, chain, round - interval, row);
     }
-    if (kept) sink_.flush(index);
+    if (sink != nullptr) sink->flush(index);
     return for_others;
   });
   for (int index = 0; index < options_.chains; ++index) {
@@ -95,7 +96,7 @@ Json ChainSet::save() const {
   return map([&](int index, Chain& chain) {
     Json saved = chain.save();
     saved["window"] = store_numbers(window_.rows(index));
-    saved["mark"] = sink_.mark(index);
+    saved["mark"] = hooks_.store->mark(index);
     return saved;
   });
 }
@@ -107,7 +108,7 @@ bool ChainSet::match(const Json& saved) const {
 
 bool ChainSet::move_marks(Json& saved, std::int64_t samples) const {
   const std::vector<Json> marks = map([&](int index, Chain&) {
-    return sink_.mark_after(index, std::as_const(saved)[index].at("mark"), samples);
+    return hooks_.store->mark_after(index, std::as_const(saved)[index].at("mark"), samples);
   });
   if (std::ranges::any_of(marks, &Json::is_null)) return false;
   for (int index = 0; index < options_.chains; ++index) saved[index]["mark"] = marks[index];
@@ -122,12 +123,12 @@ void ChainSet::restore(const Json& saved, bool exact) {
   cluster_.each(cluster_.size(), 1, [&](int) {
     for (int index = 0; index < options_.chains; ++index) {
       if (exact) window_.add(index, load_numbers(saved[index].at("window")));
-      traces_.add(index, sink_.read_back(index, saved[index].at("mark"), columns_));
+      traces_.add(index, hooks_.store->read_back(index, saved[index].at("mark"), columns_));
     }
   });
   // Only now that every file is known to be sound may any be cut.
   cluster_.each(options_.chains, 1,
-                [&](int index) { sink_.rewind(index, saved[index].at("mark")); });
+                [&](int index) { hooks_.store->rewind(index, saved[index].at("mark")); });
 }
 
 }  // namespace stemcrown

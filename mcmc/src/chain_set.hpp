@@ -8,7 +8,7 @@ namespace stemcrown {
 /// holds in full.
 class ChainSet {
  public:
-  ChainSet(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink);
+  ChainSet(const ModelBuilder& build, const SamplerOptions& options, const RunHooks& hooks);
 
   const std::vector<Column>& columns() const { return columns_; }
   /// The kept samples.
@@ -33,11 +33,11 @@ class ChainSet {
   /// Summed over the chains.
   std::vector<MoveRecord> moves() const;
 
-  /// The window is stored with the chains. Kept samples are the sink's to give back, from a mark.
+  /// The window is stored with the chains. Kept samples are the store's to give back, from a mark.
   Json save() const;
   /// Whether every chain matches() its saved one.
   bool match(const Json& saved) const;
-  /// Moves every mark on, to the end of so many samples, if the sink still has them all.
+  /// Moves every mark on, to the end of so many samples, if the store still has them all.
   bool move_marks(Json& saved, std::int64_t samples) const;
   /// Unless it is `exact`, the chains take_over() the saved ones, with an empty window.
   void restore(const Json& saved, bool exact);
@@ -45,7 +45,7 @@ class ChainSet {
  private:
   const SamplerOptions& options_;
   const Cluster& cluster_;
-  SampleSink& sink_;
+  RunHooks hooks_;
   std::vector<std::unique_ptr<Chain>> chains_;  // Null if of another process.
   std::vector<Column> columns_;                 // Without their functions.
   TraceTable traces_;

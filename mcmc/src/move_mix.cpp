@@ -54,10 +54,10 @@ std::vector<double> MoveMix::distances() const {
   for (std::size_t i = 0; i < last_.size(); ++i) {
     variances[i] = sum_of_squares_[i] / rounds_ - square(sum_[i] / rounds_);
   }
-  for (const auto& [variable, variance] : model_.yardsticks) {
-    const double yardstick = variance(model_.state);
-    for (double& own : std::span(variances).subspan(variable.offset, variable.size)) {
-      own *= own / (own + yardstick);
+  for (const auto& [variable, variance] : model_.auxiliaries) {
+    const double negligible = variance(model_.state);
+    for (double& spread : std::span(variances).subspan(variable.offset, variable.size)) {
+      spread *= spread / (spread + negligible);
     }
   }
   return variances;
@@ -115,7 +115,7 @@ void MoveMix::revise() {
 
 Json MoveMix::save() const {
   Json jumps = Json::array();
-  for (const auto& own : squared_jumps_) jumps.push_back(store_numbers(own));
+  for (const auto& of_move : squared_jumps_) jumps.push_back(store_numbers(of_move));
   return {{"last", store_numbers(last_)},
           {"origin", store_numbers(origin_)},
           {"sum", store_numbers(sum_)},

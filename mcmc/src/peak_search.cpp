@@ -51,7 +51,7 @@ struct Moments {
   }
   Peak peak() const {
     auto [centre, spread] = shape();
-    for (double& own : spread) own = std::max(own, kLeastSpread);
+    for (double& sd : spread) sd = std::max(sd, kLeastSpread);
     return {std::move(centre), std::move(spread)};
   }
 };
@@ -313,9 +313,9 @@ class PeakSearch {
     if (!tour(rounds, visit, [&](int index, int from, int) { ++own_departures[index][from]; }))
       return false;
     std::vector<double> departures(count);
-    for (const Json& own :
+    for (const Json& of_chain :
          chains_.map([&](int index, Chain&) { return Json(own_departures[index]); })) {
-      for (std::size_t k = 0; k < count; ++k) departures[k] += own[k].get<double>();
+      for (std::size_t k = 0; k < count; ++k) departures[k] += of_chain[k].get<double>();
     }
     const std::vector<Json> all =
         chains_.map([&](int index, Chain&) { return Json(moments[index]); });
@@ -353,12 +353,12 @@ class PeakSearch {
     if (!tour(rounds, visit, [&](int index, int from, int to) { ++departures[index][from][to]; }))
       return false;
     for (Peak& peak : peaks_.found) peak.departures.assign(count, 0);
-    for (const Json& own :
+    for (const Json& of_chain :
          chains_.map([&](int index, Chain&) { return Json(departures[index]); })) {
       for (std::size_t k = 0; k < count; ++k) {
         for (std::size_t j = 0; j < count; ++j) {
           peaks_.found[k].departures[j] +=
-              own[k][j].get<double>() / static_cast<double>(rounds * chains_.count());
+              of_chain[k][j].get<double>() / static_cast<double>(rounds * chains_.count());
         }
       }
     }

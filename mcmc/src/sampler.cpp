@@ -56,12 +56,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, warming_up, window, wa
 
 class Sampler {
  public:
-  Sampler(const ModelBuilder& build, const SamplerOptions& options, SampleSink& sink)
-      : options_(options), sink_(sink), chains_(build, options, sink) {}
+  Sampler(const ModelBuilder& build, const SamplerOptions& options, const RunHooks& hooks)
+      : options_(options), hooks_(hooks), chains_(build, options, hooks) {}
 
-  SamplerResult run(const Json* checkpoint) {
-    if (checkpoint != nullptr) resume(*checkpoint);
-    sink_.start(chains_.columns());
+  SamplerResult run() {
+    if (hooks_.store != nullptr && hooks_.store->saved() != nullptr) resume(*hooks_.store->saved());
+    if (hooks_.sink != nullptr) hooks_.sink->start(chains_.columns());
     if (at_.warming_up) warm_up();
     if (result_.ending != Ending::kCancelled) sample();
     result_.peaks_visited = peak_shortfall() <= 1;
@@ -80,6 +80,9 @@ class Sampler {
  private:
   double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+  bool is_cancelled() const {
+    return options_.cluster->any(hooks_.monitor != nullptr && hooks_.monitor->cancelled());
   }
   std::int64_t sampling_rounds() const { return at_.warming_up ? at_.kept_rounds : at_.rounds; }
   std::int64_t samples() const { return sampling_rounds() / at_.thinning; }
@@ -126,19 +129,19 @@ class Sampler {
   // Pauses come at fixed rounds, whatever the clock or the targets say. Every chain recomputes its
   // caches there, so one that starts from a checkpoint has the very same numbers.
   bool pause(std::int64_t end, double deadline) {
-    chains_.each([](Chain& chain) { chain.settle(); });
+    chains_.each([](Chain& chain) { chain.recompute(); });
     const Cluster& cluster = *options_.cluster;
-    const bool cancelled = cluster.any(sink_.cancelled());
+    const bool cancelled = is_cancelled();
     const bool stops =
         (cancelled || cluster.any(seconds() > deadline)) && samples() >= at_.published;
     if (stops && cancelled) result_.ending = Ending::kCancelled;
-    if (!sink_.keeps_checkpoints() || cut_short_) return !stops;
-    const bool writes = stops || cluster.any(sink_.checkpoint_is_due());
+    if (hooks_.store == nullptr || cut_short_) return !stops;
+    const bool writes = stops || cluster.any(hooks_.store->save_is_due());
     const bool may_be_last = !(at_.warming_up && at_.searched) && end - at_.rounds <= at_.stride;
     if (writes || may_be_last) {
       latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}, {"chains", chains_.save()}};
     }
-    if (writes) sink_.checkpoint(latest_);
+    if (writes) hooks_.store->save(latest_);
     return !stops;
   }
 
@@ -170,7 +173,7 @@ class Sampler {
           std::max(0.0, std::min(pace * (expected - at_.rounds),
                                  options_.max_seconds.value_or(kInfinity) - progress_.seconds));
     }
-    sink_.progress(progress_);
+    if (hooks_.monitor != nullptr) hooks_.monitor->progress(progress_);
   }
 
   // False if a limit stopped it. The checkpoint is then from before the window's end.
@@ -178,13 +181,13 @@ class Sampler {
     const Cluster& cluster = *options_.cluster;
     const std::optional<Peaks> peaks = search_peaks(chains_, at_.window, [&] {
       report();
-      if (cluster.any(sink_.cancelled())) result_.ending = Ending::kCancelled;
+      if (is_cancelled()) result_.ending = Ending::kCancelled;
       return result_.ending != Ending::kCancelled && !cluster.any(seconds() > deadline);
     });
     cut_short_ = !peaks;
     at_.searched = peaks.has_value();
     at_.peaks = peaks.value_or(Peaks());
-    if (!peaks && !latest_.is_null()) sink_.checkpoint(latest_);
+    if (!peaks && !latest_.is_null()) hooks_.store->save(latest_);
     return at_.searched;
   }
 
@@ -265,7 +268,7 @@ class Sampler {
     }
     // An extension starts from the last pause, and so repeats the end of this run exactly.
     latest_["position"]["published"] = samples();
-    sink_.checkpoint(latest_);
+    hooks_.store->save(latest_);
   }
 
   Ending sample_until_done() {
@@ -313,7 +316,7 @@ class Sampler {
   }
 
   const SamplerOptions& options_;
-  SampleSink& sink_;
+  RunHooks hooks_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   ChainSet chains_;
   Position at_;
@@ -330,15 +333,9 @@ class Sampler {
 
 }  // namespace
 
-Json SampleSink::mark(int /*index*/) { return nullptr; }
-
-Json SampleSink::mark_after(int /*index*/, const Json& /*mark*/, std::int64_t /*samples*/) {
-  return nullptr;
-}
-
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
-                          SampleSink& sink, const Json* checkpoint) {
-  return Sampler(build, options, sink).run(checkpoint);
+                          const RunHooks& hooks) {
+  return Sampler(build, options, hooks).run();
 }
 
 }  // namespace stemcrown

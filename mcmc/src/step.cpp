@@ -149,7 +149,7 @@ double Step::evaluate_affected() {
   return sum;
 }
 
-bool Step::settle(double log_ratio, std::optional<double> covered_change) {
+bool Step::accept_or_reject(double log_ratio, std::optional<double> covered_change) {
   if (log_ratio > -kInfinity) log_ratio += evaluate_affected();
   if (verify_ && !(log_ratio < kInfinity)) {
     throw VerificationError(

@@ -1,6 +1,7 @@
 #include "stemcrown/mcmc/trace_table.hpp"
 
 #include <numeric>
+#include <unordered_map>
 
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/parallel.hpp"
@@ -13,6 +14,15 @@ TraceTable::TraceTable(const std::vector<Column>& columns, int chains)
     names_.push_back(column.name);
     fixed_.push_back(column.fixed);
   }
+}
+
+std::vector<int> TraceTable::find(std::span<const std::string> names) const {
+  std::unordered_map<std::string_view, int> columns;
+  for (int column = 0; column < column_count(); ++column) columns.emplace(names_[column], column);
+  std::vector<int> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) found.push_back(columns.at(name));
+  return found;
 }
 
 void TraceTable::add(int chain, std::span<const double> rows) {
@@ -87,13 +97,13 @@ Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
   Verdict verdict{0, kInfinity, 1};
   for (int column = 0; column < table.column_count(); ++column) {
     if (table.is_fixed(column)) continue;
-    const Mixing& own = mixing[column];
-    const double ess = own.constant ? 0 : std::min(own.ess_bulk, own.ess_tail);
+    const Mixing& found = mixing[column];
+    const double ess = found.constant ? 0 : std::min(found.ess_bulk, found.ess_tail);
     if (ess < verdict.ess) {
       verdict.column = column;
       verdict.ess = ess;
     }
-    verdict.rhat = std::max(verdict.rhat, own.rhat);
+    verdict.rhat = std::max(verdict.rhat, found.rhat);
   }
   return verdict;
 }

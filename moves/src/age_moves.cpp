@@ -6,9 +6,10 @@ namespace {
 
 class NodeAge final : public Move {
  public:
-  explicit NodeAge(const Parts& parts)
-      : Move("node_age", (parts.tree().tip_count() - 1) * parts.age_work(1)), prior_(*parts.prior) {
-    tuners().resize(parts.tree().tip_count() - 1);
+  explicit NodeAge(const DatingModel& dating)
+      : Move("node_age", (dating.tree().tip_count() - 1) * dating.age_work(1)),
+        prior_(*dating.prior) {
+    tuners().resize(dating.tree().tip_count() - 1);
   }
 
   void run(Step& step) override {
@@ -17,7 +18,7 @@ class NodeAge final : public Move {
       if (prior_.calibrated().is_fixed(v)) continue;
       Tuner& tuner = tuners()[v - tree.tip_count()];
       const AgeProposal proposal = propose_age(prior_, step.state(), v, step.jump(tuner));
-      step.state().set(prior_.ages(), v, proposal.age);
+      prior_.time_tree().set_age(step.state(), v, proposal.age);
       step.learn(tuner, step.decide(proposal.log_hastings));
     }
   }
@@ -33,10 +34,10 @@ struct ScaledClade {
 
 class SubtreeScale final : public Move {
  public:
-  SubtreeScale(const Parts& parts, std::vector<ScaledClade> clades, double work)
-      : Move("subtree_scale", work), prior_(*parts.prior), clades_(std::move(clades)) {
+  SubtreeScale(const DatingModel& dating, std::vector<ScaledClade> clades, double work)
+      : Move("subtree_scale", work), prior_(*dating.prior), clades_(std::move(clades)) {
     for (const ScaledClade& clade : clades_) {
-      tuners().push_back({.scale = 0.5 / std::sqrt(parts.tree().tips_below(clade.node))});
+      tuners().push_back({.scale = 0.5 / std::sqrt(dating.tree().tips_below(clade.node))});
     }
   }
 
@@ -49,7 +50,7 @@ class SubtreeScale final : public Move {
       const bool fits = state.get(prior_.ages(), v) * std::exp(jump) <
                         state.get(prior_.ages(), prior_.tree().parent(v));
       step.learn(tuners()[i],
-                 fits ? step.decide(scale_ages(prior_, state, v, jump)) : step.reject());
+                 fits ? step.decide(prior_.time_tree().scale(state, v, jump)) : step.reject());
     }
   }
 
@@ -60,31 +61,31 @@ class SubtreeScale final : public Move {
 
 class TimeScale final : public Move {
  public:
-  explicit TimeScale(const Parts& parts)
-      : Move("time_scale", parts.age_work(parts.tree().tip_count())), parts_(parts) {
+  explicit TimeScale(const DatingModel& dating)
+      : Move("time_scale", dating.age_work(dating.tree().tip_count())), dating_(dating) {
     tuners().push_back({.scale = 0.1});
   }
 
   void run(Step& step) override {
     Tuner& tuner = tuners()[0];
-    step.learn(tuner, step.decide(scale_time(parts_, step.state(), step.jump(tuner))));
+    step.learn(tuner, step.decide(scale_time(dating_, step.state(), step.jump(tuner))));
   }
 
  private:
-  Parts parts_;
+  DatingModel dating_;
 };
 
 // Draws a node's age from its own calibration. The node goes there alone, or by scaling its clade,
 // or by scaling all of time.
 class PeakJump final : public Move {
  public:
-  explicit PeakJump(const Parts& parts)
-      : Move("peak_jump", static_cast<double>(parts.prior->spec().peaked.size()) *
-                              parts.age_work(parts.tree().tip_count())),
-        parts_(parts) {}
+  explicit PeakJump(const DatingModel& dating)
+      : Move("peak_jump", static_cast<double>(dating.prior->spec().peaked.size()) *
+                              dating.age_work(dating.tree().tip_count())),
+        dating_(dating) {}
 
   void run(Step& step) override {
-    const TreePrior& prior = *parts_.prior;
+    const TreePrior& prior = *dating_.prior;
     State& state = step.state();
     for (const auto& [v, written] : prior.spec().peaked) {
       const double age = state.get(prior.ages(), v);
@@ -92,11 +93,12 @@ class PeakJump final : public Move {
       const double jump = std::log(proposed / age);
       double log_jacobian = jump;
       if (const int reach = draw_index(step.rng(), 3); reach == 0) {
-        state.set(prior.ages(), v, proposed);
+        prior.time_tree().set_age(state, v, proposed);
       } else {
         log_jacobian =
-            reach == 1 ? scale_ages(prior, state, v, jump) : scale_time(parts_, state, jump);
+            reach == 1 ? prior.time_tree().scale(state, v, jump) : scale_time(dating_, state, jump);
       }
+      // The jump, in log age, has the density pdf(proposed) proposed; its reverse, pdf(age) age.
       step.decide(log_jacobian - jump + std::log(written.pdf(age) / written.pdf(proposed)));
     }
   }
@@ -105,34 +107,38 @@ class PeakJump final : public Move {
   double least_share() const override { return 0.05; }
 
  private:
-  Parts parts_;
+  DatingModel dating_;
 };
 
 }  // namespace
 
 std::unique_ptr<Move> peak_jump(Model& model) {
-  const Parts parts(model);
-  return parts.prior->spec().peaked.empty() ? nullptr : std::make_unique<PeakJump>(parts);
+  const DatingModel dating(model);
+  return dating.prior->spec().peaked.empty() ? nullptr : std::make_unique<PeakJump>(dating);
 }
 
-std::unique_ptr<Move> node_age(Model& model) { return std::make_unique<NodeAge>(Parts(model)); }
+std::unique_ptr<Move> node_age(Model& model) {
+  return std::make_unique<NodeAge>(DatingModel(model));
+}
 
 std::unique_ptr<Move> subtree_scale(Model& model) {
-  const Parts parts(model);
-  const Tree& tree = parts.tree();
+  const DatingModel dating(model);
+  const Tree& tree = dating.tree();
   std::vector<ScaledClade> clades;
   double work = 0;
   for (int v = tree.tip_count(); v < tree.root(); ++v) {
     const int tips = tree.tips_below(v);
-    if (tips < 3 || parts.prior->calibrated().is_fixed(v)) continue;
+    if (tips < 3 || dating.prior->calibrated().is_fixed(v)) continue;
     // A clade that is hardly larger than its child's adds little, so a ladder stays linear.
     const int smaller = std::min(tree.tips_below(tree.left(v)), tree.tips_below(tree.right(v)));
     clades.push_back({v, std::min(1.0, 3.0 * smaller / tips)});
-    work += clades.back().chance * parts.age_work(tips - 1);
+    work += clades.back().chance * dating.age_work(tips - 1);
   }
-  return clades.empty() ? nullptr : std::make_unique<SubtreeScale>(parts, std::move(clades), work);
+  return clades.empty() ? nullptr : std::make_unique<SubtreeScale>(dating, std::move(clades), work);
 }
 
-std::unique_ptr<Move> time_scale(Model& model) { return std::make_unique<TimeScale>(Parts(model)); }
+std::unique_ptr<Move> time_scale(Model& model) {
+  return std::make_unique<TimeScale>(DatingModel(model));
+}
 
 }  // namespace stemcrown::moves

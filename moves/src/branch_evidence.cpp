@@ -2,12 +2,12 @@
 
 namespace stemcrown::moves {
 
-std::vector<BranchEvidence> measure_evidence(const Parts& parts, State& state) {
+std::vector<BranchEvidence> measure_evidence(const DatingModel& dating, State& state) {
   constexpr double kStep = 0.05;
-  const RelaxedClock& clock = *parts.relaxed;
-  const std::vector<int> order = parts.tree().preorder();
+  const RelaxedClock& clock = *dating.relaxed;
+  const std::vector<int> order = dating.tree().preorder();
   std::vector<BranchEvidence> evidence(clock.group_count() * order.size());
-  for (PartitionLikelihood* partition : parts.partitions) {
+  for (PartitionLikelihood* partition : dating.partitions) {
     partition->refresh(state);
     const int g = clock.group_of(partition->index());
     for (const auto& piece : partition->pieces()) {
@@ -20,15 +20,15 @@ std::vector<BranchEvidence> measure_evidence(const Parts& parts, State& state) {
         // For a Poisson count, this is halfway between the curvature here and that at the maximum.
         const double precision = gradient / 2 - (up + down) / square(kStep);
         if (!std::isfinite(precision)) continue;
-        BranchEvidence& own = evidence[g * order.size() + v];
-        own.precision += precision;
-        own.slope += gradient + precision * clock.log_length(state, g, v);
+        BranchEvidence& branch = evidence[g * order.size() + v];
+        branch.precision += precision;
+        branch.slope += gradient + precision * clock.log_length(state, g, v);
       }
       piece->finish_sweep();
     }
   }
   state.commit();
-  for (BranchEvidence& own : evidence) own = own.precision > 0 ? own : BranchEvidence();
+  for (BranchEvidence& branch : evidence) branch = branch.precision > 0 ? branch : BranchEvidence();
   return evidence;
 }
 

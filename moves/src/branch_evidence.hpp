@@ -13,6 +13,6 @@ struct BranchEvidence {
 
 /// By group of a relaxed clock and then by node, from the likelihood near the state's lengths. The
 /// root's two children both have that of the branch between them.
-std::vector<BranchEvidence> measure_evidence(const Parts& parts, State& state);
+std::vector<BranchEvidence> measure_evidence(const DatingModel& dating, State& state);
 
 }  // namespace stemcrown::moves

@@ -4,18 +4,18 @@
 namespace stemcrown::moves {
 namespace {
 
-double sweep_work(const Parts& parts) {
-  const int groups = parts.relaxed == nullptr ? 0 : parts.relaxed->group_count();
-  const Tree& tree = parts.tree();
+double sweep_work(const DatingModel& dating) {
+  const int groups = dating.relaxed == nullptr ? 0 : dating.relaxed->group_count();
+  const Tree& tree = dating.tree();
   double work = (2.0 * groups * tree.node_count() + 3.0 * tree.tip_count()) * kProposalWork;
-  for (const auto* partition : parts.partitions) work += partition->work().sweep;
+  for (const auto* partition : dating.partitions) work += partition->work().sweep;
   return work;
 }
 
 // The pieces of some partitions, which the chain's threads work on side by side.
-class Pieces {
+class SweptLikelihoods {
  public:
-  explicit Pieces(Team& team) : team_(&team) {}
+  explicit SweptLikelihoods(Team& team) : team_(&team) {}
 
   void add(const PartitionLikelihood& partition, int nodes) {
     constexpr double kCallsPerNode = 3;
@@ -49,25 +49,25 @@ class Pieces {
 // and then the age of the node below, at fixed rates: short branches mix badly without that.
 class BranchSweep final : public Move {
  public:
-  BranchSweep(const Parts& parts, Team& team)
-      : Move("branch_sweep", sweep_work(parts)),
-        parts_(parts),
-        order_(parts.tree().preorder()),
+  BranchSweep(const DatingModel& dating, Team& team)
+      : Move("branch_sweep", sweep_work(dating)),
+        dating_(dating),
+        order_(dating.tree().preorder()),
         all_(team),
-        groups_(parts.relaxed == nullptr ? 0 : parts.relaxed->group_count(), all_) {
-    const int nodes = parts.tree().node_count();
-    for (PartitionLikelihood* partition : parts.partitions) {
+        groups_(dating.relaxed == nullptr ? 0 : dating.relaxed->group_count(), all_) {
+    const int nodes = dating.tree().node_count();
+    for (PartitionLikelihood* partition : dating.partitions) {
       covers(*partition);
       all_.add(*partition, nodes);
       if (!groups_.empty())
-        groups_[parts.relaxed->group_of(partition->index())].add(*partition, nodes);
+        groups_[dating.relaxed->group_of(partition->index())].add(*partition, nodes);
     }
     tuners().assign((groups_.size() + 1) * order_.size(), {.scale = 0.3});
   }
 
   void run(Step& step) override {
-    const Tree& tree = parts_.tree();
-    for (PartitionLikelihood* partition : parts_.partitions) partition->refresh(step.state());
+    const Tree& tree = dating_.tree();
+    for (PartitionLikelihood* partition : dating_.partitions) partition->refresh(step.state());
     step.state().commit();
     for (std::size_t i = 1; i < order_.size(); ++i) {
       const int v = order_[i];
@@ -83,22 +83,22 @@ class BranchSweep final : public Move {
   }
 
  private:
-  double try_branch(const State& state, const Pieces& pieces, int v) const {
+  double try_branch(const State& state, const SweptLikelihoods& pieces, int v) const {
     return pieces.sum([&](BranchLikelihood& piece, int partition) {
-      return piece.try_branch(parts_.clock->length(state, partition, v));
+      return piece.try_branch(dating_.clock->length(state, partition, v));
     });
   }
 
   double try_node(const State& state, int v) const {
     return all_.sum([&](BranchLikelihood& piece, int partition) {
-      const auto length = [&](int w) { return parts_.clock->length(state, partition, w); };
-      return piece.try_node(length(v), length(parts_.tree().left(v)),
-                            length(parts_.tree().right(v)));
+      const auto length = [&](int w) { return dating_.clock->length(state, partition, w); };
+      return piece.try_node(length(v), length(dating_.tree().left(v)),
+                            length(dating_.tree().right(v)));
     });
   }
 
-  static void settle(Step& step, Tuner& tuner, const Pieces& pieces, double log_hastings,
-                     double change) {
+  static void decide_trial(Step& step, Tuner& tuner, const SweptLikelihoods& pieces,
+                           double log_hastings, double change) {
     if (!step.learn(tuner, step.decide(log_hastings, change))) return;
     pieces.each([](BranchLikelihood& piece) { piece.accept_trial(); });
   }
@@ -108,36 +108,36 @@ class BranchSweep final : public Move {
     constexpr double kLargestLog = 200;
     State& state = step.state();
     Tuner& tuner = tuners()[(group + 1) * order_.size() + v];
-    const double proposed = parts_.relaxed->log_length(state, group, v) + step.jump(tuner);
+    const double proposed = dating_.relaxed->log_length(state, group, v) + step.jump(tuner);
     if (proposed > kLargestLog) {
       step.learn(tuner, step.reject());
       return;
     }
-    parts_.relaxed->set_log_length(state, group, v, proposed);
-    settle(step, tuner, groups_[group], 0, try_branch(state, groups_[group], v));
+    dating_.relaxed->set_log_length(state, group, v, proposed);
+    decide_trial(step, tuner, groups_[group], 0, try_branch(state, groups_[group], v));
   }
 
   void move_age(Step& step, int v, int in_focus) {
-    if (parts_.prior->calibrated().is_fixed(v)) return;
+    if (dating_.prior->calibrated().is_fixed(v)) return;
     State& state = step.state();
     Tuner& tuner = tuners()[v];
-    const AgeProposal proposal = propose_age(*parts_.prior, state, v, step.jump(tuner));
-    parts_.clock->set_age_at_fixed_rates(state, v, proposal.age);
-    settle(step, tuner, all_, proposal.log_hastings,
-           v == in_focus ? try_node(state, v) : try_branch(state, all_, in_focus));
+    const AgeProposal proposal = propose_age(*dating_.prior, state, v, step.jump(tuner));
+    dating_.clock->set_age_at_fixed_rates(state, v, proposal.age);
+    decide_trial(step, tuner, all_, proposal.log_hastings,
+                 v == in_focus ? try_node(state, v) : try_branch(state, all_, in_focus));
   }
 
-  Parts parts_;
+  DatingModel dating_;
   std::vector<int> order_;
-  Pieces all_;
-  std::vector<Pieces> groups_;
+  SweptLikelihoods all_;
+  std::vector<SweptLikelihoods> groups_;
 };
 
 }  // namespace
 
 std::unique_ptr<Move> branch_sweep(Model& model) {
-  const Parts parts(model);
-  return parts.clock == nullptr ? nullptr : std::make_unique<BranchSweep>(parts, *model.team);
+  const DatingModel dating(model);
+  return dating.clock == nullptr ? nullptr : std::make_unique<BranchSweep>(dating, *model.team);
 }
 
 }  // namespace stemcrown::moves

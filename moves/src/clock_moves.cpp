@@ -61,7 +61,7 @@ class ClockParameters final : public Move {
     if (!parameter.can_move()) return;
     State& state = step.state();
     const double log_hastings = parameter.perturb(state, group, step.jump(tuner), step.rng());
-    const int other = state.changes().back().variable - parameter.part().id;
+    const int other = parameter.part_of(state.changes().back().variable);
     const double own_density = density(state, group);
     const double other_density = other == group ? own_density : density(state, other);
     const double change =
@@ -81,11 +81,11 @@ class ClockParameters final : public Move {
 // single branches, ClockParameters alone would crawl.
 class ClockScale final : public Move {
  public:
-  explicit ClockScale(const Parts& parts)
+  explicit ClockScale(const DatingModel& dating)
       : Move("clock_scale",
-             2 * (parts.likelihood_work() + 2 * parts.age_work(parts.tree().tip_count()))),
-        clock_(*parts.clock),
-        relaxed_(parts.relaxed) {
+             2 * (dating.likelihood_work() + 2 * dating.age_work(dating.tree().tip_count()))),
+        clock_(*dating.clock),
+        relaxed_(dating.relaxed) {
     tuners().assign(1 + (relaxed_ == nullptr ? 0 : relaxed_->group_count()), {.scale = 0.1});
   }
 
@@ -125,6 +125,7 @@ class ClockScale final : public Move {
       log_rates[v] = factor * log_rates[v] + relaxed_->expected_log_rate(state, group, v);
     }
     relaxed_->set_log_rates(state, group, log_rates);
+    // Each branch's deviation is multiplied by the factor, and the variance by its square.
     return (branches + 2) * log_factor;
   }
 
@@ -147,11 +148,11 @@ std::unique_ptr<Move> clock_parameters(Model& model) {
 }
 
 std::unique_ptr<Move> clock_scale(Model& model) {
-  const Parts parts(model);
-  if (parts.clock == nullptr) return nullptr;
-  const bool spreads = parts.relaxed != nullptr && parts.relaxed->variance().spec().is_free();
-  return spreads || parts.clock->rate().spec().is_free() ? std::make_unique<ClockScale>(parts)
-                                                         : nullptr;
+  const DatingModel dating(model);
+  if (dating.clock == nullptr) return nullptr;
+  const bool spreads = dating.relaxed != nullptr && dating.relaxed->variance().spec().is_free();
+  return spreads || dating.clock->rate().spec().is_free() ? std::make_unique<ClockScale>(dating)
+                                                          : nullptr;
 }
 
 }  // namespace stemcrown::moves

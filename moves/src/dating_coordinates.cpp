@@ -19,9 +19,9 @@ double log_slope(double x, double low, double high) {
 }  // namespace
 
 DatingCoordinates::DatingCoordinates(const Model& model)
-    : parts_(model), is_anchor_(parts_.tree().node_count()) {
-  const TreePrior& prior = *parts_.prior;
-  const Tree& tree = parts_.tree();
+    : dating_(model), is_anchor_(dating_.tree().node_count()) {
+  const TreePrior& prior = *dating_.prior;
+  const Tree& tree = dating_.tree();
   for (const Calibration& calibration : prior.written().calibrations())
     is_anchor_[calibration.node] = true;
   is_anchor_[tree.root()] = true;
@@ -29,7 +29,7 @@ DatingCoordinates::DatingCoordinates(const Model& model)
     if (!prior.calibrated().is_fixed(v)) free_nodes_.push_back(v);
   }
   std::vector<const Parameter*> per_time = prior.free_rates_per_time();
-  if (parts_.clock != nullptr) per_time.push_back(&parts_.clock->rate());
+  if (dating_.clock != nullptr) per_time.push_back(&dating_.clock->rate());
   for (const Parameter* parameter : model.find_all<Parameter>()) {
     for (int i = 0; i < parameter->size() && parameter->spec().is_free(); ++i) {
       scalars_.push_back({parameter->part(i), parameter->spec().upper,
@@ -39,36 +39,36 @@ DatingCoordinates::DatingCoordinates(const Model& model)
 }
 
 void DatingCoordinates::set_evidence(std::vector<BranchEvidence> evidence) {
-  rate_scores_.emplace(*parts_.relaxed, std::move(evidence));
+  rate_scores_.emplace(*dating_.relaxed, std::move(evidence));
 }
 
 double DatingCoordinates::log_depth(const State& state) const {
-  const Tree& tree = parts_.tree();
+  const Tree& tree = dating_.tree();
   double sum = 0;
-  for (const double age : state.all(parts_.prior->ages()).subspan(tree.tip_count()))
+  for (const double age : state.all(dating_.prior->ages()).subspan(tree.tip_count()))
     sum += std::log(age);
   return sum / (tree.tip_count() - 1);
 }
 
 std::vector<double> DatingCoordinates::floors(const State& state) const {
-  const Tree& tree = parts_.tree();
+  const Tree& tree = dating_.tree();
   std::vector<double> floors(tree.node_count());
   for (int v = tree.tip_count(); v <= tree.root(); ++v) {
-    floors[v] = is_anchor_[v] || parts_.prior->calibrated().is_fixed(v)
-                    ? state.get(parts_.prior->ages(), v)
+    floors[v] = is_anchor_[v] || dating_.prior->calibrated().is_fixed(v)
+                    ? state.get(dating_.prior->ages(), v)
                     : std::max(floors[tree.left(v)], floors[tree.right(v)]);
   }
   return floors;
 }
 
 std::vector<double> DatingCoordinates::get(const State& state) const {
-  const std::span<const double> ages = state.all(parts_.prior->ages());
+  const std::span<const double> ages = state.all(dating_.prior->ages());
   const std::vector<double> low = floors(state);
   std::vector<double> x;
   x.reserve(state.all().size());
   for (const int v : free_nodes_) {
     x.push_back(is_anchor_[v] ? std::log(ages[v])
-                              : log_odds(ages[v], low[v], ages[parts_.tree().parent(v)]));
+                              : log_odds(ages[v], low[v], ages[dating_.tree().parent(v)]));
   }
   const double depth = log_depth(state);
   for (const auto& [variable, upper, per_time] : scalars_)
@@ -78,18 +78,18 @@ std::vector<double> DatingCoordinates::get(const State& state) const {
 }
 
 void DatingCoordinates::set(State& state, std::span<const double> coordinates) const {
-  const Variable ages = parts_.prior->ages();
+  const Variable ages = dating_.prior->ages();
   std::size_t i = 0;
   for (const int v : free_nodes_) {
-    if (is_anchor_[v]) state.set(ages, v, std::exp(coordinates[i]));
+    if (is_anchor_[v]) dating_.prior->time_tree().set_age(state, v, std::exp(coordinates[i]));
     ++i;
   }
   const std::vector<double> low = floors(state);
   i = 0;
   for (const int v : free_nodes_) {
     if (!is_anchor_[v]) {
-      const double high = state.get(ages, parts_.tree().parent(v));
-      state.set(ages, v, from_log_odds(coordinates[i], low[v], high));
+      const double high = state.get(ages, dating_.tree().parent(v));
+      dating_.prior->time_tree().set_age(state, v, from_log_odds(coordinates[i], low[v], high));
     }
     ++i;
   }
@@ -104,12 +104,12 @@ void DatingCoordinates::set(State& state, std::span<const double> coordinates) c
 // Anchors, then the other nodes from the root down, then the rest: each depends only on those
 // before it, so the determinant is the product of their own slopes.
 double DatingCoordinates::log_jacobian(const State& state) const {
-  const std::span<const double> ages = state.all(parts_.prior->ages());
+  const std::span<const double> ages = state.all(dating_.prior->ages());
   const std::vector<double> low = floors(state);
   double sum = 0;
   for (const int v : free_nodes_) {
     sum += is_anchor_[v] ? std::log(ages[v])
-                         : log_slope(ages[v], low[v], ages[parts_.tree().parent(v)]);
+                         : log_slope(ages[v], low[v], ages[dating_.tree().parent(v)]);
   }
   for (const Scalar& scalar : scalars_)
     sum += log_slope(state.get(scalar.variable), 0, scalar.upper);

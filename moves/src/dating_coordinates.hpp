@@ -34,7 +34,7 @@ class DatingCoordinates {
   /// For each node, the age of the oldest anchor at or below it.
   std::vector<double> floors(const State& state) const;
 
-  Parts parts_;
+  DatingModel dating_;
   std::vector<bool> is_anchor_;
   std::vector<int> free_nodes_;  // Parents first.
   std::vector<Scalar> scalars_;

@@ -14,11 +14,11 @@ namespace {
 class DatingLandscape final : public Landscape {
  public:
   explicit DatingLandscape(const Model& model)
-      : parts_(model), prior_(*parts_.prior), coordinates_(model) {
-    const Tree& tree = parts_.tree();
+      : dating_(model), prior_(*dating_.prior), coordinates_(model) {
+    const Tree& tree = dating_.tree();
     for (int v = tree.tip_count(); v <= tree.root(); ++v) {
       if (!coordinates_.is_anchor(v) || prior_.calibrated().is_fixed(v)) continue;
-      landmarks_.push_back(model.find_column(prior_.age_column(v)));
+      landmarks_.push_back(prior_.time_tree().column(v));
       if (auto written = prior_.written().written_distribution(v))
         written_.push_back({v, std::move(*written)});
     }
@@ -37,7 +37,7 @@ class DatingLandscape final : public Landscape {
     const auto& [v, written] = written_[draw_index(rng, static_cast<int>(written_.size()))];
     const double jump = std::log(written.quantile(draw_uniform(rng)) / age(state, v));
     const double back = scale_density(state);
-    double log_jacobian = scale_time(parts_, state, jump);
+    double log_jacobian = scale_time(dating_, state, jump);
     for (const Parameter* rate : rates_in_tow_) log_jacobian += rate->scale(state, -jump);
     return log_jacobian + std::log(back / scale_density(state));
   }
@@ -47,9 +47,9 @@ class DatingLandscape final : public Landscape {
     const auto kind = written_.empty() ? kAtRandom : static_cast<Kind>(start % kKinds);
     std::vector<double> ages(state.all(prior_.ages()).begin(), state.all(prior_.ages()).end());
     std::map<int, double> wanted;
-    const int root = parts_.tree().root();
-    const auto draw = [&](const PeakedNode& own) {
-      return own.written.quantile(draw_uniform(rng));
+    const int root = dating_.tree().root();
+    const auto draw = [&](const PeakedNode& calibration) {
+      return calibration.written.quantile(draw_uniform(rng));
     };
     if (kind == kAtRandom) {
       const int v =
@@ -58,12 +58,12 @@ class DatingLandscape final : public Landscape {
               : by_conflict(state)[draw_index(rng, static_cast<int>(written_.size()))]->node;
       wanted[v] = ages[v] * std::exp(2 * draw_uniform(rng) - 1);
     } else if (kind == kAllNodes) {
-      for (const PeakedNode& own : written_) wanted[own.node] = draw(own);
+      for (const PeakedNode& calibration : written_) wanted[calibration.node] = draw(calibration);
     } else {
-      const PeakedNode& own = *by_conflict(state)[start / kKinds % written_.size()];
-      if (kind == kClockLike && parts_.relaxed != nullptr) ages = clock_like_ages(state);
-      const int v = kind == kOneNode ? own.node : root;
-      wanted[v] = draw(own) * ages[v] / ages[own.node];
+      const PeakedNode& calibration = *by_conflict(state)[start / kKinds % written_.size()];
+      if (kind == kClockLike && dating_.relaxed != nullptr) ages = clock_like_ages(state);
+      const int v = kind == kOneNode ? calibration.node : root;
+      wanted[v] = draw(calibration) * ages[v] / ages[calibration.node];
     }
     const bool keeps_rates = (kind == kOneNode || kind == kAllNodes) && draw_index(rng, 2) == 0;
     move_to(state, reshape(std::move(ages), std::move(wanted)), keeps_rates);
@@ -71,8 +71,8 @@ class DatingLandscape final : public Landscape {
 
   std::vector<double> survey(State& state) const override {
     std::vector<double> numbers;
-    if (parts_.relaxed == nullptr) return numbers;
-    for (const auto& [precision, slope] : measure_evidence(parts_, state))
+    if (dating_.relaxed == nullptr) return numbers;
+    for (const auto& [precision, slope] : measure_evidence(dating_, state))
       numbers.insert(numbers.end(), {precision, slope});
     return numbers;
   }
@@ -80,7 +80,7 @@ class DatingLandscape final : public Landscape {
     std::vector<BranchEvidence> evidence;
     for (std::size_t i = 0; i < survey.size(); i += 2)
       evidence.push_back({survey[i], survey[i + 1]});
-    if (parts_.relaxed != nullptr) coordinates_.set_evidence(std::move(evidence));
+    if (dating_.relaxed != nullptr) coordinates_.set_evidence(std::move(evidence));
   }
   std::vector<double> coordinates(const State& state) const override {
     return coordinates_.get(state);
@@ -93,12 +93,12 @@ class DatingLandscape final : public Landscape {
   }
 
   double leap_work() const override {
-    return parts_.age_work(parts_.tree().tip_count()) +
+    return dating_.age_work(dating_.tree().tip_count()) +
            200.0 * static_cast<double>(written_.size() + 2) +
            (rates_in_tow_.empty() ? 0 : normaliser_work());
   }
   double whole_work() const override {
-    return 8 * parts_.age_work(parts_.tree().tip_count()) + parts_.likelihood_work() +
+    return 8 * dating_.age_work(dating_.tree().tip_count()) + dating_.likelihood_work() +
            (prior_.has_free_rates() ? normaliser_work() : 0);
   }
 
@@ -118,22 +118,22 @@ class DatingLandscape final : public Landscape {
   std::vector<const PeakedNode*> by_conflict(const State& state) const {
     std::vector<const PeakedNode*> sorted;
     sorted.reserve(written_.size());
-    for (const PeakedNode& own : written_) sorted.push_back(&own);
-    std::ranges::stable_sort(sorted, std::greater(), [&](const PeakedNode* own) {
-      return std::abs(own->written.cdf(age(state, own->node)) - 0.5);
+    for (const PeakedNode& calibration : written_) sorted.push_back(&calibration);
+    std::ranges::stable_sort(sorted, std::greater(), [&](const PeakedNode* calibration) {
+      return std::abs(calibration->written.cdf(age(state, calibration->node)) - 0.5);
     });
     return sorted;
   }
 
   // In proportion to each node's mean distance from its tips, with the root where it is.
   std::vector<double> clock_like_ages(const State& state) const {
-    const Tree& tree = parts_.tree();
+    const Tree& tree = dating_.tree();
     std::vector<double> heights(tree.node_count());
     for (int v = tree.tip_count(); v <= tree.root(); ++v) {
       for (const int child : tree.children(v)) {
         double length = 0;
-        for (int g = 0; g < parts_.relaxed->group_count(); ++g)
-          length += std::exp(parts_.relaxed->log_length(state, g, child));
+        for (int g = 0; g < dating_.relaxed->group_count(); ++g)
+          length += std::exp(dating_.relaxed->log_length(state, g, child));
         heights[v] += (heights[child] + (v == tree.root() ? length / 2 : length)) *
                       tree.tips_below(child) / tree.tips_below(v);
       }
@@ -146,13 +146,13 @@ class DatingLandscape final : public Landscape {
   // Valid ages, as near as may be to those wanted. Other nodes are scaled with their parents.
   std::vector<double> reshape(std::vector<double> ages, std::map<int, double> wanted) const {
     constexpr double kMargin = 0.03;
-    const Tree& tree = parts_.tree();
+    const Tree& tree = dating_.tree();
     const CalibratedTree& calibrated = prior_.calibrated();
-    for (const auto& [v, own] : wanted) {  // It also visits the parents that it adds.
+    for (const auto& [v, target] : wanted) {  // It also visits the parents that it adds.
       if (v == tree.root()) break;
       const int parent = tree.parent(v);
       const double above = wanted.contains(parent) ? wanted[parent] : ages[parent];
-      if (above <= own) wanted[parent] = own * (1 + kMargin);
+      if (above <= target) wanted[parent] = target * (1 + kMargin);
     }
     std::vector<double> factors(tree.node_count(), 1);
     for (int v = tree.root(); v >= tree.tip_count(); --v) {
@@ -162,33 +162,34 @@ class DatingLandscape final : public Landscape {
         low = calibrated.skeleton()[place].lower;
         high = std::min(high, calibrated.skeleton()[place].upper);
       }
-      double own = wanted.contains(v) ? wanted[v] : ages[v] * factors[v];
-      if (own >= high) own = high - kMargin * (high - low);
-      if (own <= low) own = low + kMargin * std::min(low, high - low);
-      for (const int child : tree.children(v)) factors[child] = own / ages[v];
-      ages[v] = own;
+      double target = wanted.contains(v) ? wanted[v] : ages[v] * factors[v];
+      if (target >= high) target = high - kMargin * (high - low);
+      if (target <= low) target = low + kMargin * std::min(low, high - low);
+      for (const int child : tree.children(v)) factors[child] = target / ages[v];
+      ages[v] = target;
     }
     return ages;
   }
 
   // The rates follow, so that the start is not thrown out of a narrow peak before they can adjust.
   void move_to(State& state, std::span<const double> ages, bool keeps_rates) const {
-    const RelaxedClock* relaxed = parts_.relaxed;
+    const RelaxedClock* relaxed = dating_.relaxed;
     std::vector<std::vector<double>> log_rates(keeps_rates && relaxed ? relaxed->group_count() : 0);
     for (int g = 0; g < std::ssize(log_rates); ++g) log_rates[g] = relaxed->log_rates(state, g);
     const double depth = coordinates_.log_depth(state);
-    for (int v = parts_.tree().tip_count(); v < std::ssize(ages); ++v)
-      state.set(prior_.ages(), v, ages[v]);
+    for (int v = dating_.tree().tip_count(); v < std::ssize(ages); ++v)
+      prior_.time_tree().set_age(state, v, ages[v]);
     const double jump = coordinates_.log_depth(state) - depth;
     for (const Parameter* rate : prior_.free_rates_per_time())
       scale_if_allowed(state, *rate, -jump);
-    if (parts_.clock == nullptr) return;
-    const double rate = parts_.clock->rate().mean(state);
-    parts_.clock->rescale_time(state, jump);
-    if (parts_.clock->rate().log_density(state) == -kInfinity)
-      parts_.clock->rescale_time(state, -jump);
+    if (dating_.clock == nullptr) return;
+    const double rate = dating_.clock->rate().mean(state);
+    dating_.clock->rescale_time(state, jump);
+    if (dating_.clock->rate().log_density(state) == -kInfinity)
+      dating_.clock->rescale_time(state, -jump);
     for (int g = 0; g < std::ssize(log_rates); ++g) {
-      for (double& own : log_rates[g]) own += std::log(parts_.clock->rate().mean(state) / rate);
+      for (double& log_rate : log_rates[g])
+        log_rate += std::log(dating_.clock->rate().mean(state) / rate);
       relaxed->set_log_rates(state, g, log_rates[g]);
     }
     if (relaxed != nullptr && relaxed->variance().spec().is_free()) fit_variance(state, *relaxed);
@@ -215,7 +216,7 @@ class DatingLandscape final : public Landscape {
     }
   }
 
-  Parts parts_;
+  DatingModel dating_;
   const TreePrior& prior_;
   DatingCoordinates coordinates_;
   std::vector<int> landmarks_;
@@ -226,7 +227,7 @@ class DatingLandscape final : public Landscape {
 }  // namespace
 
 std::unique_ptr<Move> peak_crossing(Model& model) {
-  if (Parts(model).ages_follow_prior) return nullptr;
+  if (DatingModel(model).ages_follow_prior) return nullptr;
   auto landscape = std::make_unique<DatingLandscape>(model);
   if (landscape->landmarks().empty()) return nullptr;
   return std::make_unique<PeakCrossing>(model, std::move(landscape));

@@ -40,16 +40,16 @@ void register_all(Registry& registry) {
 
 Installer automatic() {
   return [rates = tree_rates()](Model& model) {
-    const Parts parts(model);
+    const DatingModel dating(model);
     std::vector<MoveMaker> makers;
-    if (parts.ages_follow_prior) {
-      makers = {parts.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, clock_scale,
+    if (dating.ages_follow_prior) {
+      makers = {dating.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, clock_scale,
                 parameters};
     } else {
       makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters,
                 rates,        time_scale,         peak_jump};
       // Under a strict clock each of these proposals would need the whole likelihood.
-      if (!parts.has_strict_data()) {
+      if (!dating.has_strict_data()) {
         makers.insert(makers.end(), {subtree_redraw, node_age, subtree_scale, subtree_shift,
                                      root_rates, clock_parameters});
       }

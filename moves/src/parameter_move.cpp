@@ -28,21 +28,21 @@ class ParameterSteps final : public Move {
 }  // namespace
 
 std::unique_ptr<Move> parameters(Model& model) {
-  const Parts parts(model);
+  const DatingModel dating(model);
   std::vector<const Parameter*> chosen;
   int count = 0;
   for (const Parameter* parameter : model.find_all<Parameter>()) {
     const bool has_own_move =
         parameter->owner() == Parameter::Owner::kTreePrior ||
-        (parts.relaxed != nullptr &&
-         (parameter == &parts.relaxed->rate() || parameter == &parts.relaxed->variance()));
+        (dating.relaxed != nullptr &&
+         (parameter == &dating.relaxed->rate() || parameter == &dating.relaxed->variance()));
     if (has_own_move || !parameter->can_move()) continue;
     chosen.push_back(parameter);
     count += parameter->size();
   }
   if (chosen.empty()) return nullptr;
   const double each =
-      kProposalWork + parts.likelihood_work() / std::max<double>(1, parts.partitions.size());
+      kProposalWork + dating.likelihood_work() / std::max<double>(1, dating.partitions.size());
   return std::make_unique<ParameterSteps>(std::move(chosen), count, count * each);
 }
 

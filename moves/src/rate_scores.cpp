@@ -10,9 +10,9 @@ std::vector<double> RateScores::walk(const State& state, int group, const Visit&
   std::vector<RelaxedClock::RateStep> steps(tree.root());
   std::vector<BranchEvidence> below(tree.root());  // On each log rate, from its subtree.
   const auto add_own = [&](int v, double duration) {
-    const BranchEvidence& own = evidence_[group * tree.node_count() + v];
-    below[v].precision += own.precision;
-    below[v].slope += own.slope - own.precision * std::log(duration);
+    const BranchEvidence& direct = evidence_[group * tree.node_count() + v];
+    below[v].precision += direct.precision;
+    below[v].slope += direct.slope - direct.precision * std::log(duration);
   };
   for (int v = 0; v < tree.root(); ++v) {
     const RelaxedClock::RateStep& step = steps[v] = clock_->rate_step(state, group, v);

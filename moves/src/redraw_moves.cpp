@@ -20,7 +20,8 @@ class Redrawer {
     } else {
       redraw_uncalibrated(tree, prior_.diversification(state), v, ages_, step.rng());
     }
-    for (int w = tree.first_internal(v); w <= v; ++w) state.set(prior_.ages(), w, ages_[w]);
+    for (int w = tree.first_internal(v); w <= v; ++w)
+      prior_.time_tree().set_age(state, w, ages_[w]);
   }
 
  private:
@@ -29,22 +30,22 @@ class Redrawer {
 };
 
 // The draw ignores every other factor, so it is accepted less often as the subtree grows.
-// Warm-up climbs from the tips for as long as it pays.
+// Warm-up climbs from the tips for as long as the draws are often accepted.
 class SubtreeRedraw final : public Move {
  public:
-  explicit SubtreeRedraw(const Parts& parts)
-      : Move("subtree_redraw", 0), parts_(parts), redrawer_(*parts.prior) {
-    covers(*parts.prior);
-    tuners().resize(parts.tree().node_count());
+  explicit SubtreeRedraw(const DatingModel& dating)
+      : Move("subtree_redraw", 0), dating_(dating), redrawer_(*dating.prior) {
+    covers(*dating.prior);
+    tuners().resize(dating.tree().node_count());
     // Under `joint` nothing else builds the tables of calibrated clades for each new rate.
-    has_tables_ = !parts.prior->has_free_rates() ||
-                  parts.prior->spec().construction == Construction::kConditioned;
+    has_tables_ = !dating.prior->has_free_rates() ||
+                  dating.prior->spec().construction == Construction::kConditioned;
     update_work();
   }
 
   void run(Step& step) override {
-    const Tree& tree = parts_.tree();
-    if (parts_.ages_follow_prior) {
+    const Tree& tree = dating_.tree();
+    if (dating_.ages_follow_prior) {
       redrawer_.write(step, tree.root());
       step.decide_exact();
       return;
@@ -65,29 +66,32 @@ class SubtreeRedraw final : public Move {
   static constexpr double kFewestTrials = 10;
   static constexpr double kTipsTriedAlways = 6;
 
-  bool pays(int v) const { return tuners()[v].count > 0 && tuners()[v].acceptance >= kWorthwhile; }
+  bool is_often_accepted(int v) const {
+    return tuners()[v].count > 0 && tuners()[v].acceptance >= kWorthwhile;
+  }
 
   double chance_of(int v, bool exploring) const {
-    const Tree& tree = parts_.tree();
-    if (!has_tables_ && parts_.prior->calibrated().skeleton_place(v) >= 0) return 0;
-    const auto is_open = [&](int child) { return tree.is_tip(child) || pays(child); };
+    const Tree& tree = dating_.tree();
+    if (!has_tables_ && dating_.prior->calibrated().skeleton_place(v) >= 0) return 0;
+    const auto is_open = [&](int child) { return tree.is_tip(child) || is_often_accepted(child); };
     const bool on_trial = exploring && tuners()[v].count < kFewestTrials && is_open(tree.left(v)) &&
                           is_open(tree.right(v));
     // Large clades are tried less often, which keeps a run linear in the tips.
-    return pays(v) || on_trial ? std::min(1.0, kTipsTriedAlways / tree.tips_below(v)) : 0;
+    return is_often_accepted(v) || on_trial ? std::min(1.0, kTipsTriedAlways / tree.tips_below(v))
+                                            : 0;
   }
 
   void update_work() {
-    const Tree& tree = parts_.tree();
+    const Tree& tree = dating_.tree();
     double work = kDrawWork * tree.tip_count();
-    for (int v = tree.tip_count(); v <= tree.root() && !parts_.ages_follow_prior; ++v) {
+    for (int v = tree.tip_count(); v <= tree.root() && !dating_.ages_follow_prior; ++v) {
       const int nodes = tree.tips_below(v) - 1;
-      work += chance_of(v, false) * (kDrawWork * nodes + parts_.age_work(nodes));
+      work += chance_of(v, false) * (kDrawWork * nodes + dating_.age_work(nodes));
     }
     memory() = {work};
   }
 
-  Parts parts_;
+  DatingModel dating_;
   Redrawer redrawer_;
   bool has_tables_ = true;
 };
@@ -95,17 +99,17 @@ class SubtreeRedraw final : public Move {
 // Where no tip has data, lengths are free to follow the ages, and the draw is close to exact.
 class EmptyCladeRedraw final : public Move {
  public:
-  EmptyCladeRedraw(const Parts& parts, std::vector<int> clades)
+  EmptyCladeRedraw(const DatingModel& dating, std::vector<int> clades)
       : Move("empty_clade_redraw",
-             2 * parts.age_work(parts.tree().tip_count()) + parts.likelihood_work()),
-        parts_(parts),
-        redrawer_(*parts.prior),
+             2 * dating.age_work(dating.tree().tip_count()) + dating.likelihood_work()),
+        dating_(dating),
+        redrawer_(*dating.prior),
         clades_(std::move(clades)) {
-    covers(*parts.prior);
+    covers(*dating.prior);
   }
 
   void run(Step& step) override {
-    const RelaxedClock* clock = parts_.relaxed;
+    const RelaxedClock* clock = dating_.relaxed;
     std::vector<std::vector<double>> log_rates(clock == nullptr ? 0 : clock->group_count());
     for (std::size_t g = 0; g < log_rates.size(); ++g) {
       log_rates[g] = clock->log_rates(step.state(), static_cast<int>(g));
@@ -118,7 +122,7 @@ class EmptyCladeRedraw final : public Move {
   }
 
  private:
-  Parts parts_;
+  DatingModel dating_;
   Redrawer redrawer_;
   std::vector<int> clades_;
 };
@@ -127,10 +131,10 @@ class EmptyCladeRedraw final : public Move {
 // there were none; under `conditioned` the whole is an independent draw.
 class TreeRatesRedraw final : public Move {
  public:
-  explicit TreeRatesRedraw(const Parts& parts)
+  explicit TreeRatesRedraw(const DatingModel& dating)
       : Move("tree_rates_redraw",
-             parts.prior->exact_work() + parts.age_work(parts.tree().tip_count())),
-        prior_(*parts.prior),
+             dating.prior->exact_work() + dating.age_work(dating.tree().tip_count())),
+        prior_(*dating.prior),
         redrawer_(prior_) {
     covers(prior_);
     covers(prior_.normaliser());
@@ -152,6 +156,8 @@ class TreeRatesRedraw final : public Move {
       weight = proposed;
       return true;
     };
+    // A draw from the rates' prior cancels that prior, and the ages' draw leaves only their
+    // integral.
     for (const Parameter* rate : rates_) rate->draw(state, step.rng());
     finish(0);
     // Many calibrations can hold the rates far from where their prior would put them.
@@ -176,27 +182,27 @@ class TreeRatesRedraw final : public Move {
 }  // namespace
 
 std::unique_ptr<Move> subtree_redraw(Model& model) {
-  return std::make_unique<SubtreeRedraw>(Parts(model));
+  return std::make_unique<SubtreeRedraw>(DatingModel(model));
 }
 
 std::unique_ptr<Move> empty_clade_redraw(Model& model) {
-  const Parts parts(model);
-  if (parts.ages_follow_prior) return nullptr;
-  const Tree& tree = parts.tree();
+  const DatingModel dating(model);
+  if (dating.ages_follow_prior) return nullptr;
+  const Tree& tree = dating.tree();
   std::vector<int> clades;
   for (int v = tree.root(); v >= tree.tip_count(); --v) {
-    if (std::none_of(parts.partitions.begin(), parts.partitions.end(),
+    if (std::none_of(dating.partitions.begin(), dating.partitions.end(),
                      [v](const auto* partition) { return partition->has_data(v); })) {
       clades.push_back(v);
       v = tree.first_internal(v);
     }
   }
-  return clades.empty() ? nullptr : std::make_unique<EmptyCladeRedraw>(parts, std::move(clades));
+  return clades.empty() ? nullptr : std::make_unique<EmptyCladeRedraw>(dating, std::move(clades));
 }
 
 std::unique_ptr<Move> tree_rates_redraw(Model& model) {
-  const Parts parts(model);
-  return parts.prior->has_free_rates() ? std::make_unique<TreeRatesRedraw>(parts) : nullptr;
+  const DatingModel dating(model);
+  return dating.prior->has_free_rates() ? std::make_unique<TreeRatesRedraw>(dating) : nullptr;
 }
 
 }  // namespace stemcrown::moves

@@ -13,12 +13,12 @@ namespace {
 // The springs depend on nothing that the move changes, so the proposal is symmetric.
 class SubtreeShift final : public Move {
  public:
-  SubtreeShift(const Parts& parts, const LognormalClock& clock)
-      : Move("subtree_shift", (parts.tree().tip_count() - 1) * (60 + parts.age_work(2.5))),
-        prior_(*parts.prior),
+  SubtreeShift(const DatingModel& dating, const LognormalClock& clock)
+      : Move("subtree_shift", (dating.tree().tip_count() - 1) * (60 + dating.age_work(2.5))),
+        prior_(*dating.prior),
         clock_(clock),
-        springs_(parts.tree().node_count()) {
-    tuners().assign(parts.tree().tip_count() - 1, {.scale = 2});
+        springs_(dating.tree().node_count()) {
+    tuners().assign(dating.tree().tip_count() - 1, {.scale = 2});
     memory().assign(2 * prior_.calibrated().skeleton().size(), 0);
   }
 
@@ -104,7 +104,7 @@ class SubtreeShift final : public Move {
     moved_.assign(1, {v, 1.0});
     for (std::size_t i = 0; i < moved_.size(); ++i) {
       const auto [node, part] = moved_[i];
-      state.set(prior_.ages(), node, state.get(prior_.ages(), node) + part * distance);
+      prior_.time_tree().set_age(state, node, state.get(prior_.ages(), node) + part * distance);
       for (const int child : tree.children(node)) {
         const Spring& spring = springs_[child];
         if (spring.above * spring.follow * part * part > kLeastGain * stiffness &&
@@ -126,7 +126,7 @@ class SubtreeShift final : public Move {
 
 std::unique_ptr<Move> subtree_shift(Model& model) {
   const auto* clock = model.find<LognormalClock>();
-  return clock == nullptr ? nullptr : std::make_unique<SubtreeShift>(Parts(model), *clock);
+  return clock == nullptr ? nullptr : std::make_unique<SubtreeShift>(DatingModel(model), *clock);
 }
 
 }  // namespace stemcrown::moves

@@ -16,16 +16,17 @@ Kernel turnover_at_fixed_growth(const Parameter& turnover, const Parameter& birt
     const double log_hastings = turnover.perturb(state, 0, jump, step.rng());
     const double ratio = before / (1 - turnover.get(state));
     if (!(ratio > 0 && ratio < kInfinity)) return -kInfinity;
+    // The ratio depends on the turnover alone, so the two Jacobians multiply.
     return log_hastings + birth.scale(state, std::log(ratio));
   };
 }
 
-bool scaling_keeps_lengths(const Parts& parts) {
-  return !parts.has_fixed_ages && parts.clock->rescaling_keeps_lengths();
+bool scaling_keeps_lengths(const DatingModel& dating) {
+  return !dating.has_fixed_ages && dating.clock->rescaling_keeps_lengths();
 }
 
-std::vector<Kernel> rate_kernels(const Parts& parts) {
-  const TreePrior& prior = *parts.prior;
+std::vector<Kernel> rate_kernels(const DatingModel& dating) {
+  const TreePrior& prior = *dating.prior;
   std::vector<Kernel> kernels;
   const std::vector<const Parameter*> per_time = prior.free_rates_per_time();
   for (const int i : prior.spec().rates.free_entries()) {
@@ -46,9 +47,9 @@ std::vector<Kernel> rate_kernels(const Parts& parts) {
   if (per_time.size() > 1) kernels.push_back(scale_all);
   // On a large tree the rates would otherwise hold the time scale in place. This is cheap only if
   // it leaves the likelihood alone.
-  if (!per_time.empty() && (!parts.has_strict_data() || scaling_keeps_lengths(parts))) {
-    kernels.emplace_back([parts, scale_all](Step& step, double jump) {
-      return scale_all(step, -jump) + scale_time(parts, step.state(), jump);
+  if (!per_time.empty() && (!dating.has_strict_data() || scaling_keeps_lengths(dating))) {
+    kernels.emplace_back([dating, scale_all](Step& step, double jump) {
+      return scale_all(step, -jump) + scale_time(dating, step.state(), jump);
     });
   }
   return kernels;
@@ -58,18 +59,18 @@ std::vector<Kernel> rate_kernels(const Parts& parts) {
 // So many steps are taken on a table of it, and their end point is then accepted on the exact one.
 class TreeRates final : public Move {
  public:
-  TreeRates(const Parts& parts, std::vector<Kernel> kernels, std::shared_ptr<NormaliserTable> table,
-            int steps, double work)
+  TreeRates(const DatingModel& dating, std::vector<Kernel> kernels,
+            std::shared_ptr<NormaliserTable> table, int steps, double work)
       : Move("tree_rates", work),
-        prior_(*parts.prior),
+        prior_(*dating.prior),
         kernels_(std::move(kernels)),
         table_(std::move(table)),
         steps_(steps) {
     if (table_) covers(prior_.normaliser());
-    for (const auto* partition : parts.partitions) {
-      if (scaling_keeps_lengths(parts)) keeps(*partition);
+    for (const auto* partition : dating.partitions) {
+      if (scaling_keeps_lengths(dating)) keeps(*partition);
     }
-    tuners().assign(kernels_.size(), {.scale = 1 / std::sqrt(parts.tree().tip_count())});
+    tuners().assign(kernels_.size(), {.scale = 1 / std::sqrt(dating.tree().tip_count())});
   }
 
   void run(Step& step) override {
@@ -114,19 +115,19 @@ class TreeRates final : public Move {
 
 MoveMaker tree_rates() {
   return [table = std::make_shared<NormaliserTable>()](Model& model) -> std::unique_ptr<Move> {
-    const Parts parts(model);
-    if (!parts.prior->has_free_rates()) return nullptr;
-    std::vector<Kernel> kernels = rate_kernels(parts);
+    const DatingModel dating(model);
+    if (!dating.prior->has_free_rates()) return nullptr;
+    std::vector<Kernel> kernels = rate_kernels(dating);
     const auto count = static_cast<double>(kernels.size());
-    const bool conditioned = parts.prior->spec().construction == Construction::kConditioned;
-    const bool tabled = conditioned && parts.prior->spec().rates.free_entries().size() <=
+    const bool conditioned = dating.prior->spec().construction == Construction::kConditioned;
+    const bool tabled = conditioned && dating.prior->spec().rates.free_entries().size() <=
                                            NormaliserTable::kMaxDimensions;
-    const double exact_work = conditioned ? parts.prior->exact_work() : 0;
-    const double step_work = 400 + 40.0 * parts.tree().tip_count();
+    const double exact_work = conditioned ? dating.prior->exact_work() : 0;
+    const double step_work = 400 + 40.0 * dating.tree().tip_count();
     const double steps = tabled ? std::clamp(exact_work / step_work, 4 * count, 24 * count) : count;
     const double work = steps * step_work + (tabled ? 1 : steps) * exact_work +
-                        (parts.has_strict_data() ? parts.likelihood_work() : 0);
-    return std::make_unique<TreeRates>(parts, std::move(kernels), tabled ? table : nullptr,
+                        (dating.has_strict_data() ? dating.likelihood_work() : 0);
+    return std::make_unique<TreeRates>(dating, std::move(kernels), tabled ? table : nullptr,
                                        static_cast<int>(steps), work);
   };
 }

@@ -5,7 +5,7 @@ namespace stemcrown {
 
 Clock::Clock(Model& model, const ParameterSpec& rate, const std::vector<std::string>& rate_parts)
     : Factor("the clock", Role::kPrior),
-      tree_prior_(*model.find<TreePrior>()),
+      time_tree_(model.structure<TimeTree>()),
       rate_(model.add_factor<Parameter>(model, rate, Parameter::Owner::kClock, rate_parts)) {}
 
 double Clock::rescale_time(State& state, double log_factor) const {
@@ -30,7 +30,7 @@ void StrictClock::branch_rates(const State& state, std::vector<double>& rates) c
 }
 
 void StrictClock::set_age_at_fixed_rates(State& state, int v, double age) const {
-  state.set(ages(), v, age);
+  time_tree().set_age(state, v, age);
 }
 
 double StrictClock::scale_rates(State& state, double log_factor) const {

@@ -74,8 +74,8 @@ double Parameter::log_density(const State& state) const {
   }
   if (!spec_.is_free()) return 0;
   const double average = mean(state);
-  const double own = spec_.prior->log_pdf(average);
-  return size() == 1 ? own : own - (size() - 1) * std::log(average);
+  const double of_mean = spec_.prior->log_pdf(average);
+  return size() == 1 ? of_mean : of_mean - (size() - 1) * std::log(average);
 }
 
 }  // namespace stemcrown

@@ -33,14 +33,19 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
   reads(ages());
   for (int g = 0; g < rate().size(); ++g) {
     const std::string suffix = rate().size() > 1 ? "(" + spec.partitions[g] + ")" : "";
-    // list_changes() relies on this order.
     const Variable log_lengths = model.state.add_variable(nodes, 0, "log_lengths" + suffix);
     groups_.push_back({log_lengths, model.state.add_variable(1, 0, "root_split" + suffix),
                        model.state.add_cache(nodes)});
-    for (const Variable input : {log_lengths, root_split(g), rate().part(g), variance_.part(g)}) {
+    inputs_by_id_.resize(model.state.variables().size());
+    const auto add_input = [&](Variable input, Input::Kind kind) {
       reads(input);
-    }
-    model.yardsticks.push_back(
+      inputs_by_id_[input.id] = {kind, g};
+    };
+    add_input(log_lengths, Input::kLogLengths);
+    add_input(root_split(g), Input::kRootSplit);
+    add_input(rate().part(g), Input::kParameter);
+    add_input(variance_.part(g), Input::kParameter);
+    model.auxiliaries.push_back(
         {log_lengths, [this, g](const State& state) { return local_variance(state, g); }});
   }
   durations_ = model.state.add_cache(nodes);
@@ -134,7 +139,7 @@ void RelaxedClock::set_age_at_fixed_rates(State& state, int v, double age) const
     set_log_length(state, g, root_left_,
                    log_length(state, g, root_left_) + std::log1p(slope * (age - before) / span));
   }
-  state.set(ages(), v, age);
+  time_tree().set_age(state, v, age);
 }
 
 double RelaxedClock::scale_rates(State& state, double log_factor) const {
@@ -190,14 +195,14 @@ bool RelaxedClock::cache_durations(State& state, std::span<const int> branches) 
 }
 
 void RelaxedClock::cache_rates(State& state, int group, std::span<const int> branches) const {
-  const Group& own = groups_[group];
+  const Group& held = groups_[group];
   for (const int v : branches) {
     if (!at_root(v)) {
-      state.set(own.log_rates, v, state.get(own.log_lengths, v) - state.get(log_durations_, v));
+      state.set(held.log_rates, v, state.get(held.log_lengths, v) - state.get(log_durations_, v));
     } else if (v == root_left_) {  // The two are always listed together.
-      const double right = state.get(own.log_lengths, v) - log_root_span(state, group);
-      state.set(own.log_rates, root_right_, right);
-      state.set(own.log_rates, root_left_, right + state.get(own.root_split));
+      const double right = state.get(held.log_lengths, v) - log_root_span(state, group);
+      state.set(held.log_rates, root_right_, right);
+      state.set(held.log_rates, root_left_, right + state.get(held.root_split));
     }
   }
 }
@@ -222,24 +227,22 @@ void RelaxedClock::list_branch(int v) {
 
 bool RelaxedClock::list_changes(const State& state, int& first_group, int& last_group,
                                 bool& ages_changed) {
-  const auto among = [](int id, Variable first, int count) {
-    return id >= first.id && id < first.id + count;
-  };
   for (const State::Change& change : state.changes()) {
-    const int id = change.variable;
-    if (id == ages().id) {
+    if (change.variable == ages().id) {
       ages_changed = true;
-      for (const int child : tree().children(change.index)) list_branch(child);
+      if (!tree().is_tip(change.index)) {
+        for (const int child : tree().children(change.index)) list_branch(child);
+      }
       if (change.index != tree().root()) list_branch(change.index);
-    } else if (among(id, groups_[0].log_lengths, 2 * group_count())) {
-      const int place = id - groups_[0].log_lengths.id;
-      first_group = std::min(first_group, place / 2);
-      last_group = std::max(last_group, place / 2);
-      list_branch(place % 2 == 0 ? change.index : root_left_);
-    } else if (among(id, rate().part(), group_count()) ||
-               among(id, variance_.part(), group_count())) {
-      return false;
+      continue;
     }
+    const auto [kind, group] =
+        change.variable < std::ssize(inputs_by_id_) ? inputs_by_id_[change.variable] : Input();
+    if (kind == Input::kParameter) return false;
+    if (kind == Input::kOther) continue;
+    first_group = std::min(first_group, group);
+    last_group = std::max(last_group, group);
+    list_branch(kind == Input::kLogLengths ? change.index : root_left_);
   }
   return true;
 }

@@ -25,15 +25,10 @@ class TreePrior::Normaliser final : public Factor {
 TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
     : Factor("the tree prior", Role::kPrior),
       spec_(std::move(spec)),
-      ages_(model.state.add_variable(tree().node_count(), 0, "ages")),
+      time_tree_(model.add_structure<TimeTree>(model, calibrated(), spec_->node_names)),
       terms_(model.state.add_cache(tree().node_count())),
       free_(spec_->rates.free_entries()) {
-  reads(ages_);
-  for (int v = tree().tip_count(); v <= tree().root(); ++v) {
-    model.columns.push_back({age_column(v),
-                             [ages = ages_, v](const State& state) { return state.get(ages, v); },
-                             calibrated().is_fixed(v)});
-  }
+  reads(ages());
   for (const RateModel::Entry& entry : spec_->rates.entries) {
     const auto& rate = model.add_factor<Parameter>(model, entry.spec, Parameter::Owner::kTreePrior);
     rate.draw(model.state, model.rng);
@@ -50,13 +45,10 @@ TreePrior::TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec)
 
   const ExactPrior& start = exact(model.state);
   const std::vector<double> drawn = start.draw(model.rng);
-  for (int v = tree().tip_count(); v <= tree().root(); ++v) model.state.set(ages_, v, drawn[v]);
+  for (int v = tree().tip_count(); v <= tree().root(); ++v)
+    time_tree_.set_age(model.state, v, drawn[v]);
   constexpr double kWorkPerPiece = 1000;
   exact_work_ = kWorkPerPiece * static_cast<double>(start.piece_count());
-}
-
-std::string TreePrior::age_column(int v) const {
-  return "age(" + (spec_->node_names.empty() ? std::to_string(v) : spec_->node_names[v]) + ")";
 }
 
 std::vector<const Parameter*> TreePrior::free_rates_per_time() const {
@@ -108,8 +100,9 @@ double TreePrior::log_normaliser(std::span<const double> rates) const {
 }
 
 std::array<double, 2> TreePrior::window(const State& state, int v) const {
-  double low = std::max(state.get(ages_, tree().left(v)), state.get(ages_, tree().right(v)));
-  double high = v == tree().root() ? kInfinity : state.get(ages_, tree().parent(v));
+  double low =
+      std::max(time_tree_.age(state, tree().left(v)), time_tree_.age(state, tree().right(v)));
+  double high = v == tree().root() ? kInfinity : time_tree_.age(state, tree().parent(v));
   if (const int place = calibrated().skeleton_place(v); place >= 0) {
     low = std::max(low, calibrated().skeleton()[place].lower);
     high = std::min(high, calibrated().skeleton()[place].upper);
@@ -117,23 +110,17 @@ std::array<double, 2> TreePrior::window(const State& state, int v) const {
   return {low, high};
 }
 
-bool TreePrior::in_order(const State& state, int v) const {
-  const double age = state.get(ages_, v);
-  return age > state.get(ages_, tree().left(v)) && age > state.get(ages_, tree().right(v)) &&
-         (v == tree().root() || age < state.get(ages_, tree().parent(v)));
-}
-
 double TreePrior::log_density(const State& state) const {
   return log_subtree_terms(calibrated(), *spec_->rates.make(rate_values(state)), tree().root(),
-                           state.all(ages_));
+                           state.all(ages()));
 }
 
 double TreePrior::refresh(State& state) {
   const Diversification& model = diversification(state);
   double sum = 0;
   for (int v = tree().tip_count(); v <= tree().root(); ++v) {
-    if (!in_order(state, v)) return -kInfinity;
-    state.set(terms_, v, log_node_term(calibrated(), model, v, state.get(ages_, v)));
+    if (!time_tree_.in_order(state, v)) return -kInfinity;
+    state.set(terms_, v, log_node_term(calibrated(), model, v, time_tree_.age(state, v)));
     sum += state.get(terms_, v);
   }
   return sum;
@@ -141,8 +128,8 @@ double TreePrior::refresh(State& state) {
 
 std::optional<double> TreePrior::update(State& state) {
   for (const State::Change& change : state.changes()) {
-    if (change.variable == ages_.id) {
-      if (!in_order(state, change.index)) return -kInfinity;
+    if (change.variable == ages().id) {
+      if (!time_tree_.in_order(state, change.index)) return -kInfinity;
     } else if (std::any_of(free_.begin(), free_.end(),
                            [&](int i) { return rates_[i]->part().id == change.variable; })) {
       return std::nullopt;
@@ -151,9 +138,9 @@ std::optional<double> TreePrior::update(State& state) {
   const Diversification& model = diversification(state);
   double sum = 0;
   for (const State::Change& change : state.changes()) {
-    if (change.variable != ages_.id) continue;
+    if (change.variable != ages().id) continue;
     const int v = change.index;
-    const double term = log_node_term(calibrated(), model, v, state.get(ages_, v));
+    const double term = log_node_term(calibrated(), model, v, time_tree_.age(state, v));
     sum += term - state.get(terms_, v);
     state.set(terms_, v, term);
   }

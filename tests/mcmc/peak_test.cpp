@@ -44,8 +44,7 @@ SamplerResult sample_two_peaks(double weight, bool can_cross, SamplerOptions opt
     model.add_move(
         std::make_unique<PeakCrossing>(model, std::make_unique<LineLandscape>(x, can_cross)), 0);
   };
-  SampleSink sink;
-  return run_sampler(build, options, sink);
+  return run_sampler(build, options);
 }
 
 double share_of_old_ages(const SamplerResult& result) {

@@ -21,11 +21,6 @@ void two_normals(Model& model) {
   add_walk(model, "walk_y", add_normal(model, "y", -1, 0.01));
 }
 
-SamplerResult sample_quietly(const ModelBuilder& build, const SamplerOptions& options) {
-  SampleSink sink;
-  return run_sampler(build, options, sink);
-}
-
 std::vector<double> pooled(const TraceTable& table, int column) {
   std::vector<double> values;
   for (const auto trace : table.traces(column)) {
@@ -35,7 +30,7 @@ std::vector<double> pooled(const TraceTable& table, int column) {
 }
 
 // Cancels once it has seen so many samples.
-struct CountingSink final : SampleSink {
+struct CountingSink final : SampleSink, RunMonitor {
   void sample(int index, Chain& /*chain*/, std::int64_t round,
               std::span<const double> columns) override {
     if (index != 0) return;
@@ -50,7 +45,7 @@ struct CountingSink final : SampleSink {
 };
 
 TEST(Sampler, StopsSoonAfterEveryColumnHasItsTarget) {
-  const SamplerResult result = sample_quietly(two_normals, {.target_ess = 2000});
+  const SamplerResult result = run_sampler(two_normals, {.target_ess = 2000});
   EXPECT_EQ(result.ending, Ending::kConverged);
   EXPECT_TRUE(result.converged);
   const Verdict verdict = judge(result.traces, result.mixing);
@@ -69,7 +64,7 @@ TEST(Sampler, DoesNotStopWhileTheChainsDisagree) {
   CountingSink sink;
   sink.patience = 3000;
   const SamplerResult result =
-      run_sampler(apart, {.chains = 2, .target_ess = 1, .thinning = 1}, sink);
+      run_sampler(apart, {.chains = 2, .target_ess = 1, .thinning = 1}, {&sink, &sink});
   EXPECT_EQ(result.ending, Ending::kCancelled);
   EXPECT_FALSE(result.converged);
 }
@@ -78,7 +73,7 @@ TEST(Sampler, KeepsExactlyTheSamplesAskedFor) {
   for (const int samples : {1, 7, 1234}) {
     CountingSink sink;
     const SamplerResult result =
-        run_sampler(two_normals, {.chains = 3, .samples = samples, .thinning = 5}, sink);
+        run_sampler(two_normals, {.chains = 3, .samples = samples, .thinning = 5}, {&sink, &sink});
     EXPECT_EQ(result.ending, Ending::kSamplesDone);
     EXPECT_EQ(result.converged, samples == 1234);
     EXPECT_THAT(result.traces.traces(1), testing::Each(testing::SizeIs(samples)));
@@ -93,7 +88,7 @@ TEST(Sampler, CountsProposalsAfterWarmUpAtTheGivenFrequencies) {
     model.add_move(std::make_unique<ToyMove>("often", random_walk(x)), 3);
     model.add_move(std::make_unique<ToyMove>("seldom", random_walk(x)), 0.25);
   };
-  const SamplerResult result = sample_quietly(build, {.chains = 2, .samples = 100, .thinning = 2});
+  const SamplerResult result = run_sampler(build, {.chains = 2, .samples = 100, .thinning = 2});
   ASSERT_EQ(result.moves.size(), 2);
   EXPECT_EQ(result.moves[0].name, "often");
   EXPECT_EQ(result.moves[0].proposals, 1200);
@@ -108,14 +103,14 @@ TEST(Sampler, LearnsToFavourTheMoveOfTheSlowestColumn) {
     };
     model.add_move(std::make_unique<ToyMove>("slow", dawdle), 1, true);
   };
-  const SamplerResult result = sample_quietly(build, {.samples = 10});
+  const SamplerResult result = run_sampler(build, {.samples = 10});
   EXPECT_GT(result.moves[1].frequency, 2 * result.moves[0].frequency);
 }
 
 TEST(Sampler, EndsUnconvergedWhenTimeIsUp) {
   for (const double seconds : {1e-9, 0.05}) {
     const SamplerResult result =
-        sample_quietly(two_normals, {.chains = 1, .target_ess = 1e12, .max_seconds = seconds});
+        run_sampler(two_normals, {.chains = 1, .target_ess = 1e12, .max_seconds = seconds});
     EXPECT_EQ(result.ending, Ending::kOutOfTime);
     EXPECT_FALSE(result.converged);
     EXPECT_EQ(result.mixing.size(), 2);
@@ -127,7 +122,7 @@ TEST(Sampler, RefusesAFreeColumnThatNoMoveReaches) {
     two_normals(model);
     add_normal(model, "forgotten");
   };
-  EXPECT_THAT([&] { sample_quietly(build, {}); },
+  EXPECT_THAT([&] { run_sampler(build, {}); },
               testing::ThrowsMessage<InputError>(testing::HasSubstr("forgotten is free")));
 }
 
@@ -136,12 +131,12 @@ TEST(Sampler, DoesNotWaitForAFixedColumn) {
     model.columns.push_back({"fixed", [](const State&) { return 1.0; }, true});
     two_normals(model);
   };
-  EXPECT_TRUE(sample_quietly(build, {}).converged);
+  EXPECT_TRUE(run_sampler(build, {}).converged);
 }
 
 TEST(Sampler, DependsOnTheSeedButNotOnTheThreads) {
   const auto run = [](std::uint64_t seed, int threads) {
-    return sample_quietly(two_normals, {.seed = seed, .threads = threads}).traces;
+    return run_sampler(two_normals, {.seed = seed, .threads = threads}).traces;
   };
   const TraceTable first = run(1, 1);
   EXPECT_EQ(pooled(first, 0), pooled(run(1, 2), 0));
@@ -154,7 +149,7 @@ TEST(Sampler, PassesOnAFailedVerificationFromAnyThread) {
     const Variable x = add_normal(model, "x");
     model.add_move(std::make_unique<ToyMove>("blind", random_walk(x), model.factors[0].get()));
   };
-  EXPECT_THAT([&] { sample_quietly(build, {.threads = 2, .verify = true}); },
+  EXPECT_THAT([&] { run_sampler(build, {.threads = 2, .verify = true}); },
               testing::ThrowsMessage<VerificationError>(testing::HasSubstr("the move blind")));
 }
 

@@ -66,8 +66,7 @@ TEST(AutomaticMoves, GiveTheSameSamplesOnOneThreadAndOnTwo) {
       scale_clock_to_data(model);
       add_moves(model);
     };
-    SampleSink sink;
-    return run_sampler(build, {.chains = 2, .samples = 20, .threads = threads}, sink).traces;
+    return run_sampler(build, {.chains = 2, .samples = 20, .threads = threads}).traces;
   };
   const TraceTable one = run(1);
   const TraceTable two = run(2);

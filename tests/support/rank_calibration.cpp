@@ -75,15 +75,15 @@ double uniformity_p_value(const std::vector<int>& counts) {
 
 class WrongScale final : public Move {
  public:
-  explicit WrongScale(const Model& model) : Move("wrong_scale", 100), parts_(model) {}
+  explicit WrongScale(const Model& model) : Move("wrong_scale", 100), dating_(model) {}
 
   void run(Step& step) override {
-    moves::scale_time(parts_, step.state(), step.jump({.scale = 0.3}));
+    moves::scale_time(dating_, step.state(), step.jump({.scale = 0.3}));
     step.decide(0);
   }
 
  private:
-  moves::Parts parts_;
+  moves::DatingModel dating_;
 };
 
 }  // namespace

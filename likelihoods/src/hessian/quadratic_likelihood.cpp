@@ -66,24 +66,24 @@ double QuadraticLikelihood::recompute(std::span<const double> lengths) const {
 
 double QuadraticLikelihood::trial(std::initializer_list<Edit> edits) {
   edit_count_ = 0;
-  shift_count_ = 0;
+  change_count_ = 0;
   for (const Edit& edit : edits) {
     edits_[edit_count_++] = edit;
     const int branch = surface_->branch_of(edit.node);
     if (branch < 0) continue;
     int k = 0;
-    while (k < shift_count_ && shifts_[k].branch != branch) ++k;
-    if (k == shift_count_) shifts_[shift_count_++] = {branch, held_.totals[branch], 0};
-    shifts_[k].total = std::max(0.0, shifts_[k].total - held_.lengths[edit.node]) + edit.length;
+    while (k < change_count_ && changes_[k].branch != branch) ++k;
+    if (k == change_count_) changes_[change_count_++] = {branch, held_.totals[branch], 0};
+    changes_[k].total = std::max(0.0, changes_[k].total - held_.lengths[edit.node]) + edit.length;
   }
   change_ = 0;
-  for (int k = 0; k < shift_count_; ++k) {
-    Shift& shift = shifts_[k];
-    shift.step = surface_->offset(shift.branch, shift.total) - held_.offsets[shift.branch];
-    const double* row = surface_->curvature_row(shift.branch);
-    double slope = held_.gradient[shift.branch] + row[shift.branch] * shift.step / 2;
-    for (int j = 0; j < k; ++j) slope += row[shifts_[j].branch] * shifts_[j].step;
-    change_ += slope * shift.step;
+  for (int k = 0; k < change_count_; ++k) {
+    BranchChange& change = changes_[k];
+    change.step = surface_->offset(change.branch, change.total) - held_.offsets[change.branch];
+    const double* row = surface_->curvature_row(change.branch);
+    double slope = held_.gradient[change.branch] + row[change.branch] * change.step / 2;
+    for (int j = 0; j < k; ++j) slope += row[changes_[j].branch] * changes_[j].step;
+    change_ += slope * change.step;
   }
   return change_;
 }
@@ -101,11 +101,11 @@ void QuadraticLikelihood::accept_trial() {
     set_joined_length(tree, held_.lengths, edit.node, edit.length);
   }
   const int size = surface_->size();
-  for (const Shift& shift : std::span(shifts_).first(shift_count_)) {
-    held_.totals[shift.branch] = shift.total;
-    held_.offsets[shift.branch] += shift.step;
+  for (const BranchChange& change : std::span(changes_).first(change_count_)) {
+    held_.totals[change.branch] = change.total;
+    held_.offsets[change.branch] += change.step;
     Eigen::VectorXd::Map(held_.gradient.data(), size) +=
-        shift.step * Eigen::VectorXd::Map(surface_->curvature_row(shift.branch), size);
+        change.step * Eigen::VectorXd::Map(surface_->curvature_row(change.branch), size);
   }
   held_.value += change_;
 }

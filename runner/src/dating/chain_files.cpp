@@ -20,14 +20,12 @@ std::vector<std::string> log_names(const std::vector<Column>& columns) {
 }  // namespace
 
 ChainFiles::ChainFiles(const Analysis& analysis, const Cluster& cluster, const ResultFolder& folder,
-                       std::function<void()> open_folder, Checkpoint& checkpoint,
-                       Listener& listener)
+                       std::function<void()> open_folder, Checkpoint& checkpoint)
     : analysis_(analysis),
       cluster_(cluster),
       folder_(folder),
       open_folder_(std::move(open_folder)),
       checkpoint_(checkpoint),
-      listener_(listener),
       formatter_(analysis.tree(), analysis.input().tip_names()),
       chains_(analysis.sampler_options().chains) {}
 
@@ -63,8 +61,8 @@ void ChainFiles::start(const std::vector<Column>& columns) {
 void ChainFiles::sample(int index, Chain& chain, std::int64_t round,
                         std::span<const double> columns) {
   Files& files = *chains_[index];
-  if (files.prior == nullptr) {
-    files.prior = chain.model().find<TreePrior>();
+  if (files.tree == nullptr) {
+    files.tree = &chain.model().structure<TimeTree>();
     files.clock = chain.model().find<Clock>();
     files.rate_sums.resize(files.clock == nullptr ? 0 : analysis_.tree().node_count());
   }
@@ -76,7 +74,7 @@ void ChainFiles::sample(int index, Chain& chain, std::int64_t round,
 
   if (files.clock != nullptr) files.clock->branch_rates(chain.state(), files.rates);
   for (std::size_t v = 0; v < files.rates.size(); ++v) files.rate_sums[v] += files.rates[v];
-  formatter_.format_sample(files.lines, round, chain.state().all(files.prior->ages()), files.rates);
+  formatter_.format_sample(files.lines, round, chain.state().all(files.tree->ages()), files.rates);
   constexpr std::size_t kLargestBatch = 1 << 20;
   if (files.lines.size() > kLargestBatch) flush(index);
 }
@@ -89,7 +87,11 @@ void ChainFiles::flush(int index) {
   files.lines.clear();
 }
 
-void ChainFiles::checkpoint(const Json& state) {
+const Json* ChainFiles::saved() {
+  return checkpoint_.chains([&](Model& model) { analysis_.build(model); });
+}
+
+void ChainFiles::save(const Json& state) {
   each([&](int index) {
     chains_[index]->log.sync();
     chains_[index]->trees.sync();

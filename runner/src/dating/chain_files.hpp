@@ -12,22 +12,20 @@
 namespace stemcrown {
 
 /// Writes each chain's samples to chainN.log and chainN.trees as they come, and the checkpoints.
-class ChainFiles final : public SampleSink {
+class ChainFiles final : public SampleSink, public RunStore {
  public:
   /// `open_folder` is called once every chain has a valid start.
   ChainFiles(const Analysis& analysis, const Cluster& cluster, const ResultFolder& folder,
-             std::function<void()> open_folder, Checkpoint& checkpoint, Listener& listener);
+             std::function<void()> open_folder, Checkpoint& checkpoint);
 
   void start(const std::vector<Column>& columns) override;
   void sample(int index, Chain& chain, std::int64_t round,
               std::span<const double> columns) override;
   void flush(int index) override;
-  void progress(const Progress& progress) override { listener_.progress(progress); }
-  bool cancelled() override { return listener_.cancelled(); }
 
-  bool keeps_checkpoints() const override { return true; }
-  bool checkpoint_is_due() override { return checkpoint_.is_due(); }
-  void checkpoint(const Json& state) override;
+  const Json* saved() override;
+  bool save_is_due() override { return checkpoint_.is_due(); }
+  void save(const Json& state) override;
   Json mark(int index) override;
   Json mark_after(int index, const Json& mark, std::int64_t samples) override;
   std::vector<double> read_back(int index, const Json& mark,
@@ -45,7 +43,7 @@ class ChainFiles final : public SampleSink {
     std::vector<double> rate_sums{};
     std::string rows{};
     std::string lines{};
-    const TreePrior* prior = nullptr;
+    const TimeTree* tree = nullptr;
     const Clock* clock = nullptr;
     std::vector<double> row{};
     std::vector<double> rates{};
@@ -60,7 +58,6 @@ class ChainFiles final : public SampleSink {
   const ResultFolder& folder_;
   std::function<void()> open_folder_;
   Checkpoint& checkpoint_;
-  Listener& listener_;
   TreeFormatter formatter_;
   std::vector<std::unique_ptr<Files>> chains_;  // Null if of another process.
 };

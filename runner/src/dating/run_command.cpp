@@ -79,10 +79,9 @@ Outcome run_command(const Request& request, const Registry& registry, Listener& 
   options.verify = request.verify;
   options.cluster = request.cluster;
   ChainFiles files(
-      analysis, *request.cluster, folder, [&] { folder.open(config); }, checkpoint, listener);
-  const SamplerResult result =
-      run_sampler([&](Model& model) { analysis.build(model); }, options, files,
-                  checkpoint.chains([&](Model& model) { analysis.build(model); }));
+      analysis, *request.cluster, folder, [&] { folder.open(config); }, checkpoint);
+  const SamplerResult result = run_sampler([&](Model& model) { analysis.build(model); }, options,
+                                           {&files, &listener, &files});
   files.close();
 
   std::vector<Summary> summaries(result.traces.column_count());

@@ -137,7 +137,7 @@ class TraitRates final : public Move {
  public:
   TraitRates(const Model& model, const TraitLikelihood& likelihood)
       : Move("trait_rates", likelihood.work() * (1 + likelihood.scores().size)),
-        parts_(model),
+        dating_(model),
         likelihood_(likelihood) {
     tuners().assign(likelihood.scores().size + 1, {.scale = 0.5});
   }
@@ -150,14 +150,14 @@ class TraitRates final : public Move {
       step.learn(tuners()[v], step.decide(0));
     }
     const double jump = step.jump(tuners().back());
-    double log_hastings = moves::scale_time(parts_, state, jump);
+    double log_hastings = moves::scale_time(dating_, state, jump);
     for (const Parameter* rate : likelihood_.per_time())
       log_hastings += rate->can_move() ? rate->scale(state, -jump) : 0;
     step.learn(tuners().back(), step.decide(log_hastings));
   }
 
  private:
-  moves::Parts parts_;
+  moves::DatingModel dating_;
   const TraitLikelihood& likelihood_;
 };
 

@@ -31,6 +31,7 @@ struct OddsStep {
 inline OddsStep step_odds(double part, double rest, double jump) {
   const double scaled = part * std::exp(jump);
   const double shrink = (part + rest) / (scaled + rest);
+  // d part / d log odds is part rest / sum. Its new value over its old is exp(jump) shrink^2.
   return {scaled * shrink, rest * shrink, jump + 2 * std::log(shrink)};
 }
 

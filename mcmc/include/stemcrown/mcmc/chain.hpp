@@ -47,7 +47,7 @@ class Chain {
   void rehearse_crossing(std::span<double> chances);
 
   /// Recomputes every cache, so that what follows depends only on what save() gives.
-  void settle() { step_.refresh_all(); }
+  void recompute() { step_.refresh_all(); }
   Json save() const;
   /// Whether it has the very variables and moves that were saved.
   bool matches(const Json& saved) const;

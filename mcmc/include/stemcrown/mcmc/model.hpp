@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -20,7 +20,13 @@ struct Column {
   bool fixed = false;  ///< Constant by design, so its standing still is no fault.
 };
 
-/// The parts of one chain, as components add them.
+/// Variables that several factors share, such as a dated tree. It has no density of its own.
+class Structure {
+ public:
+  virtual ~Structure() = default;
+};
+
+/// All that one chain samples and samples with, as components add it.
 struct Model {
   struct ScheduledMove {
     std::unique_ptr<Move> move;
@@ -30,7 +36,7 @@ struct Model {
 
   /// A variable that matters only through the columns, and only if its posterior variance is not
   /// small beside `variance`. The mix of moves spends little on it otherwise.
-  struct Yardstick {
+  struct AuxiliaryVariable {
     Variable variable;
     std::function<double(const State&)> variance;
   };
@@ -44,6 +50,21 @@ struct Model {
     Kind& added = *factor;
     factors.push_back(std::move(factor));
     return added;
+  }
+
+  template <typename Kind, typename... Arguments>
+  const Kind& add_structure(Arguments&&... arguments) {
+    structures.push_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...));
+    return static_cast<const Kind&>(*structures.back());
+  }
+
+  /// The first of this kind, which must have been added.
+  template <typename Kind>
+  const Kind& structure() const {
+    for (const auto& held : structures) {
+      if (const auto* match = dynamic_cast<const Kind*>(held.get())) return *match;
+    }
+    throw std::logic_error("a component was added before a structure that it needs");
   }
 
   void add_move(std::unique_ptr<Move> move, double frequency = 1, bool learned = false) {
@@ -66,11 +87,6 @@ struct Model {
     return found.empty() ? nullptr : found.front();
   }
 
-  /// Of a column that it has.
-  int find_column(const std::string& name) const {
-    return static_cast<int>(std::ranges::find(columns, name, &Column::name) - columns.begin());
-  }
-
   bool uses(const Factor& factor) const {
     return uses_likelihoods || factor.role() != Factor::Role::kLikelihood;
   }
@@ -88,10 +104,11 @@ struct Model {
   std::unique_ptr<Team> team;    ///< This chain's threads.
   bool uses_likelihoods = true;  ///< If not, the chain samples the prior.
   State state;
+  std::vector<std::unique_ptr<const Structure>> structures;
   std::vector<std::unique_ptr<Factor>> factors;
   std::vector<ScheduledMove> moves;
   std::vector<Column> columns;
-  std::vector<Yardstick> yardsticks;
+  std::vector<AuxiliaryVariable> auxiliaries;
 };
 
 }  // namespace stemcrown

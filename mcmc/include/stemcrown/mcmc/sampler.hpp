@@ -39,36 +39,51 @@ struct Progress {
   std::optional<double> seconds_left;
 };
 
-/// Receives what a run produces. Calls for different chains may come from different threads.
+/// Receives a run's kept samples. Calls for different chains may come from different threads.
 class SampleSink {
  public:
   virtual ~SampleSink() = default;
   /// Every chain has a valid start. The columns have their names, but no functions.
   virtual void start(const std::vector<Column>& /*columns*/) {}
-  virtual void sample(int /*index*/, Chain& /*chain*/, std::int64_t /*round*/,
-                      std::span<const double> /*columns*/) {}
+  virtual void sample(int index, Chain& chain, std::int64_t round,
+                      std::span<const double> columns) = 0;
   /// The chain pauses: a good moment to write.
   virtual void flush(int /*index*/) {}
+};
+
+/// Watches a run, and may stop it.
+class RunMonitor {
+ public:
+  virtual ~RunMonitor() = default;
   virtual void progress(const Progress& /*progress*/) {}
   /// Asked a few times a second.
   virtual bool cancelled() { return false; }
+};
 
-  /// The rest is for runs that can be resumed.
-  virtual bool keeps_checkpoints() const { return false; }
-  virtual bool checkpoint_is_due() { return false; }
-  /// Keeps what run_sampler() needs to go on from here.
-  virtual void checkpoint(const Json& /*state*/) {}
-  /// How far the chain's output has come.
-  virtual Json mark(int index);
+/// Keeps what a run needs to be resumed. A mark says how far a chain's output has come.
+class RunStore {
+ public:
+  virtual ~RunStore() = default;
+  /// What an earlier process saved last; null if nothing.
+  virtual const Json* saved() = 0;
+  virtual bool save_is_due() = 0;
+  virtual void save(const Json& state) = 0;
+
+  virtual Json mark(int index) = 0;
   /// The mark at the end of so many samples, from an earlier one. Null if some are missing.
-  virtual Json mark_after(int index, const Json& mark, std::int64_t samples);
+  virtual Json mark_after(int index, const Json& mark, std::int64_t samples) = 0;
   /// The chain's samples up to a mark, row after row. It must change nothing.
-  virtual std::vector<double> read_back(int /*index*/, const Json& /*mark*/,
-                                        const std::vector<Column>& /*columns*/) {
-    return {};
-  }
-  /// Cuts the chain's output back to a mark, before start().
-  virtual void rewind(int /*index*/, const Json& /*mark*/) {}
+  virtual std::vector<double> read_back(int index, const Json& mark,
+                                        const std::vector<Column>& columns) = 0;
+  /// Cuts the chain's output back to a mark, before SampleSink::start().
+  virtual void rewind(int index, const Json& mark) = 0;
+};
+
+/// Any may be null.
+struct RunHooks {
+  SampleSink* sink = nullptr;
+  RunMonitor* monitor = nullptr;
+  RunStore* store = nullptr;
 };
 
 struct SamplerResult {
@@ -96,6 +111,6 @@ using ModelBuilder = std::function<void(Model&)>;
 /// From a checkpoint of the same model and seed, it gives the result of an unbroken run. From one
 /// of another release or of other moves, it keeps the state and the samples and warms up afresh.
 SamplerResult run_sampler(const ModelBuilder& build, const SamplerOptions& options,
-                          SampleSink& sink, const Json* checkpoint = nullptr);
+                          const RunHooks& hooks = {});
 
 }  // namespace stemcrown

@@ -39,11 +39,11 @@ class Step {
   /// Accepts the writes to the state, or rolls them back. `log_hastings` is log q(old | new) -
   /// log q(new | old), Jacobian included; `covered_change` is the change in the covered factors.
   bool decide(double log_hastings, double covered_change = 0) {
-    return settle(log_hastings + covered_change, covered_change);
+    return accept_or_reject(log_hastings + covered_change, covered_change);
   }
   /// For a proposal drawn from the covered factors' own conditional distribution, which then
   /// cancel. `log_ratio` is whatever is left of the ratio.
-  bool decide_exact(double log_ratio = 0) { return settle(log_ratio, std::nullopt); }
+  bool decide_exact(double log_ratio = 0) { return accept_or_reject(log_ratio, std::nullopt); }
   /// Rolls back a proposal that cannot be accepted. Returns false.
   bool reject();
   /// The chance that decide() would accept the writes, which are rolled back.
@@ -87,7 +87,7 @@ class Step {
   };
 
   static void adapt(Tuner& tuner, bool accepted);
-  bool settle(double log_ratio, std::optional<double> covered_change);
+  bool accept_or_reject(double log_ratio, std::optional<double> covered_change);
   void list_affected();
   double evaluate_affected();
   void refresh(Entry& entry);

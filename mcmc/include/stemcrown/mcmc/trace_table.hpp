@@ -17,6 +17,8 @@ class TraceTable {
 
   int column_count() const { return static_cast<int>(names_.size()); }
   const std::string& name(int column) const { return names_[column]; }
+  /// The column of each name, all of which it has.
+  std::vector<int> find(std::span<const std::string> names) const;
   bool is_fixed(int column) const { return fixed_[column]; }
   int chain_count() const { return static_cast<int>(values_.size()); }
   /// Per chain.

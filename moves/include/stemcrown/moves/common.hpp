@@ -11,8 +11,8 @@ namespace stemcrown::moves {
 inline constexpr double kProposalWork = 60;
 
 /// The factors that the built-in moves know. Any but the tree prior may be absent.
-struct Parts {
-  explicit Parts(const Model& model);
+struct DatingModel {
+  explicit DatingModel(const Model& model);
 
   const Tree& tree() const { return prior->tree(); }
   /// Whether the likelihood depends on the ages, as under any clock that holds no lengths.
@@ -47,10 +47,7 @@ inline AgeProposal propose_age(const TreePrior& prior, const State& state, int v
   return {proposed, step.log_jacobian};
 }
 
-/// Multiplies the ages in the subtree of v that are not fixed, and returns the log Jacobian.
-double scale_ages(const TreePrior& prior, State& state, int v, double log_factor);
-
 /// Multiplies every age, divides the clock's estimated rates, and returns the log Jacobian.
-double scale_time(const Parts& parts, State& state, double log_factor);
+double scale_time(const DatingModel& dating, State& state, double log_factor);
 
 }  // namespace stemcrown::moves

@@ -25,10 +25,10 @@ inline MoveReport check_against_prior(
     const MoveCheckOptions& options = {.chains = 4000}) {
   std::vector<KnownMean> known;
   for_each_marginal(
-      ExactPrior(*calibrated, process), Nodes::kAll, [&](int v, const AgeDistribution& own) {
-        if (own.fixed_age()) return;
+      ExactPrior(*calibrated, process), Nodes::kAll, [&](int v, const AgeDistribution& marginal) {
+        if (marginal.fixed_age()) return;
         std::ranges::copy(known_distribution("age(" + std::to_string(v) + ")",
-                                             [own](double age) { return own.cdf(age); }),
+                                             [marginal](double age) { return marginal.cdf(age); }),
                           std::back_inserter(known));
       });
   const auto spec =

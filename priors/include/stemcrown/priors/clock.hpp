@@ -20,12 +20,11 @@ struct ClockSpec {
 /// of either child of the root is that of the whole branch between them.
 class Clock : public Factor {
  public:
-  const Tree& tree() const { return tree_prior_.tree(); }
-  Variable ages() const { return tree_prior_.ages(); }
+  const TimeTree& time_tree() const { return time_tree_; }
+  const Tree& tree() const { return time_tree_.tree(); }
+  Variable ages() const { return time_tree_.ages(); }
   const Parameter& rate() const { return rate_; }
-  double duration(const State& state, int v) const {
-    return state.get(ages(), tree().parent(v)) - state.get(ages(), v);
-  }
+  double duration(const State& state, int v) const { return time_tree_.duration(state, v); }
 
   virtual double length(const State& state, int partition, int v) const = 0;
   /// The variables that a partition's lengths depend on.
@@ -48,7 +47,7 @@ class Clock : public Factor {
   Clock(Model& model, const ParameterSpec& rate, const std::vector<std::string>& rate_parts);
 
  private:
-  const TreePrior& tree_prior_;
+  const TimeTree& time_tree_;
   const Parameter& rate_;
 };
 

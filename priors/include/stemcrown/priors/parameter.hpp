@@ -36,6 +36,11 @@ class Parameter final : public Factor {
   Owner owner() const { return owner_; }
   int size() const { return static_cast<int>(parts_.size()); }
   Variable part(int index = 0) const { return parts_[index]; }
+  /// The index of the part that has this variable's id, or -1.
+  int part_of(int id) const {
+    const auto found = std::ranges::lower_bound(parts_, id, {}, &Variable::id);
+    return found != parts_.end() && found->id == id ? static_cast<int>(found - parts_.begin()) : -1;
+  }
   double get(const State& state, int index = 0) const { return state.get(parts_[index]); }
   double mean(const State& state) const;
   /// Whether any part can change.

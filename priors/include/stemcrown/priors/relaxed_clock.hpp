@@ -114,6 +114,12 @@ class RelaxedClock : public Clock {
     Cache log_rates;
   };
 
+  /// What a variable is to this clock.
+  struct Input {
+    enum Kind { kOther, kLogLengths, kRootSplit, kParameter } kind = kOther;
+    int group = 0;
+  };
+
   int slot_of(int v) const { return v == root_right_ ? root_left_ : v; }
   bool at_root(int v) const { return v == root_left_ || v == root_right_; }
   /// The log of the root branches' whole length at a rate of 1 on the right one.
@@ -129,6 +135,7 @@ class RelaxedClock : public Clock {
   const Parameter& variance_;
   const Parameter* factors_ = nullptr;  // Of the partitions, if they share the branch rates.
   std::vector<Group> groups_;
+  std::vector<Input> inputs_by_id_;
   Cache durations_;
   Cache log_durations_;
   Cache log_means_;

@@ -8,6 +8,7 @@
 #include "stemcrown/mcmc/model.hpp"
 #include "stemcrown/priors/peaks.hpp"
 #include "stemcrown/priors/rate_model.hpp"
+#include "stemcrown/priors/time_tree.hpp"
 
 namespace stemcrown {
 
@@ -33,21 +34,20 @@ struct TreePriorSpec {
   std::shared_ptr<const CalibratedTree> written{};
 };
 
-/// The terms of the tree prior that depend on the ages. It owns the ages, and they are the first
-/// columns of the model, in the order of the nodes.
+/// The terms of the tree prior that depend on the ages.
 class TreePrior final : public Factor {
  public:
-  /// Starts from an exact draw of the rates' priors and of the ages given the rates.
+  /// Adds the TimeTree to the model, at an exact draw of the rates' priors and of the ages given
+  /// the rates.
   TreePrior(Model& model, std::shared_ptr<const TreePriorSpec> spec);
 
   const TreePriorSpec& spec() const { return *spec_; }
   const CalibratedTree& calibrated() const { return *spec_->calibrated; }
   const CalibratedTree& written() const { return spec_->written ? *spec_->written : calibrated(); }
-  const Tree& tree() const { return calibrated().tree(); }
+  const TimeTree& time_tree() const { return time_tree_; }
+  const Tree& tree() const { return time_tree_.tree(); }
   /// One entry per node.
-  Variable ages() const { return ages_; }
-  /// The name of an internal node's column.
-  std::string age_column(int v) const;
+  Variable ages() const { return time_tree_.ages(); }
   /// One per entry of the rate model.
   const std::vector<const Parameter*>& rates() const { return rates_; }
   bool has_free_rates() const { return !free_.empty(); }
@@ -81,10 +81,9 @@ class TreePrior final : public Factor {
     std::unique_ptr<const ExactPrior> exact;
   };
   const AtRates& at_rates(const State& state, std::array<AtRates, 2>& recent) const;
-  bool in_order(const State& state, int v) const;
 
   std::shared_ptr<const TreePriorSpec> spec_;
-  Variable ages_;
+  const TimeTree& time_tree_;
   Cache terms_;
   std::vector<const Parameter*> rates_;
   std::vector<int> free_;

@@ -15,15 +15,12 @@ namespace stemcrown {
 Registry builtin_registry();
 
 /// Hears what a command has to say. The library itself prints nothing.
-class Listener {
+class Listener : public RunMonitor {
  public:
-  virtual ~Listener() = default;
   virtual void note(const std::string& /*text*/) {}
   virtual void warn(const std::string& /*text*/) {}
-  virtual void progress(const Progress& /*progress*/) {}
   /// Of a job in equal parts, such as simulations.
   virtual void count(const std::string& /*what*/, std::int64_t /*done*/, std::int64_t /*all*/) {}
-  virtual bool cancelled() { return false; }
 };
 
 struct Request {

@@ -44,7 +44,7 @@ class QuadraticLikelihood final : public BranchLikelihood {
     int node;
     double length;
   };
-  struct Shift {
+  struct BranchChange {
     int branch;
     double total;
     double step;
@@ -58,9 +58,9 @@ class QuadraticLikelihood final : public BranchLikelihood {
   Point earlier_;  // A rejected proposal comes back to it.
   int focus_ = 0;
   std::array<Edit, 3> edits_{};
-  std::array<Shift, 3> shifts_{};
+  std::array<BranchChange, 3> changes_{};
   int edit_count_ = 0;
-  int shift_count_ = 0;
+  int change_count_ = 0;
   double change_ = 0;
 };
 

@@ -13,7 +13,7 @@ option(STEMCROWN_BENCH "Build the benchmarks" OFF)
 option(STEMCROWN_MPI "Run on several machines, if Open MPI is found" ON)
 option(STEMCROWN_PYTHON "Build the Python module" OFF)
 option(STEMCROWN_BEAST "Build the BEAST 2 package" OFF)
-option(STEMCROWN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(STEMCROWN_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined")
 option(STEMCROWN_WERROR "Treat compiler warnings as errors" OFF)
 
 # Compiling each folder as one unit reads the heavy headers once. With a compiler cache, which

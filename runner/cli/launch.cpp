@@ -50,7 +50,7 @@ std::optional<Launch> find_launch() {
 [[noreturn]] void refuse_launch(const Launch& launch, const std::string& remedy) {
   throw InputError("a launcher started several processes (it set " + launch.variable +
                    "), and each would run the whole job; " + remedy +
-                   ", or run one process. If each has a job of its own, set STEMCROWN_ALONE=1");
+                   ", or run one process. If each has a job of its bytes, set STEMCROWN_ALONE=1");
 }
 
 #ifdef STEMCROWN_HAS_MPI
@@ -69,8 +69,8 @@ class MpiCluster final : public Cluster {
   int rank() const override { return rank_; }
   int size() const override { return size_; }
 
-  std::vector<std::string> gather(const std::string& own) const override {
-    const std::int64_t length = std::ssize(own);
+  std::vector<std::string> gather(const std::string& bytes) const override {
+    const std::int64_t length = std::ssize(bytes);
     std::vector<std::int64_t> lengths(size_);
     MPI_Allgather(&length, 1, MPI_INT64_T, lengths.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
     const std::int64_t total = std::reduce(lengths.begin(), lengths.end());
@@ -81,7 +81,7 @@ class MpiCluster final : public Cluster {
     std::vector<int> starts(size_);
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
     std::string all(total, '\0');
-    MPI_Allgatherv(own.data(), counts[rank_], MPI_CHAR, all.data(), counts.data(), starts.data(),
+    MPI_Allgatherv(bytes.data(), counts[rank_], MPI_CHAR, all.data(), counts.data(), starts.data(),
                    MPI_CHAR, MPI_COMM_WORLD);
     std::vector<std::string> parts(size_);
     for (int i = 0; i < size_; ++i) parts[i] = all.substr(starts[i], counts[i]);

@@ -153,9 +153,9 @@ std::string Config::time_unit() const { return json_->value("time_unit", ""); }
 
 Settings Config::section(const std::string& key, const std::vector<Option>& options) {
   settings_.fill(key, "{}");
-  Settings own = settings_[key];
-  own.validate(options);
-  return own;
+  Settings object = settings_[key];
+  object.validate(options);
+  return object;
 }
 
 void Config::tell(Listener& listener) {

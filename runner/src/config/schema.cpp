@@ -43,12 +43,12 @@ Record object_schema(const std::vector<Option>& options) {
   Record schema{
       {"type", "object"}, {"additionalProperties", false}, {"properties", Record::object()}};
   for (const Option& option : options) {
-    Record& own = schema["properties"][option.name] = value_schema(option);
-    own["description"] = option.description;
+    Record& entry = schema["properties"][option.name] = value_schema(option);
+    entry["description"] = option.description;
     if (option.fallback == Option::kRequired) {
       schema["required"].push_back(option.name);
     } else if (!option.fallback.empty()) {
-      own["default"] = Record::parse(option.fallback);
+      entry["default"] = Record::parse(option.fallback);
     }
   }
   return schema;
@@ -73,9 +73,10 @@ std::string config_schema(const Registry& registry) {
     definitions[name]["anyOf"].push_back(object_schema(options));
   }
   for (const Component& component : registry.components()) {
-    Record own = object_schema(component.options);
-    own["properties"]["type"] = {{"const", component.name}, {"description", component.description}};
-    definitions[component.kind]["anyOf"].push_back(own);
+    Record entry = object_schema(component.options);
+    entry["properties"]["type"] = {{"const", component.name},
+                                   {"description", component.description}};
+    definitions[component.kind]["anyOf"].push_back(entry);
   }
   schema["definitions"] = definitions;
   return schema.dump(1) + '\n';

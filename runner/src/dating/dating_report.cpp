@@ -19,7 +19,7 @@ constexpr std::size_t kMostTableRows = 300;
 // The number of lineages at each of the nodes' ages, with the youngest steps merged.
 report::Curve lineage_steps(std::span<const Summary> ages, double Summary::*statistic) {
   std::vector<double> sorted;
-  for (const Summary& own : ages) sorted.push_back(own.*statistic);
+  for (const Summary& age : ages) sorted.push_back(age.*statistic);
   std::ranges::sort(sorted, std::greater());
   report::Curve steps;
   double lineages = 1;
@@ -109,15 +109,15 @@ void DatingReport::add_tree(Page& page, std::span<const Summary> ages) const {
   const Tree& tree = analysis_.tree();
   report::TreeArt art{analysis_.input().tip_names(), std::vector<double>(tree.tip_count()),
                       config_.time_unit()};
-  for (const Summary& own : ages) art.ages.push_back(own.median);
+  for (const Summary& age : ages) art.ages.push_back(age.median);
   art.legend = {{"Calibrated", report::colour(1)}, {"Not calibrated", report::colour(0)}};
   for (const int v : view_.nodes()) {
     if (tree.is_tip(v)) continue;
-    const Summary& own = ages[v - tree.tip_count()];
+    const Summary& age = ages[v - tree.tip_count()];
     art.nodes[v] = {
         fmt::format("{}: median {:.4g}, 95% HPD {:.4g} to {:.4g}",
-                    analysis_.tree_prior().node_names[v], own.median, own.hpd_low, own.hpd_high),
-        own.hpd_low, own.hpd_high, densities_.at(v),
+                    analysis_.tree_prior().node_names[v], age.median, age.hpd_low, age.hpd_high),
+        age.hpd_low, age.hpd_high, densities_.at(v),
         report::colour(std::ranges::binary_search(calibrated_, v) ? 1 : 0)};
   }
   page.heading("The dated tree");

@@ -129,11 +129,12 @@ class Experiment {
       read_marked(folder_ / kExperimentTable, mark_, [&](std::string_view text) {
         boost::split(cells, text, [](char c) { return c == '\t'; });
         if (cells[0] == "setting") return;
-        const auto own = std::span(cells).last(5);
-        if (own[2] == "error" && first_failure_.empty()) first_failure_ = own[4];
+        const auto fields = std::span(cells).last(5);
+        if (fields[2] == "error" && first_failure_.empty()) first_failure_ = fields[4];
         double value = std::nan("");
-        std::from_chars(own[3].data(), own[3].data() + own[3].size(), value);
-        summaries[std::stoul(cells[0]) - 1].add(std::stoll(own[0]), {own[1], own[2], value});
+        std::from_chars(fields[3].data(), fields[3].data() + fields[3].size(), value);
+        summaries[std::stoul(cells[0]) - 1].add(std::stoll(fields[0]),
+                                                {fields[1], fields[2], value});
       });
     });
     return summaries;
@@ -151,7 +152,7 @@ class Experiment {
     std::vector<Record> records;
     std::int64_t failed = 0;
     std::vector<std::string> fruitless;
-    for (const SettingSummary& own : summaries) {
+    for (const SettingSummary& summary : summaries) {
       const Json& changes = settings_[records.size()].changes();
       std::vector<std::string> parts;
       for (const auto& change : changes.items()) {
@@ -161,19 +162,19 @@ class Experiment {
       const std::string title = fmt::format("{}{} {}", records.size() + 1, parts.empty() ? "" : ":",
                                             fmt::join(parts, ", "));
       Record& record = records.emplace_back(Record{{"changes", changes},
-                                                   {"replicates", own.replicates},
-                                                   {"failed", own.failed},
+                                                   {"replicates", summary.replicates},
+                                                   {"failed", summary.failed},
                                                    {"estimates", Record::object()}});
-      rows.push_back({title, std::to_string(own.replicates), std::to_string(own.failed)});
-      for (const auto& [name, value, error] : own.estimates()) {
+      rows.push_back({title, std::to_string(summary.replicates), std::to_string(summary.failed)});
+      for (const auto& [name, value, error] : summary.estimates()) {
         record["estimates"][name] = {{"value", value}, {"error", error}};
         if (rows.back().size() > 3) rows.emplace_back(3);
         rows.back().insert(rows.back().end(), {name, table_number(value), table_number(error)});
       }
       if (records.size() <= kMostCharts)
-        page.figure(fmt::format("setting-{}", records.size()), own.chart(title).svg());
-      failed += own.failed;
-      if (own.failed > 0 && own.failed == own.replicates)
+        page.figure(fmt::format("setting-{}", records.size()), summary.chart(title).svg());
+      failed += summary.failed;
+      if (summary.failed > 0 && summary.failed == summary.replicates)
         fruitless.push_back(std::to_string(records.size()));
     }
     page.table(rows);

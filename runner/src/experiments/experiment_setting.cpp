@@ -188,9 +188,9 @@ std::vector<ExperimentSetting> read_experiment(Config& config) {
   constexpr std::size_t kMostSettings = 10'000;
   const Settings experiment = config.section("experiment", experiment_options());
   std::vector<Json> combinations;
-  for (Settings& own : experiment["cases"].items()) {
-    own.check({"", Option::Type::kObject, ""});
-    combinations.push_back(own.json());
+  for (Settings& changes : experiment["cases"].items()) {
+    changes.check({"", Option::Type::kObject, ""});
+    combinations.push_back(changes.json());
   }
   for (const auto& axis : experiment["grid"].json().items()) {
     const std::vector<Settings> values = experiment["grid"][axis.key()].items();

@@ -95,8 +95,8 @@ std::vector<SettingSummary::Estimate> SettingSummary::estimates() const {
       means.push_back(
           average({column.values.begin() + column.starts[r], column.values.begin() + end}).mean);
     }
-    const MeanAndVariance own = average(means);
-    found.push_back({measure, own.mean, std::sqrt(own.variance)});
+    const MeanAndVariance overall = average(means);
+    found.push_back({measure, overall.mean, std::sqrt(overall.variance)});
   }
   return found;
 }

@@ -85,7 +85,7 @@ void add_taxa(Json& list, const std::string& cell, const NameIndex& tips) {
 }
 
 // The bounds go into the density if it has such keys, and otherwise stay hard bounds beside it.
-void settle_density(Json& entry, const Registry& registry, const std::string& place) {
+void move_bounds_into_density(Json& entry, const Registry& registry, const std::string& place) {
   Json& density = entry["density"];
   if (!density.contains("type")) {
     const auto tails = density.count("below") + density.count("above");
@@ -134,7 +134,7 @@ Json read_calibration_row(const Table& table, const Table::Row& row,
       (is_age ? entry : entry["density"])[key] = *value;
     }
   }
-  if (entry.contains("density")) settle_density(entry, registry, table.place(row));
+  if (entry.contains("density")) move_bounds_into_density(entry, registry, table.place(row));
   return entry;
 }
 

@@ -16,8 +16,8 @@ constexpr const char* kResultFiles =
 
 }  // namespace
 
-ResultFolder::ResultFolder(const Request& request, bool can_resume, const std::string& own_files)
-    : request_(request), pattern_(kResultFiles + (own_files.empty() ? "" : "|" + own_files)) {
+ResultFolder::ResultFolder(const Request& request, bool can_resume, const std::string& more_files)
+    : request_(request), pattern_(kResultFiles + (more_files.empty() ? "" : "|" + more_files)) {
   bool resumes = false;
   request.cluster->on_first([&] {
     if (!std::filesystem::exists(request.out)) return;

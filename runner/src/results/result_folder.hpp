@@ -17,9 +17,9 @@ class ResultFolder {
   static constexpr const char* kCheckpoint = "checkpoint";
 
   /// Throws InputError if the folder is in use, or holds earlier results that may be neither
-  /// replaced nor resumed. `own_files` is a pattern for those that only this command replaces.
+  /// replaced nor resumed. `more_files` is a pattern for those that only this command replaces.
   explicit ResultFolder(const Request& request, bool can_resume = false,
-                        const std::string& own_files = {});
+                        const std::string& more_files = {});
 
   /// Whether it holds a checkpoint to go on from.
   bool resumes() const { return resumes_; }

@@ -26,13 +26,14 @@ std::vector<report::Page::Row> top_clades(const ShiftSetup& setup,
   std::vector<report::Page::Row> rows{{"clade", "tips", "shift's age", "log ratio", "p-value",
                                        "Slowinski-Guyer p", "McConway-Sims",
                                        "perfect information"}};
-  for (const CladeResult& own : std::span(results).first(std::min(most, results.size()))) {
-    rows.push_back(
-        {setup.input.default_name(own.clade.node),
-         std::to_string(setup.input.tree().tips_below(own.clade.node)),
-         own.clade.age ? table_number(*own.clade.age) : "any", table_number(own.log_ratio),
-         table_number(own.p_value), table_number(own.sisters.slowinski_guyer),
-         table_number(own.sisters.mcconway_sims), table_number(own.sisters.perfect_information)});
+  for (const CladeResult& result : std::span(results).first(std::min(most, results.size()))) {
+    rows.push_back({setup.input.default_name(result.clade.node),
+                    std::to_string(setup.input.tree().tips_below(result.clade.node)),
+                    result.clade.age ? table_number(*result.clade.age) : "any",
+                    table_number(result.log_ratio), table_number(result.p_value),
+                    table_number(result.sisters.slowinski_guyer),
+                    table_number(result.sisters.mcconway_sims),
+                    table_number(result.sisters.perfect_information)});
   }
   return rows;
 }
@@ -56,8 +57,9 @@ report::Page shift_page(const ShiftSetup& setup, Config& config,
   report::TreeArt art{setup.input.tip_names(), setup.ages, config.time_unit()};
   if (!setup.scan->is_dated()) {
     art.ages.resize(tree.node_count());
-    for_each_marginal(setup.scan->null_prior(), Nodes::kAll,
-                      [&](int v, const AgeDistribution& own) { art.ages[v] = own.quantile(0.5); });
+    for_each_marginal(
+        setup.scan->null_prior(), Nodes::kAll,
+        [&](int v, const AgeDistribution& marginal) { art.ages[v] = marginal.quantile(0.5); });
     art.axis = "Prior median age";
   }
   const double hottest = std::fmax(results[0].log_ratio, 6);
@@ -65,14 +67,15 @@ report::Page shift_page(const ShiftSetup& setup, Config& config,
   for (const double level : {0.0, 0.5, 1.0})
     art.legend.emplace_back(fmt::format("Log ratio {:.3g}", level * hottest), report::heat(level));
   std::vector<int> wanted;
-  for (const CladeResult& own : results) {
-    const int v = own.clade.node;
+  for (const CladeResult& result : results) {
+    const int v = result.clade.node;
     if (art.nodes.contains(v)) continue;
-    art.branch_colours[v] = report::heat(own.log_ratio / hottest);
-    art.nodes[v] = {.tip = fmt::format("{}: log ratio {}, p-value {}", setup.input.default_name(v),
-                                       table_number(own.log_ratio), table_number(own.p_value)),
-                    .colour = art.branch_colours[v],
-                    .badge = wanted.empty() ? "best" : ""};
+    art.branch_colours[v] = report::heat(result.log_ratio / hottest);
+    art.nodes[v] = {
+        .tip = fmt::format("{}: log ratio {}, p-value {}", setup.input.default_name(v),
+                           table_number(result.log_ratio), table_number(result.p_value)),
+        .colour = art.branch_colours[v],
+        .badge = wanted.empty() ? "best" : ""};
     if (wanted.size() < kListed) wanted.push_back(v);
   }
   report::Page page("Shifts in diversification");
@@ -134,21 +137,22 @@ Outcome shifts_command(const Request& request, const Registry& registry, Listene
     const double ratio = ratios[results.size()];
     results.push_back({clade, ratio, scan_p_value(ratio, simulated), sisters.at(clade.node)});
   }
-  std::ranges::stable_sort(results, std::greater(),
-                           [](const CladeResult& own) { return std::fmax(own.log_ratio, -1); });
+  std::ranges::stable_sort(results, std::greater(), [](const CladeResult& result) {
+    return std::fmax(result.log_ratio, -1);
+  });
   SummaryFile file("shifts", config);
   file.add("simulations", simulated.size());
   file.add_list("shifts", results.size(), [&](std::size_t i) {
-    const CladeResult& own = results[i];
-    return Record{{"name", setup.input.default_name(own.clade.node)},
-                  {"taxa", setup.input.taxa(own.clade.node)},
-                  {"tips", setup.input.tree().tips_below(own.clade.node)},
-                  {"age", own.clade.age.value_or(std::nan(""))},
-                  {"log_ratio", own.log_ratio},
-                  {"p_value", own.p_value},
-                  {"slowinski_guyer", own.sisters.slowinski_guyer},
-                  {"mcconway_sims", own.sisters.mcconway_sims},
-                  {"perfect_information", own.sisters.perfect_information}};
+    const CladeResult& result = results[i];
+    return Record{{"name", setup.input.default_name(result.clade.node)},
+                  {"taxa", setup.input.taxa(result.clade.node)},
+                  {"tips", setup.input.tree().tips_below(result.clade.node)},
+                  {"age", result.clade.age.value_or(std::nan(""))},
+                  {"log_ratio", result.log_ratio},
+                  {"p_value", result.p_value},
+                  {"slowinski_guyer", result.sisters.slowinski_guyer},
+                  {"mcconway_sims", result.sisters.mcconway_sims},
+                  {"perfect_information", result.sisters.perfect_information}};
   });
   folder.open(config);
   folder.write(shift_page(setup, config, results, simulated.size()), config);

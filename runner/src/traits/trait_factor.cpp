@@ -38,14 +38,14 @@ class TraitLikelihood final : public Factor {
         spec_(std::move(spec)),
         prior_(*model.find<TreePrior>()) {
     reads(prior_.ages());
-    const auto add = [&](const ParameterSpec& own) {
-      const auto& parameter = model.add_factor<Parameter>(model, own, Parameter::Owner::kOther);
+    const auto add = [&](const ParameterSpec& prior) {
+      const auto& parameter = model.add_factor<Parameter>(model, prior, Parameter::Owner::kOther);
       reads(parameter.part());
       return &parameter;
     };
-    for (const ParameterSpec& own : spec_->rates) per_time_.push_back(add(own));
+    for (const ParameterSpec& prior : spec_->rates) per_time_.push_back(add(prior));
     if (spec_->pull) per_time_.push_back(add(*spec_->pull));
-    for (const ParameterSpec& own : spec_->errors) errors_.push_back(add(own));
+    for (const ParameterSpec& prior : spec_->errors) errors_.push_back(add(prior));
     // These priors on the partial correlations make all correlation matrices equally likely.
     for (int i = 0; i < size(); ++i) {
       for (int j = 0; j < i; ++j) {
@@ -77,8 +77,8 @@ class TraitLikelihood final : public Factor {
     for (int v = 0; v < tree.root(); ++v)
       durations[v] = state.get(prior_.ages(), tree.parent(v)) - state.get(prior_.ages(), v);
     for (int v = 0; v < scores_.size; ++v) branch_rates[v] = branch_rate(state, v);
-    traits::Model model{.regimes = {{correlations(state)}}, .branch_rates = branch_rates};
-    traits::Model::Regime& regime = model.regimes[0];
+    traits::GaussianModel model{.regimes = {{correlations(state)}}, .branch_rates = branch_rates};
+    traits::GaussianModel::Regime& regime = model.regimes[0];
     if (!errors_.empty()) model.error = traits::Matrix::Zero(size(), size());
     std::vector<int> means(size());
     for (int i = 0; i < size(); ++i) {
@@ -88,7 +88,7 @@ class TraitLikelihood final : public Factor {
       means[i] = i;
     }
     if (spec_->pull) {
-      model.kind = traits::Model::Kind::kOu;
+      model.kind = traits::GaussianModel::Kind::kOu;
       regime.pull = traits::Matrix::Identity(size(), size()) * per_time_.back()->get(state);
       regime.target = 0;
     }
@@ -235,7 +235,7 @@ void register_trait_factor(Registry& registry) {
            "The pull of OU. By default lognormal, with median 1 / T and sdlog 1.5.", "",
            Option::kPositive},
           {"error", kFlag, "Whether to estimate a variance within tips.", "false"},
-          {"relaxed", kFlag, "Whether each branch has a rate of its own.", "false"},
+          {"relaxed", kFlag, "Whether each branch has a rate of its prior.", "false"},
           {"spread", kParameter,
            "The standard deviation of their logs. By default exponential, with mean 0.5.", "",
            Option::kPositive},

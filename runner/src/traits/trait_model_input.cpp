@@ -10,7 +10,7 @@ namespace stemcrown {
 namespace {
 
 using traits::Family;
-using TraitKind = traits::Model::Kind;
+using TraitKind = traits::GaussianModel::Kind;
 
 // Beyond this, a rate matrix without a closed form has too many entries to optimise.
 constexpr int kMostOptimisedTraits = 10;

@@ -13,21 +13,22 @@ namespace {
 std::vector<double> lengths_on(const TreeInput& input, const ParsedTree& parsed) {
   const NamedTree other = root_tree(parsed);
   const Tree& tree = input.tree();
-  std::vector<int> own(other.tree.node_count());
+  std::vector<int> counterpart(other.tree.node_count());
   std::vector<double> lengths(tree.node_count());
   for (int v = 0; v <= other.tree.root(); ++v) {
     const auto [left, right] = other.tree.children(v);
-    own[v] = other.tree.is_tip(v) ? input.tips().find(other.names[v]).value_or(kNoNode)
-             : own[left] != own[right] && tree.parent(own[left]) == tree.parent(own[right])
-                 ? tree.parent(own[left])
-                 : kNoNode;
-    if (own[v] == kNoNode || other.tree.tip_count() != tree.tip_count() ||
+    counterpart[v] = other.tree.is_tip(v) ? input.tips().find(other.names[v]).value_or(kNoNode)
+                     : counterpart[left] != counterpart[right] &&
+                             tree.parent(counterpart[left]) == tree.parent(counterpart[right])
+                         ? tree.parent(counterpart[left])
+                         : kNoNode;
+    if (counterpart[v] == kNoNode || other.tree.tip_count() != tree.tip_count() ||
         (v != other.tree.root() && !(other.lengths[v] >= 0))) {
       throw InputError(parsed.place(0) +
                        ": this is not the config's tree with dates; give the chainN.trees of a run "
                        "on that tree");
     }
-    lengths[own[v]] = v == other.tree.root() ? 0 : other.lengths[v];
+    lengths[counterpart[v]] = v == other.tree.root() ? 0 : other.lengths[v];
   }
   return lengths;
 }
@@ -56,7 +57,8 @@ traits::Phylogeny read_phylogeny(const TreeInput& input,
   std::vector<double> lengths =
       sampled.empty() ? input.named().lengths : std::vector<double>(sampled[0].size());
   for (int v = 0; v < input.tree().root(); ++v) {
-    for (const auto& own : sampled) lengths[v] += own[v] / static_cast<double>(sampled.size());
+    for (const auto& sample : sampled)
+      lengths[v] += sample[v] / static_cast<double>(sampled.size());
     if (lengths[v] >= 0) continue;
     place.fail(fmt::format(
         "the branch above {} has {} length; give a dated tree, such as the summary.tree of a run",

@@ -1,4 +1,5 @@
 find_library(NLOPT_LIBRARY NAMES nlopt nlopt_cxx REQUIRED)
 stemcrown_library(fitting FOLDER fitting PUBLIC stemcrown::core PRIVATE ${NLOPT_LIBRARY})
 stemcrown_library(shifts FOLDER shifts PUBLIC stemcrown::simulation stemcrown::fitting)
-stemcrown_library(traits FOLDER traits PUBLIC stemcrown::fitting Eigen3::Eigen PRIVATE fmt::fmt)
+stemcrown_library(traits FOLDER traits PUBLIC stemcrown::fitting stemcrown::moves Eigen3::Eigen
+                  PRIVATE fmt::fmt)

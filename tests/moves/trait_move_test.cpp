@@ -2,7 +2,7 @@
 
 #include "moves/move_cases.hpp"
 #include "stemcrown/moves/common.hpp"
-#include "traits/trait_factor.hpp"
+#include "stemcrown/traits/move.hpp"
 
 namespace stemcrown::test {
 namespace {
@@ -27,7 +27,7 @@ TraitCase searching_case() { return {.name = "three_tips", .dating = "three_tips
 TraitFactorSpec trait_spec(const TraitCase& tested, const Tree& tree) {
   TraitFactorSpec spec{{}, {"x", "y"}};
   for (const std::string& name : spec.names) {
-    spec.rates.push_back({"sigma2(" + name + ")", 0, density::lognormal(0, 0.8)});
+    spec.sigma2.push_back({"sigma2(" + name + ")", 0, density::lognormal(0, 0.8)});
     if (tested.error) spec.errors.push_back({"error(" + name + ")", 0, density::gamma(3, 4)});
   }
   if (tested.pull) spec.pull = {"alpha", 0, density::lognormal(-1.5, 0.7)};
@@ -48,7 +48,7 @@ class TraitTruth {
     const double spread = spec.spread ? draw(*spec.spread) : 0;
     const double correlation =
         2 * draw({"trait_partial_correlation", 0, density::uniform(0, 1)}) - 1;
-    const std::array<double, kTraits> rates{draw(spec.rates[0]), draw(spec.rates[1])};
+    const std::array<double, kTraits> rates{draw(spec.sigma2[0]), draw(spec.sigma2[1])};
     traits::Matrix values = traits::Matrix::Zero(tree.node_count(), kTraits);
     scores_.resize(tree.root());
     for (int v = tree.root() - 1; v >= 0; --v) {
@@ -104,7 +104,7 @@ std::vector<MoveReport> check_with_traits(const TraitCase& tested,
     const TraitTruth traits(blank, tree, truth.ages, model.rng);
     auto spec = std::make_shared<TraitFactorSpec>(blank);
     spec->data = traits.data();
-    add_trait_likelihood(model, spec);
+    model.add_factor<TraitLikelihood>(model, spec);
     traits.set(model.state);
   };
   std::vector<KnownMean> known =

@@ -5,7 +5,6 @@ Python3_add_library(stemcrown_python MODULE WITH_SOABI module.cpp)
 # Plugins take the library from the module, as they do from the program.
 get_property(libraries GLOBAL PROPERTY STEMCROWN_LIBRARIES)
 target_link_libraries(stemcrown_python PRIVATE pybind11::headers -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
-stemcrown_look_inside(stemcrown_python runner)
 stemcrown_settings(stemcrown_python COLD)
 set(package ${PROJECT_BINARY_DIR}/python/stemcrown)
 set_target_properties(stemcrown_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/options.hpp"
-#include "inputs/tree_input.hpp"
+#include "stemcrown/commands/calibration_entry.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/dating_prior.hpp"
+#include "stemcrown/core/error.hpp"
 #include "stemcrown/core/version.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
 

@@ -37,10 +37,12 @@ class AssumptionReader {
   NexusAssumptions read() {
     collect();
     drop_choices_for_export(directives_);
-    for (const Directive& own : directives_) attempt([&] { read_command(own); });
+    for (const Directive& directive : directives_) attempt([&] { read_command(directive); });
     attempt([&] { read_deletions(); });
-    for (const Assignment& own : calibrations_) attempt([&] { add_calibration(own); });
-    for (const auto& [key, own] : constraints_) attempt([&] { add_constraint(key, *own); });
+    for (const Assignment& assignment : calibrations_)
+      attempt([&] { add_calibration(assignment); });
+    for (const auto& [key, assignment] : constraints_)
+      attempt([&] { add_constraint(key, *assignment); });
     if (!unread_.empty()) {
       found_.notes.push_back(fmt::format(
           "{}: the config sets the models, the partitions and the root, and not the file's {}.",
@@ -90,61 +92,67 @@ class AssumptionReader {
     return lists_.emplace(in_, directives_, taxa_, numbered);
   }
 
-  void read_command(const Directive& own) {
-    const std::string& command = own.command;
-    const bool in_program = own.block == "MRBAYES" || own.block == "PAUP";
+  void read_command(const Directive& directive) {
+    const std::string& command = directive.command;
+    const bool in_program = directive.block == "MRBAYES" || directive.block == "PAUP";
     if (in_program && std::ranges::count(kModelCommands, command) > 0) unread_.insert(command);
-    if (command == "CALIBRATE" && own.block != "R8S") {
-      for (Assignment& assignment : assignments(own, true)) set_calibration(std::move(assignment));
+    if (command == "CALIBRATE" && directive.block != "R8S") {
+      for (Assignment& assignment : assignments(directive, true))
+        set_calibration(std::move(assignment));
     } else if (command == "PRSET") {
-      for (Assignment& assignment : assignments(own, false)) read_prior(std::move(assignment));
-    } else if (command == "CONSTRAINT" && own.block == "MRBAYES") {
-      constraints_[nexus_key(own.name())] = &own;
+      for (Assignment& assignment : assignments(directive, false))
+        read_prior(std::move(assignment));
+    } else if (command == "CONSTRAINT" && directive.block == "MRBAYES") {
+      constraints_[nexus_key(directive.name())] = &directive;
     } else if (command == "TIPCALIBRATION") {
-      refuse_tips(own, command);
+      refuse_tips(directive, command);
     } else if (command.find("CALIB") != std::string::npos || command == "FIXAGE" ||
-               (command == "CONSTRAINT" && own.block != "PAUP")) {
-      in_.fail(own.place,
+               (command == "CONSTRAINT" && directive.block != "PAUP")) {
+      in_.fail(directive.place,
                fmt::format(
                    "{} in this block is not read, and the dates depend on it. Remove it, and give "
                    "its ages under \"calibrations\".",
-                   own.block == "R8S" && command == "CONSTRAINT" ? "CONSTRAIN" : excerpt(command)));
-    } else if (own.block == "PAUP" && enforces(own)) {
-      in_.fail(own.place,
+                   directive.block == "R8S" && command == "CONSTRAINT" ? "CONSTRAIN"
+                                                                       : excerpt(command)));
+    } else if (directive.block == "PAUP" && enforces(directive)) {
+      in_.fail(directive.place,
                "ENFORCE asks for CONSTRAINTS on the topology, and PAUP*'s are not read. "
                "Check that the tree meets them, and remove it.");
-    } else if (!has_matrix_ && chooses_sites(own)) {
-      in_.fail(own.place, fmt::format("{} chooses sites, but this file has none. Move it to the "
-                                      "file of the alignment, or remove it.",
-                                      command));
+    } else if (!has_matrix_ && chooses_sites(directive)) {
+      in_.fail(directive.place,
+               fmt::format("{} chooses sites, but this file has none. Move it to the "
+                           "file of the alignment, or remove it.",
+                           command));
     }
   }
 
-  static bool enforces(const Directive& own) {
+  static bool enforces(const Directive& directive) {
     const auto word = std::ranges::find_if(
-        own.words, [](const std::string& w) { return abbreviates(w, "ENFORCE"); });
-    return word != own.words.end() &&
-           !(own.words.end() - word > 2 && word[1] == "=" && to_upper(word[2]).starts_with('N'));
+        directive.words, [](const std::string& w) { return abbreviates(w, "ENFORCE"); });
+    return word != directive.words.end() && !(directive.words.end() - word > 2 && word[1] == "=" &&
+                                              to_upper(word[2]).starts_with('N'));
   }
 
-  [[noreturn]] void refuse_tips(const Directive& own, std::string_view what) const {
-    in_.fail(own.place, fmt::format("{} gives tips ages or dates, and such tips cannot be dated "
-                                    "yet. Remove it, and any tip that is not of the present.",
-                                    what));
+  [[noreturn]] void refuse_tips(const Directive& directive, std::string_view what) const {
+    in_.fail(directive.place,
+             fmt::format("{} gives tips ages or dates, and such tips cannot be dated "
+                         "yet. Remove it, and any tip that is not of the present.",
+                         what));
   }
 
   /// If `strict`, the command may hold nothing else.
-  std::vector<Assignment> assignments(const Directive& own, bool strict) const {
+  std::vector<Assignment> assignments(const Directive& directive, bool strict) const {
     std::vector<Assignment> found;
-    const std::vector<std::string>& words = own.words;
+    const std::vector<std::string>& words = directive.words;
     for (std::size_t i = 0; i < words.size();) {
       if (i + 2 >= words.size() || words[i + 1] != "=") {
         if (strict && words[i] != ",")
-          in_.fail(own.place, "write CALIBRATE NAME = DENSITY(NUMBERS), and end it with ';'.");
+          in_.fail(directive.place,
+                   "write CALIBRATE NAME = DENSITY(NUMBERS), and end it with ';'.");
         ++i;
         continue;
       }
-      Assignment& assignment = found.emplace_back(Assignment{&own, words[i], words[i + 2]});
+      Assignment& assignment = found.emplace_back(Assignment{&directive, words[i], words[i + 2]});
       i += 3;
       if (i == words.size() || words[i] != "(") continue;
       for (++i; i < words.size() && words[i] != ")"; ++i) {
@@ -211,8 +219,8 @@ class AssumptionReader {
                        : names(lists().find({colon + 1, words.end()}, place), true);
   }
 
-  Calibration ages_of(const Assignment& own) const {
-    const Directive& directive = *own.directive;
+  Calibration ages_of(const Assignment& assignment) const {
+    const Directive& directive = *assignment.directive;
     try {
       if (directive.block != "MRBAYES" && directive.block != "ASSUMPTIONS" &&
           directive.block != "SETS") {
@@ -221,29 +229,30 @@ class AssumptionReader {
             "ASSUMPTIONS block or in a MRBAYES block.");
       }
       std::vector<double> numbers;
-      for (const std::string& word : own.arguments) {
+      for (const std::string& word : assignment.arguments) {
         const std::optional<double> number = to_number(word);
         if (!number) throw InputError(fmt::format("{} is not a number.", excerpt(word)));
         numbers.push_back(*number);
       }
       return nexus_calibration(
           directive.block == "MRBAYES" ? CalibrationDialect::kMrBayes : CalibrationDialect::kBeauti,
-          own.value, numbers);
+          assignment.value, numbers);
     } catch (const InputError& error) {
-      in_.fail(directive.place, fmt::format("cannot use {} {} = {}: {}", directive.command,
-                                            excerpt(own.name), excerpt(own.value), error.what()));
+      in_.fail(directive.place,
+               fmt::format("cannot use {} {} = {}: {}", directive.command, excerpt(assignment.name),
+                           excerpt(assignment.value), error.what()));
     }
   }
 
-  void add_calibration(const Assignment& own) {
-    const Directive& directive = *own.directive;
-    Clade clade{Clade::Kind::kCalibrated, directive.command, ages_of(own)};
-    in_.check_name(own.name, directive.place);
-    clade.calibration.name = own.name;
+  void add_calibration(const Assignment& assignment) {
+    const Directive& directive = *assignment.directive;
+    Clade clade{Clade::Kind::kCalibrated, directive.command, ages_of(assignment)};
+    in_.check_name(assignment.name, directive.place);
+    clade.calibration.name = assignment.name;
     clade.calibration.place = in_.describe(directive.place);
-    const auto constraint = constraints_.find(nexus_key(own.name));
-    const bool is_root = nexus_key(own.name) == "ROOT" && constraint == constraints_.end() &&
-                         !lists().is_set(own.name) && !lists().is_taxon(own.name);
+    const auto constraint = constraints_.find(nexus_key(assignment.name));
+    const bool is_root = nexus_key(assignment.name) == "ROOT" && constraint == constraints_.end() &&
+                         !lists().is_set(assignment.name) && !lists().is_taxon(assignment.name);
     if (directive.command == "PRSET" || is_root) {
       clade.kind = Clade::Kind::kRoot;
     } else if (constraint != constraints_.end()) {
@@ -253,7 +262,7 @@ class AssumptionReader {
       set_taxa(clade, constraint->second->definition(), constraint->second->place);
       constraints_.erase(constraint);
     } else {
-      set_taxa(clade, std::span(&own.name, 1), directive.place);
+      set_taxa(clade, std::span(&assignment.name, 1), directive.place);
     }
     if (clade.kind == Clade::Kind::kRoot || clade.taxa.size() > 1) {
       found_.clades.push_back(std::move(clade));
@@ -266,17 +275,17 @@ class AssumptionReader {
     return constraint.words.size() > 1 && abbreviates(constraint.words[1], "NEGATIVE");
   }
 
-  void add_constraint(const std::string& key, const Directive& own) {
+  void add_constraint(const std::string& key, const Directive& directive) {
     // MrBayes also takes the numbers of constraints, and then any may be meant.
     const bool by_number = std::ranges::any_of(enforced_, starts_with_number);
     if (!enforced_.contains(key) && !by_number) {
       unread_.insert("CONSTRAINT that no topologypr enforces");
       return;
     }
-    Clade clade{is_negative(own) ? Clade::Kind::kForbidden : Clade::Kind::kRequired,
-                own.command,
-                {.name = own.name(), .place = in_.describe(own.place)}};
-    set_taxa(clade, own.definition(), own.place);
+    Clade clade{is_negative(directive) ? Clade::Kind::kForbidden : Clade::Kind::kRequired,
+                directive.command,
+                {.name = directive.name(), .place = in_.describe(directive.place)}};
+    set_taxa(clade, directive.definition(), directive.place);
     found_.clades.push_back(std::move(clade));
   }
 

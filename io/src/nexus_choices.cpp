@@ -45,7 +45,7 @@ class SiteChooser {
       fail(*first,
            "cannot be applied in a file of several matrices. Save each in a file of its own.");
     }
-    for (const Directive& own : directives_) apply(own);
+    for (const Directive& directive : directives_) apply(directive);
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       if (excluded_[i] || eliminated_[i]) weights_[i] = 0;
     }
@@ -60,53 +60,56 @@ class SiteChooser {
   }
 
  private:
-  [[noreturn]] void fail(const Directive& own, std::string_view problem) const {
-    in_.fail(own.place, fmt::format("{} {}", own.command, problem));
+  [[noreturn]] void fail(const Directive& directive, std::string_view problem) const {
+    in_.fail(directive.place, fmt::format("{} {}", directive.command, problem));
   }
 
-  void apply(const Directive& own) {
-    if (chooses_sites(own)) applied_.insert(own.command);
-    if (own.command == "EXCLUDE" || own.command == "INCLUDE") {
-      const bool excludes = own.command == "EXCLUDE";
-      std::string list = quoted_list(own.words);
+  void apply(const Directive& directive) {
+    if (chooses_sites(directive)) applied_.insert(directive.command);
+    if (directive.command == "EXCLUDE" || directive.command == "INCLUDE") {
+      const bool excludes = directive.command == "EXCLUDE";
+      std::string list = quoted_list(directive.words);
       std::string packed = to_upper(list);
       std::erase(packed, ' ');
       if (packed.ends_with("/ONLY")) {
         list.resize(list.rfind('/'));
         excluded_.assign(excluded_.size(), !excludes);
       }
-      for (const int site : sites(own, list)) excluded_[site] = excludes;
-    } else if (own.command == "ELIMINATE") {
-      for (const int site : sites(own, quoted_list(own.words))) eliminated_[site] = true;
-    } else if (own.command == "WEIGHTS") {
-      weigh(own);
-    } else if (own.command == "ASSUME") {
-      assume(own);
-    } else if ((own.command == "EXSET" || own.command == "WTSET") && own.has("*")) {
-      use_set(own);
-    } else if (own.command == "WTSET" && chooses_sites(own) && !is_assumed(own)) {
-      fail(own,
+      for (const int site : sites(directive, list)) excluded_[site] = excludes;
+    } else if (directive.command == "ELIMINATE") {
+      for (const int site : sites(directive, quoted_list(directive.words)))
+        eliminated_[site] = true;
+    } else if (directive.command == "WEIGHTS") {
+      weigh(directive);
+    } else if (directive.command == "ASSUME") {
+      assume(directive);
+    } else if ((directive.command == "EXSET" || directive.command == "WTSET") &&
+               directive.has("*")) {
+      use_set(directive);
+    } else if (directive.command == "WTSET" && chooses_sites(directive) && !is_assumed(directive)) {
+      fail(directive,
            "has no '*', so BEAUti would use these weights and other programs would not. "
            "Write WTSET * to use them, or remove it.");
     }
   }
 
   bool is_assumed(const Directive& set) const {
-    return std::ranges::any_of(directives_, [&](const Directive& own) {
-      return own.command == "ASSUME" && own.has(to_upper(set.name()));
+    return std::ranges::any_of(directives_, [&](const Directive& directive) {
+      return directive.command == "ASSUME" && directive.has(to_upper(set.name()));
     });
   }
 
-  void assume(const Directive& own) {
-    for (std::size_t i = 0; i + 2 < own.words.size(); ++i) {
-      const std::string kind = to_upper(own.words[i]);
+  void assume(const Directive& directive) {
+    for (std::size_t i = 0; i + 2 < directive.words.size(); ++i) {
+      const std::string kind = to_upper(directive.words[i]);
       if (kind != "EXSET" && kind != "WTSET") continue;
       const auto set =
           std::find_if(directives_.rbegin(), directives_.rend(), [&](const Directive& other) {
-            return other.command == kind && nexus_key(other.name()) == nexus_key(own.words[i + 2]);
+            return other.command == kind &&
+                   nexus_key(other.name()) == nexus_key(directive.words[i + 2]);
           });
       if (set == directives_.rend())
-        fail(own, fmt::format("names no {} of this file. Correct it.", kind));
+        fail(directive, fmt::format("names no {} of this file. Correct it.", kind));
       use_set(*set);
     }
   }
@@ -128,33 +131,34 @@ class SiteChooser {
     for (std::size_t i = 0; i < flags.size(); ++i) excluded_[i] = flags[i] == '1';
   }
 
-  void weigh(const Directive& own) {
-    Words words = own.definition();
+  void weigh(const Directive& directive) {
+    Words words = directive.definition();
     if (words.empty()) return;
-    if (is_weight_vector(own)) {
+    if (is_weight_vector(directive)) {
       if (words.size() != weights_.size())
-        fail(own, fmt::format("has {} weights for {} sites. Correct it.", words.size(),
-                              weights_.size()));
-      for (std::size_t i = 0; i < words.size(); ++i) weights_[i] = weight(own, words[i]);
+        fail(directive, fmt::format("has {} weights for {} sites. Correct it.", words.size(),
+                                    weights_.size()));
+      for (std::size_t i = 0; i < words.size(); ++i) weights_[i] = weight(directive, words[i]);
       return;
     }
     while (!words.empty()) {
       if (words.size() < 3 || words[1] != ":")
-        fail(own, "must be written as in 2: 1-10, 1: 11-20.");
+        fail(directive, "must be written as in 2: 1-10, 1: 11-20.");
       const auto colon = std::find(words.begin() + 3, words.end(), ":");
       const Words list(words.begin() + 2, colon == words.end() ? colon : colon - 1);
-      const double value = weight(own, words[0]);
-      for (const int site : sites(own, quoted_list(list))) weights_[site] = value;
+      const double value = weight(directive, words[0]);
+      for (const int site : sites(directive, quoted_list(list))) weights_[site] = value;
       words = words.subspan(2 + list.size());
     }
   }
 
-  double weight(const Directive& own, const std::string& word) const {
+  double weight(const Directive& directive, const std::string& word) const {
     const double value = to_number(word).value_or(-1);
     if (value >= 0 && value <= kMaxSites && value == std::floor(value)) return value;
-    fail(own, fmt::format("has the weight {}, but a weight says how often a site occurs. Give "
-                          "whole numbers, or remove it.",
-                          excerpt(word)));
+    fail(directive,
+         fmt::format("has the weight {}, but a weight says how often a site occurs. Give "
+                     "whole numbers, or remove it.",
+                     excerpt(word)));
   }
 
   static std::string quoted_list(Words words) {
@@ -164,12 +168,12 @@ class SiteChooser {
     return list;
   }
 
-  std::vector<int> sites(const Directive& own, std::string_view list) const {
+  std::vector<int> sites(const Directive& directive, std::string_view list) const {
     if (trim(list).empty()) return {};
     try {
       return find_sites(file_, list);
     } catch (const InputError& error) {
-      fail(own, fmt::format("cannot be applied: {}", error.what()));
+      fail(directive, fmt::format("cannot be applied: {}", error.what()));
     }
   }
 
@@ -183,8 +187,9 @@ class SiteChooser {
 };
 
 void delete_taxa(const Scanner& in, const std::vector<Directive>& directives, AlignmentFile& file) {
-  const auto first = std::ranges::find_if(directives, [](const Directive& own) {
-    return own.command == "DELETE" || own.command == "RESTORE" || own.command == "UNDELETE";
+  const auto first = std::ranges::find_if(directives, [](const Directive& directive) {
+    return directive.command == "DELETE" || directive.command == "RESTORE" ||
+           directive.command == "UNDELETE";
   });
   if (first == directives.end()) return;
   for (Alignment& block : file.blocks) {

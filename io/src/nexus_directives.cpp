@@ -56,7 +56,8 @@ std::span<const std::string> Directive::definition() const {
 }
 
 std::string Directive::name() const {
-  const auto word = std::ranges::find_if(words, [](const std::string& own) { return own != "*"; });
+  const auto word =
+      std::ranges::find_if(words, [](const std::string& other) { return other != "*"; });
   return word == words.end() ? "" : *word;
 }
 
@@ -73,21 +74,22 @@ void read_directive(Scanner& in, NexusCommands& commands, std::vector<Directive>
     in.move_to(directive.place.substr(star));
   }
   if (command == "WTS") command = "WEIGHTS";
-  const auto* full =
-      std::ranges::find_if(kShortenedCommands, [&](auto own) { return abbreviates(command, own); });
+  const auto* full = std::ranges::find_if(kShortenedCommands,
+                                          [&](auto name) { return abbreviates(command, name); });
   if (full != kShortenedCommands.end()) command = *full;
   while (!commands.accept(';') && !in.done()) directive.words.push_back(take_directive_word(in));
   directives.push_back(std::move(directive));
 }
 
 std::string_view drop_choices_for_export(std::vector<Directive>& directives) {
-  const auto is_choice = [](const Directive& own) {
-    return own.block == "PAUP" && std::ranges::count(kChoiceCommands, own.command) > 0;
+  const auto is_choice = [](const Directive& directive) {
+    return directive.block == "PAUP" && std::ranges::count(kChoiceCommands, directive.command) > 0;
   };
   bool is_exported = false;
-  for (const Directive& own : directives) {
-    if (own.block != "PAUP" || own.command == "QUIT" || own.command == "LOG") continue;
-    is_exported = own.command == "EXPORT";
+  for (const Directive& directive : directives) {
+    if (directive.block != "PAUP" || directive.command == "QUIT" || directive.command == "LOG")
+      continue;
+    is_exported = directive.command == "EXPORT";
   }
   const auto first = std::ranges::find_if(directives, is_choice);
   if (!is_exported || first == directives.end()) return {};
@@ -110,8 +112,8 @@ TaxonLists::TaxonLists(const Scanner& in, const std::vector<Directive>& directiv
                        const std::vector<std::string>& taxa, bool numbered)
     : in_(in), directives_(directives), count_(taxa.size()), numbered_(numbered) {
   for (std::size_t i = 0; i < taxa.size(); ++i) taxa_.emplace(nexus_key(taxa[i]), i);
-  for (const Directive& own : directives) {
-    if (own.command == "TAXSET") sets_[nexus_key(own.name())] = &own;
+  for (const Directive& directive : directives) {
+    if (directive.command == "TAXSET") sets_[nexus_key(directive.name())] = &directive;
   }
 }
 
@@ -176,13 +178,13 @@ std::vector<bool> TaxonLists::find(std::span<const std::string> words,
 
 std::vector<bool> TaxonLists::deleted() const {
   std::vector<bool> gone(count_);
-  for (const Directive& own : directives_) {
-    const bool deletes = own.command == "DELETE";
-    if (!deletes && own.command != "RESTORE" && own.command != "UNDELETE") continue;
+  for (const Directive& directive : directives_) {
+    const bool deletes = directive.command == "DELETE";
+    if (!deletes && directive.command != "RESTORE" && directive.command != "UNDELETE") continue;
     const auto options = std::ranges::find_if(
-        own.words, [](const std::string& word) { return word.starts_with('/'); });
-    if (own.has("ONLY") || own.has("/ONLY")) gone.assign(count_, !deletes);
-    const std::vector<bool> listed = find({own.words.begin(), options}, own.place);
+        directive.words, [](const std::string& word) { return word.starts_with('/'); });
+    if (directive.has("ONLY") || directive.has("/ONLY")) gone.assign(count_, !deletes);
+    const std::vector<bool> listed = find({directive.words.begin(), options}, directive.place);
     for (std::size_t i = 0; i < count_; ++i) {
       if (listed[i]) gone[i] = deletes;
     }

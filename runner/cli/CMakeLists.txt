@@ -5,7 +5,6 @@ get_property(libraries GLOBAL PROPERTY STEMCROWN_LIBRARIES)
 target_link_libraries(stemcrown PRIVATE -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive
                       CLI11::CLI11 spdlog::spdlog)
 target_link_libraries(stemcrown INTERFACE Boost::headers nlohmann_json::nlohmann_json)
-stemcrown_look_inside(stemcrown runner)
 get_property(headers GLOBAL PROPERTY STEMCROWN_HEADERS)
 target_include_directories(stemcrown INTERFACE
   "$<BUILD_INTERFACE:${headers}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

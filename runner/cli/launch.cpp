@@ -50,7 +50,7 @@ std::optional<Launch> find_launch() {
 [[noreturn]] void refuse_launch(const Launch& launch, const std::string& remedy) {
   throw InputError("a launcher started several processes (it set " + launch.variable +
                    "), and each would run the whole job; " + remedy +
-                   ", or run one process. If each has a job of its bytes, set STEMCROWN_ALONE=1");
+                   ", or run one process. If each has a job of its own, set STEMCROWN_ALONE=1");
 }
 
 #ifdef STEMCROWN_HAS_MPI

@@ -4,9 +4,9 @@
 #include <charconv>
 #include <iostream>
 
-#include "config/config.hpp"
 #include "launch.hpp"
 #include "stemcrown/commands/commands.hpp"
+#include "stemcrown/core/error.hpp"
 #include "stemcrown/core/version.hpp"
 #include "terminal.hpp"
 
@@ -53,9 +53,8 @@ int dispatch(const std::string& name, const Arguments& arguments, Terminal& term
                 request.out.empty() ? "stemcrown.json" : request.out, builtin_registry(), terminal);
     return kDone;
   }
-  const Registry registry = request.config.empty()
-                                ? builtin_registry()
-                                : Config(request, builtin_registry()).context().registry();
+  const Registry registry =
+      request.config.empty() ? builtin_registry() : with_plugins(request, builtin_registry());
   std::cout << (name == "schema" ? config_schema(registry) : describe_components(registry));
   return kDone;
 }

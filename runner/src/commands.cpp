@@ -1,24 +1,111 @@
 #include "stemcrown/commands/commands.hpp"
 
-#include <array>
+#include "check_command.hpp"
+#include "command_table.hpp"
+#include "dating/likelihood_command.hpp"
+#include "dating/prior_command.hpp"
+#include "dating/run_command.hpp"
+#include "experiments/experiment_command.hpp"
+#include "experiments/simulate_command.hpp"
+#include "inputs/input_keys.hpp"
+#include "results/job.hpp"
+#include "shifts/shifts_command.hpp"
+#include "stemcrown/likelihoods/substitution_spec.hpp"
+#include "stemcrown/moves/moves.hpp"
+#include "stemcrown/priors/components.hpp"
+#include "traits/traits_command.hpp"
 
 namespace stemcrown {
+namespace {
+
+Outcome perform(const CommandSpec& command, const Request& request, const Registry& registry,
+                Listener& listener) {
+  Job job(command, request, registry, all_config_keys().top_level, listener);
+  Outcome outcome = command.run(job);
+  job.finish();
+  return outcome;
+}
+
+}  // namespace
+
+const std::vector<TableRow>& command_table() {
+  static const std::vector<TableRow> kTable{
+      {run_spec(), run_command},           {prior_spec(), prior_command},
+      {check_spec(), check_command},       {likelihood_spec(), likelihood_command},
+      {shifts_spec(), shifts_command},     {traits_spec(), traits_command},
+      {simulate_spec(), simulate_command}, {experiment_spec(), experiment_command},
+  };
+  return kTable;
+}
+
+Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(run_spec(), request, registry, listener);
+}
+
+Outcome prior_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(prior_spec(), request, registry, listener);
+}
+
+Outcome check_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(check_spec(), request, registry, listener);
+}
+
+Outcome likelihood_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(likelihood_spec(), request, registry, listener);
+}
+
+Outcome shifts_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(shifts_spec(), request, registry, listener);
+}
+
+Outcome traits_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(traits_spec(), request, registry, listener);
+}
+
+Outcome simulate_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(simulate_spec(), request, registry, listener);
+}
+
+Outcome experiment_command(const Request& request, const Registry& registry, Listener& listener) {
+  return perform(experiment_spec(), request, registry, listener);
+}
 
 std::span<const Command> all_commands() {
-  static constexpr std::array kCommands{
-      Command{"run", "Date the tree by MCMC. Without data, sample the prior.", run_command, true},
-      Command{"prior", "Compute the exact prior of every node's age, with no MCMC.", prior_command},
-      Command{"check", "Read every input, say what it holds, and list every problem.",
-              check_command},
-      Command{"likelihood", "Compute the log-likelihood of the data on the tree as given.",
-              likelihood_command},
-      Command{"shifts", "Test clades for a shift in diversification.", shifts_command, true},
-      Command{"traits", "Fit models of trait evolution.", traits_command},
-      Command{"simulate", "Simulate dated trees, calibrations and alignments.", simulate_command},
-      Command{"experiment", "Simulate and analyse over a grid of settings.", experiment_command,
-              true},
-  };
+  static const std::vector<Command> kCommands = [] {
+    std::vector<Command> commands;
+    for (const auto& [spec, entry] : command_table())
+      commands.push_back({spec.name, spec.description, entry, spec.uses_cluster});
+    return commands;
+  }();
   return kCommands;
+}
+
+ConfigKeys all_config_keys() {
+  ConfigKeys all = input_keys();
+  const auto add = [&](const ConfigKeys& keys) {
+    all.top_level.insert(all.top_level.end(), keys.top_level.begin(), keys.top_level.end());
+    all.sections.insert(keys.sections.begin(), keys.sections.end());
+  };
+  for (const TableRow& row : command_table()) add(row.spec.keys);
+  add(general_keys());
+  return all;
+}
+
+Registry builtin_registry() {
+  Registry registry;
+  register_densities(registry);
+  register_tree_priors(registry);
+  register_clocks(registry);
+  register_substitution_models(registry);
+  moves::register_all(registry);
+  for (const TableRow& row : command_table()) {
+    if (row.spec.add_components != nullptr) row.spec.add_components(registry);
+  }
+  return registry;
+}
+
+Registry with_plugins(const Request& request, Registry registry) {
+  return Config(request, std::move(registry), all_config_keys().top_level).context().registry();
 }
 
 }  // namespace stemcrown

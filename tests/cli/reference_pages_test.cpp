@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "config/config.hpp"
+#include "command_table.hpp"
 #include "stemcrown/io/text_file.hpp"
 
 namespace stemcrown {
@@ -37,6 +37,14 @@ Words names_of(const std::vector<Option>& options, Words words = {}) {
   return words;
 }
 
+Words section_words(const std::string& section) {
+  Words words;
+  for (const auto& [name, options] : all_config_keys().sections) {
+    if (name == section) words = names_of(options, words);
+  }
+  return words;
+}
+
 // "type", and the types and keys of all components of a kind.
 Words component_words(const std::string& kind) {
   const Registry registry = builtin_registry();
@@ -55,18 +63,18 @@ void expect_section(const std::string& heading, const Words& accepted,
 }
 
 TEST(ReferencePages, ListTheKeysOfEverySection) {
-  expect_section("Top level", names_of(config_options()));
-  expect_section("calibrations", names_of(calibration_options()));
-  expect_section("data", names_of(data_options(), names_of(hessian_options())));
-  expect_section("mcmc", names_of(mcmc_options()));
-  expect_section("prior", names_of(prior_options()));
-  expect_section("Given shifts", names_of(given_shift_options()));
-  expect_section("Keys", names_of(shift_test_options()), "shifts.md");
-  expect_section("simulate", names_of(simulate_options()), "experiments.md");
-  expect_section("experiment", names_of(experiment_options()), "experiments.md");
-  expect_section("Keys", names_of(traits_options()), "traits.md");
-  expect_section("Keys of a model", names_of(trait_model_options()), "traits.md");
-  expect_section("Regimes", names_of(regime_options()), "traits.md");
+  expect_section("Top level", names_of(all_config_keys().top_level));
+  expect_section("calibrations", section_words("calibration"));
+  expect_section("data", section_words("data"));
+  expect_section("mcmc", section_words("mcmc"));
+  expect_section("prior", section_words("prior"));
+  expect_section("Given shifts", section_words("given_shift"));
+  expect_section("Keys", section_words("shifts"), "shifts.md");
+  expect_section("simulate", section_words("simulate"), "experiments.md");
+  expect_section("experiment", section_words("experiment"), "experiments.md");
+  expect_section("Keys", section_words("traits"), "traits.md");
+  expect_section("Keys of a model", section_words("trait_model"), "traits.md");
+  expect_section("Regimes", section_words("regimes"), "traits.md");
 }
 
 TEST(ReferencePages, ListEveryComponentAndItsKeys) {

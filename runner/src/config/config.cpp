@@ -99,9 +99,21 @@ Json read_json(const Request& request) {
 
 }  // namespace
 
-Config::Config(const Request& request, Registry registry, const ConfigOptions& options)
+ConfigKeys general_keys() {
+  using enum Option::Type;
+  return {{
+      {"plugins", kList, "Shared libraries that add components."},
+      {"$schema", kText, "For editors: the file that `stemcrown schema` prints."},
+      {"seed", kInteger, "Fixes every result. Random by default.", "", {0, 1.8446744073709552e19}},
+      {"format", kInteger, "The version of this format.", std::to_string(kFormatVersion), {1}},
+  }};
+}
+
+Config::Config(const Request& request, Registry registry, std::vector<Option> top_level,
+               const ConfigOptions& options)
     : path_(request.config),
       registry_(std::make_shared<Registry>(std::move(registry))),
+      top_level_(std::make_shared<std::vector<Option>>(std::move(top_level))),
       json_(std::make_unique<Json>(read_json(request))),
       defaults_{options.defaults, {}, {}},
       settings_(*json_, path_.string(), {}, &defaults_),
@@ -109,7 +121,7 @@ Config::Config(const Request& request, Registry registry, const ConfigOptions& o
   if (settings_.has("format") && settings_["format"].number() > kFormatVersion) {
     settings_["format"].fail("this config is for a later release of Stemcrown; upgrade");
   }
-  const auto validate = [&] { settings_.validate(config_options()); };
+  const auto validate = [&] { settings_.validate(*top_level_); };
   if (options.faults != nullptr && json_->is_object() && !options.faults->attempt(validate))
     drop_faulty_keys();
   validate();
@@ -125,18 +137,20 @@ Config::Config(const Request& request, Registry registry, const ConfigOptions& o
     load_plugin(context_.path(plugin), *registry_);
 }
 
-Config::Config(const Config& other, const Json& json)
+Config::Config(const Config& other, const Json& json, Defaults::Values defaults)
     : path_(other.path_),
       registry_(other.registry_),
+      top_level_(other.top_level_),
       json_(std::make_unique<Json>(json)),
-      settings_(*json_, path_.string()),
+      defaults_{std::move(defaults), {}, {}},
+      settings_(*json_, path_.string(), {}, &defaults_),
       context_(*registry_, path_.parent_path()) {
-  settings_.validate(config_options());
+  settings_.validate(*top_level_);
 }
 
 void Config::drop_faulty_keys() {
   Json kept = Json::object();
-  for (const Option& option : config_options()) {
+  for (const Option& option : *top_level_) {
     if (settings_.has(option.name) &&
         Problems().attempt([&] { settings_[option.name].check(option); })) {
       kept[option.name] = std::move(settings_[option.name].json());

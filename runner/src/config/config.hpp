@@ -1,14 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 
-#include "config/options.hpp"
-#include "config/warning_log.hpp"
+#include "stemcrown/commands/request.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/mcmc/defaults.hpp"
 
 namespace stemcrown {
+
+/// The version of the config and of summary.json.
+inline constexpr int kFormatVersion = 1;
+
+/// What some part of the program accepts in a config.
+struct ConfigKeys {
+  std::vector<Option> top_level{};
+  /// The keys of the objects within that are not components, by the name that Option::holds uses.
+  std::multimap<std::string, std::vector<Option>> sections{};
+};
+
+/// Those that Config itself reads.
+ConfigKeys general_keys();
 
 struct ConfigOptions {
   /// The seed if neither the request nor the config has one. By default it is random.
@@ -23,23 +36,22 @@ struct ConfigOptions {
 class Config {
  public:
   /// The file may also be a summary.json, whose `config` is then used.
-  Config(const Request& request, Registry registry, const ConfigOptions& options = {});
-  /// Other settings, with the same name, folder and components.
-  Config(const Config& other, const Json& json);
+  Config(const Request& request, Registry registry, std::vector<Option> top_level,
+         const ConfigOptions& options = {});
+  /// Other settings, with the same name, folder and components. `defaults` come before today's.
+  Config(const Config& other, const Json& json, Defaults::Values defaults = {});
   ~Config();
 
   const std::filesystem::path& path() const { return path_; }
   Settings& settings() { return settings_; }
   Context& context() { return context_; }
   const Defaults& defaults() const { return defaults_; }
+  Defaults& defaults() { return defaults_; }
   std::uint64_t seed() const;
   /// Empty if there is none.
   std::string time_unit() const;
   /// The object at `key`, validated. It is added if absent.
   Settings section(const std::string& key, const std::vector<Option>& options);
-  /// The listener for a command to use, so that its warnings also reach its files.
-  Listener& listen(Listener& caller) { return log_.emplace(caller); }
-  const std::vector<std::string>& warnings() const { return log_.value().warnings(); }
   /// Passes on the notes that have gathered in the context.
   void tell(Listener& listener);
 
@@ -48,11 +60,11 @@ class Config {
 
   std::filesystem::path path_;
   std::shared_ptr<Registry> registry_;
+  std::shared_ptr<const std::vector<Option>> top_level_;
   std::unique_ptr<Json> json_;
   Defaults defaults_;
   Settings settings_;
   Context context_;
-  std::optional<WarningLog> log_;
 };
 
 }  // namespace stemcrown

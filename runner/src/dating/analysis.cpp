@@ -6,6 +6,7 @@
 
 #include "dating/approximation.hpp"
 #include "inputs/shift_input.hpp"
+#include "inputs/stand_in_tree.hpp"
 #include "stemcrown/core/matching.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
@@ -39,14 +40,38 @@ std::shared_ptr<const TreeInput> read_tree_to_date(Config& config, Problems& pro
 
 }  // namespace
 
-Analysis::Analysis(Config& config, Scope scope) : Analysis(config, scope, Problems()) {}
+std::vector<Option> mcmc_options() {
+  using enum Option::Type;
+  return {
+      {"chains", kInteger, "Independent chains.", "4", {1, 1000}},
+      {"target_ess", kNumber, "The bulk and tail ESS that every column needs.", "200", {1}},
+      {"max_seconds", kNumber, "Stop after this long, converged or not.", "", Option::kPositive},
+      {"samples", kInteger, "Keep exactly this many samples per chain.", "", {1, 1e9}},
+      {"thinning", kInteger, "Rounds per kept sample. By default warm-up decides.", "", {1, 1e9}},
+      {"prior_only", kFlag, "Whether to leave out the likelihood of the data.", "false"},
+      {"prior_only_drops",
+       kText,
+       "With prior_only and factors: every likelihood, which is the default, or only that of the "
+       "sequences, so that traits still count.",
+       "",
+       {},
+       {"all", "sequences"}},
+      Option{"moves", kList,
+             "Names of moves, or objects with a type: replaces the automatic choice."}
+          .holding("move"),
+      Option{"extra_moves", kList, "Moves to run as well, such as a plugin's."}.holding("move"),
+  };
+}
 
-Analysis::Analysis(Config& config, Scope scope, Problems&& problems)
+Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held)
+    : Analysis(config, scope, held, Problems()) {}
+
+Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems)
     : input_(read_tree_to_date(config, problems)) {
   config.context().share(input_);
   read_tree_prior(config, problems);
   if (scope == Scope::kPosterior) {
-    partitions_ = read_data(config, *input_, problems);
+    partitions_ = read_data(config, *input_, problems, held);
     problems.attempt([&] { read_clock(config); });
     problems.attempt([&] { read_mcmc(config); });
     if (config.settings().has("factors")) {
@@ -96,7 +121,7 @@ void Analysis::read_tree_prior(Config& config, Problems& problems) {
   if (!problems.attempt(
           [&] { written_ = std::make_shared<CalibratedTree>(tree(), all, origin); })) {
     // A stand-in, so that the remaining sections are checked too.
-    written_ = std::make_shared<CalibratedTree>(tree(), std::vector<Calibration>{}, 1.0);
+    written_ = stand_in_tree(tree());
   }
   config.context().share(written_);
   problems.attempt([&] {

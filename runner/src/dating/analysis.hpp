@@ -8,13 +8,15 @@
 
 namespace stemcrown {
 
+std::vector<Option> mcmc_options();
+
 /// A dating analysis, read from a config and found to be sound.
 class Analysis {
  public:
   enum class Scope { kPrior, kPosterior };
 
   /// Throws one InputError with every problem found. The prior alone needs no data.
-  Analysis(Config& config, Scope scope);
+  Analysis(Config& config, Scope scope, const HeldAlignment* held = nullptr);
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 
@@ -37,7 +39,7 @@ class Analysis {
   void build(Model& model) const;
 
  private:
-  Analysis(Config& config, Scope scope, Problems&& problems);
+  Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems);
 
   void read_tree_prior(Config& config, Problems& problems);
   void read_clock(Config& config);

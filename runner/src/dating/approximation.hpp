@@ -1,12 +1,10 @@
 #pragma once
 
-#include "results/results.hpp"
+#include "inputs/data_input.hpp"
 
 namespace stemcrown {
 
-/// Throws InputError if the in.BV that this analysis will write may not replace the one there.
-void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
-                          const ResultFolder& folder);
+inline constexpr const char* kHessianFile = "in.BV";
 
 /// Gives each partition marked `approximate` its fit and, if one suits it, its approximation.
 /// `build` makes the whole model from these partitions, as they then stand. The results do not
@@ -14,8 +12,7 @@ void check_hessian_output(const Analysis& analysis, Config& config, const Reques
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
                         const ModelBuilder& build, Context& context, int threads);
 
-/// Writes in.BV and adds the fitted models to the summary, if any partition was fitted.
-void write_approximations(const Analysis& analysis, const ResultFolder& folder,
-                          SummaryFile& summary);
+/// How many of a fitted partition's sites keep the exact likelihood.
+double exact_sites(const PartitionInput& partition);
 
 }  // namespace stemcrown

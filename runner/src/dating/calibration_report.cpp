@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "results/text_table.hpp"
 #include "stemcrown/priors/calibration_causes.hpp"
 
 namespace stemcrown {
@@ -178,10 +179,11 @@ void CalibrationReport::tell(Listener& listener) const {
   }
 }
 
-void CalibrationReport::tell_conflicts(const TraceTable& samples, Listener& listener) const {
+void CalibrationReport::tell_conflicts(const Posterior& posterior, Listener& listener) const {
   std::vector<std::pair<int, Conflict>> conflicts;
   for (const CalibrationEffect& effect : effects_) {
-    const auto traces = samples.traces(effect.node - analysis_.tree().tip_count());
+    const int column = posterior.age_columns[effect.node - analysis_.tree().tip_count()];
+    const auto traces = posterior.result.traces.traces(column);
     if (const auto conflict = find_conflict(effect, traces, effects_.size())) {
       conflicts.emplace_back(effect.node, *conflict);
     }

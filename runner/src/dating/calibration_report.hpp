@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "results/results.hpp"
+#include "dating/posterior.hpp"
+#include "results/summary_file.hpp"
 #include "stemcrown/priors/averaged_prior.hpp"
 #include "stemcrown/priors/calibration_effects.hpp"
 
@@ -25,7 +26,7 @@ class CalibrationReport {
   /// Warns of the nodes whose prior is far from what was written, and of what the priors lack.
   void tell(Listener& listener) const;
   /// Warns of the nodes whose posterior is far from what was written.
-  void tell_conflicts(const TraceTable& samples, Listener& listener) const;
+  void tell_conflicts(const Posterior& posterior, Listener& listener) const;
   /// Says which of the config's factors the priors leave out; empty if none.
   std::string omission() const;
   /// `posterior` has one entry per internal node, or none.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "dating/methods.hpp"
+#include "results/text_table.hpp"
 
 namespace stemcrown {
 namespace {
@@ -65,11 +66,12 @@ void add_traces(Page& page, const SamplerResult& result, int root_column) {
   }
 }
 
-void add_sampler_tables(Page& page, const SamplerResult& result, std::span<const Summary> summaries,
-                        int first_parameter) {
+void add_sampler_tables(Page& page, const Posterior& posterior) {
+  const SamplerResult& result = posterior.result;
+  const std::vector<Summary>& summaries = posterior.summaries;
   std::vector<Page::Row> rows{{"Parameter", "Mean", "95% HPD low", "high", "ESS", "R-hat"}};
-  for (int c = first_parameter; c < result.traces.column_count() && rows.size() <= kMostTableRows;
-       ++c) {
+  for (const int c : posterior.parameter_columns) {
+    if (rows.size() > kMostTableRows) break;
     rows.push_back({result.traces.name(c), table_number(summaries[c].mean),
                     table_number(summaries[c].hpd_low), table_number(summaries[c].hpd_high),
                     fmt::format("{:.0f}", result.mixing[c].ess_bulk),
@@ -200,19 +202,19 @@ Page DatingReport::of_prior(std::span<const Summary> ages,
   return page;
 }
 
-Page DatingReport::of_run(const SamplerResult& result, std::span<const Summary> summaries,
-                          const CalibrationReport& calibrations, const std::string& verdict) const {
-  const int nodes = analysis_.tree().tip_count() - 1;
+Page DatingReport::of_run(const Posterior& posterior, const CalibrationReport& calibrations,
+                          const std::string& verdict) const {
+  const SamplerResult& result = posterior.result;
   Page page(analysis_.has_data() ? "Node ages" : "Node ages under the prior");
   if (!analysis_.has_data()) page.paragraph(kNoData);
   page.paragraph(describe_analysis(analysis_, config_));
   page.verdict(result.converged, "The run has " + verdict + ".");
-  add_tree(page, summaries.first(nodes));
-  add_calibrations(page, calibrations, summaries.first(nodes));
-  add_lineages(page, summaries.first(nodes));
+  add_tree(page, posterior.ages);
+  add_calibrations(page, calibrations, posterior.ages);
+  add_lineages(page, posterior.ages);
   page.heading("Convergence");
-  add_traces(page, result, nodes - 1);
-  add_sampler_tables(page, result, summaries, nodes);
+  add_traces(page, result, posterior.age_columns.back());
+  add_sampler_tables(page, posterior);
   page.heading("Methods");
   page.paragraph(describe_methods(analysis_, config_, &result));
   return page;

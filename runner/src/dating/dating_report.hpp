@@ -14,9 +14,9 @@ class DatingReport {
 
   /// `ages` has one entry per internal node.
   report::Page of_prior(std::span<const Summary> ages, const CalibrationReport& calibrations) const;
-  /// `summaries` has one entry per column. There is at least one sample.
-  report::Page of_run(const SamplerResult& result, std::span<const Summary> summaries,
-                      const CalibrationReport& calibrations, const std::string& verdict) const;
+  /// There is at least one sample.
+  report::Page of_run(const Posterior& posterior, const CalibrationReport& calibrations,
+                      const std::string& verdict) const;
 
  private:
   void add_tree(report::Page& page, std::span<const Summary> ages) const;

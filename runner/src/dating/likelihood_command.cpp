@@ -1,7 +1,9 @@
+#include "dating/likelihood_command.hpp"
+
 #include <fmt/format.h>
 
-#include "results/results.hpp"
-#include "stemcrown/commands/commands.hpp"
+#include "inputs/data_input.hpp"
+#include "results/job.hpp"
 #include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
@@ -25,12 +27,8 @@ std::vector<double> unrooted_lengths(const TreeInput& input, const Settings& pla
   return lengths;
 }
 
-}  // namespace
-
-Outcome likelihood_command(const Request& request, const Registry& registry, Listener& caller) {
-  ResultFolder folder(request);
-  Config config(request, registry);
-  Listener& listener = config.listen(caller);
+Outcome compute_likelihood(Job& job) {
+  Config& config = job.config;
   const TreeInput input(config, true);
   Problems problems;
   std::vector<double> lengths;
@@ -46,7 +44,7 @@ Outcome likelihood_command(const Request& request, const Registry& registry, Lis
     }
   }
   problems.raise();
-  config.tell(listener);
+  job.tell();
 
   Outcome outcome;
   Record records = Record::array();
@@ -75,12 +73,18 @@ Outcome likelihood_command(const Request& request, const Registry& registry, Lis
       outcome.table += fmt::format("{:<30} {:.6f}\n", partition.name, value);
   }
   outcome.table += fmt::format("{:<30} {:.6f}\n", "log-likelihood", total);
-  folder.open(config);
-  SummaryFile summary("likelihood", config);
-  summary.add("log_likelihood", total);
-  summary.add("partitions", records);
-  summary.write(folder);
+  job.open_folder();
+  job.summary.add("log_likelihood", total);
+  job.summary.add("partitions", records);
   return outcome;
+}
+
+}  // namespace
+
+CommandSpec likelihood_spec() {
+  return {.name = "likelihood",
+          .description = "Compute the log-likelihood of the data on the tree as given.",
+          .run = compute_likelihood};
 }
 
 }  // namespace stemcrown

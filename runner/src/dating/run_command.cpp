@@ -1,12 +1,15 @@
+#include "dating/run_command.hpp"
+
 #include <fmt/format.h>
 
-#include "dating/approximation.hpp"
+#include "dating/age_tables.hpp"
 #include "dating/chain_files.hpp"
+#include "dating/dating_check.hpp"
 #include "dating/dating_report.hpp"
+#include "dating/hessian_output.hpp"
 #include "dating/methods.hpp"
 #include "dating/run_verdict.hpp"
-#include "stemcrown/commands/commands.hpp"
-#include "stemcrown/core/parallel.hpp"
+#include "results/job.hpp"
 
 namespace stemcrown {
 namespace {
@@ -19,8 +22,8 @@ void add_mixing(Record& record, const Mixing& mixing) {
   record["rhat"] = mixing.rhat;
 }
 
-void add_chain_results(SummaryFile& file, const Analysis& analysis, const SamplerResult& result,
-                       std::span<const Summary> summaries) {
+void add_chain_results(SummaryFile& file, const Analysis& analysis, const Posterior& posterior) {
+  const SamplerResult& result = posterior.result;
   const int tips = analysis.tree().tip_count();
   file.add("has_data", analysis.has_data());
   file.add("converged", result.converged);
@@ -28,14 +31,14 @@ void add_chain_results(SummaryFile& file, const Analysis& analysis, const Sample
                         {"thinning", result.thinning},
                         {"warm_up_rounds", result.warm_up_rounds}});
   file.add_list("nodes", tips - 1, [&](std::size_t i) {
-    Record record = node_record(analysis, tips + static_cast<int>(i), summaries[i]);
-    add_mixing(record, result.mixing[i]);
+    Record record = node_record(analysis, tips + static_cast<int>(i), posterior.ages[i]);
+    add_mixing(record, result.mixing[posterior.age_columns[i]]);
     return record;
   });
   Record parameters = Record::object();
-  for (int column = tips - 1; column < result.traces.column_count(); ++column) {
+  for (const int column : posterior.parameter_columns) {
     Record& record = parameters[result.traces.name(column)];
-    add_statistics(record, summaries[column]);
+    add_statistics(record, posterior.summaries[column]);
     add_mixing(record, result.mixing[column]);
   }
   file.add("parameters", parameters);
@@ -51,71 +54,82 @@ void add_chain_results(SummaryFile& file, const Analysis& analysis, const Sample
   file.add("moves", moves);
 }
 
-}  // namespace
-
-Outcome run_command(const Request& request, const Registry& registry, Listener& caller) {
-  ResultFolder folder(request, /*can_resume=*/true);
-  Checkpoint checkpoint(request, folder);
-  Config config(request, registry, checkpoint.config_options());
-  Listener& listener = config.listen(caller);
+Outcome date_tree(Job& job) {
+  Config& config = job.config;
   Analysis analysis(config, Analysis::Scope::kPosterior);
-  checkpoint.match(
+  job.checkpoint.match(
       "run", config,
       {"/mcmc/target_ess", "/mcmc/max_seconds", "/mcmc/samples", "/prior/", "/$schema"});
-  check_hessian_output(analysis, config, request, folder);
-  if (folder.resumes()) listener.note("going on from the checkpoint");
-  config.tell(listener);
-  listener.note(describe_analysis(analysis, config));
-  const auto calibrations = CalibrationReport::compute(analysis, config, request.threads, listener);
-  calibrations.tell(listener);
+  check_hessian_output(analysis, config, job.request, job.folder);
+  if (job.folder.resumes()) job.listener.note("going on from the checkpoint");
+  job.tell();
+  job.listener.note(describe_analysis(analysis, config));
+  const auto calibrations =
+      CalibrationReport::compute(analysis, config, job.request.threads, job.listener);
+  calibrations.tell(job.listener);
   if (analysis.needs_fit()) {
-    listener.note("fitting branch lengths for the approximate likelihood");
-    analysis.fit(config, request.threads);
-    config.tell(listener);
+    job.listener.note("fitting branch lengths for the approximate likelihood");
+    analysis.fit(config, job.request.threads);
+    job.tell();
   }
 
   SamplerOptions options = analysis.sampler_options();
-  options.threads = request.threads;
-  options.verify = request.verify;
-  options.cluster = request.cluster;
+  options.threads = job.request.threads;
+  options.verify = job.request.verify;
+  options.cluster = job.request.cluster;
   ChainFiles files(
-      analysis, *request.cluster, folder, [&] { folder.open(config); }, checkpoint);
-  const SamplerResult result = run_sampler([&](Model& model) { analysis.build(model); }, options,
-                                           {&files, &listener, &files});
+      analysis, *job.request.cluster, job.folder, [&] { job.open_folder(); }, job.checkpoint);
+  const Posterior posterior(analysis, options, {&files, &job.listener, &files});
   files.close();
 
-  std::vector<Summary> summaries(result.traces.column_count());
-  parallel_for(result.traces.column_count(), request.threads,
-               [&](int column) { summaries[column] = summarise(result.traces.traces(column)); });
+  const SamplerResult& result = posterior.result;
   const int tips = analysis.tree().tip_count();
-  const auto ages = std::span(summaries).first(tips - 1);
-  if (analysis.has_data()) calibrations.tell_conflicts(result.traces, listener);
-  SummaryFile file("run", config);
-  add_chain_results(file, analysis, result, summaries);
-  report_peaks(result, file, listener);
-  calibrations.add_to(file, ages);
-  write_approximations(analysis, folder, file);
+  const std::vector<Summary>& ages = posterior.ages;
+  if (analysis.has_data()) calibrations.tell_conflicts(posterior, job.listener);
+  add_chain_results(job.summary, analysis, posterior);
+  report_peaks(result, job.summary, job.listener);
+  calibrations.add_to(job.summary, ages);
+  write_approximations(analysis, job.folder, job.summary);
   Outcome outcome{result.ending == Ending::kCancelled ||
                       (!result.converged && result.ending != Ending::kSamplesDone),
                   {}};
   const std::string verdict = verdict_text(result, options);
-  result.converged ? listener.note(verdict) : listener.warn(verdict);
+  result.converged ? job.listener.note(verdict) : job.listener.warn(verdict);
   if (result.traces.sample_count() > 0) {
-    write_summary_tree(folder, analysis, ages, files.mean_rates(result.traces.sample_count()));
+    write_summary_tree(job.folder, analysis, ages, files.mean_rates(result.traces.sample_count()));
     DatingReport page(analysis, config);
     for (int i = 0; i < tips - 1; ++i) {
-      page.offer_density(tips + i, [&] { return report::density_curve(result.traces.traces(i)); });
+      page.offer_density(tips + i, [&] {
+        return report::density_curve(result.traces.traces(posterior.age_columns[i]));
+      });
     }
-    folder.write(page.of_run(result, summaries, calibrations, verdict), config);
+    job.write_report(page.of_run(posterior, calibrations, verdict));
     outcome.table = age_table(analysis, config, ages, "      ESS  R-hat", [&](int v) {
-      return fmt::format(" {:>8.0f} {:>6.3f}", result.mixing[v - tips].ess_bulk,
-                         result.mixing[v - tips].rhat);
+      const Mixing& mixing = result.mixing[posterior.age_columns[v - tips]];
+      return fmt::format(" {:>8.0f} {:>6.3f}", mixing.ess_bulk, mixing.rhat);
     });
     outcome.table += "\n" + calibrations.table(ages);
     if (!analysis.has_data()) outcome.table.insert(0, std::string(kNoData) + "\n\n");
   }
-  file.write(folder);
   return outcome;
+}
+
+}  // namespace
+
+CommandSpec run_spec() {
+  using enum Option::Type;
+  return {
+      .name = "run",
+      .description = "Date the tree by MCMC. Without data, sample the prior.",
+      .run = date_tree,
+      .keys = {{Option{"clock", kObject, "How rates vary among branches."}.holding("clock"),
+                Option{"factors", kList, "Further terms of the posterior, such as traits."}.holding(
+                    "factor"),
+                Option{"mcmc", kObject, "How long `run` samples."}.holding("mcmc")},
+               {{"mcmc", mcmc_options()}}},
+      .check = check_dating,
+      .can_resume = true,
+      .uses_cluster = true};
 }
 
 }  // namespace stemcrown

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "stemcrown/core/numeric.hpp"
+
 namespace stemcrown {
 namespace {
 

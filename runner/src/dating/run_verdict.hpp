@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/results.hpp"
+#include "results/summary_file.hpp"
 
 namespace stemcrown {
 

@@ -1,3 +1,5 @@
+#include "experiments/experiment_command.hpp"
+
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
@@ -6,7 +8,8 @@
 #include "experiments/experiment_summary.hpp"
 #include "results/batches.hpp"
 #include "results/checkpoint.hpp"
-#include "stemcrown/commands/commands.hpp"
+#include "results/inspection.hpp"
+#include "results/text_table.hpp"
 #include "stemcrown/io/table.hpp"
 
 namespace stemcrown {
@@ -20,11 +23,12 @@ std::string value_text(const Json& value) {
 
 class Experiment {
  public:
-  Experiment(const Request& request, const Registry& registry)
-      : request_(request),
-        folder_(request, /*can_resume=*/true, R"(experiment\.tsv)"),
-        checkpoint_(request, folder_),
-        config_(request, registry, checkpoint_.config_options()) {
+  explicit Experiment(Job& job)
+      : job_(job),
+        request_(job.request),
+        folder_(job.folder),
+        checkpoint_(job.checkpoint),
+        config_(job.config) {
     note_files();
     settings_ = read_experiment(config_);
     for (const ExperimentSetting& setting : settings_) {
@@ -33,18 +37,17 @@ class Experiment {
     checkpoint_.match("experiment", config_, {"/experiment/replicates", "/$schema"});
   }
 
-  Outcome run(Listener& caller) {
-    Listener& listener = config_.listen(caller);
-    config_.tell(listener);
+  Outcome run() {
+    job_.tell();
     const Settings replicates = config_.settings()["experiment"]["replicates"];
-    const std::int64_t jobs = replicates.integer() * std::ssize(settings_);
+    const std::int64_t tasks = replicates.integer() * std::ssize(settings_);
     if (const Json* state = checkpoint_.state()) {
       done_ = state->at("done").get<std::int64_t>();
       mark_ = state->at("table").get<FileMark>();
-      if (done_ > jobs) replicates.fail("is below the number that has been done; raise it");
+      if (done_ > tasks) replicates.fail("is below the number that has been done; raise it");
       request_.cluster->on_first([&] { read_marked(folder_ / kExperimentTable, mark_); });
     }
-    folder_.open(config_);
+    job_.open_folder();
     if (!folder_.resumes()) checkpoint_.write(nullptr);
     request_.cluster->on_first([&] {
       table_.emplace(folder_ / kExperimentTable, "", mark_);
@@ -53,15 +56,15 @@ class Experiment {
             line("setting", nullptr, {"replicate", "item", "measure", "value", "message"}));
     });
     const bool whole = run_in_batches(
-        request_, listener, "replicates", done_, jobs,
-        [&](std::int64_t job) { return rows_of(job); },
+        request_, job_.listener, "replicates", done_, tasks,
+        [&](std::int64_t task) { return rows_of(task); },
         [&](const std::vector<std::string>& batch) {
           request_.cluster->on_first([&] { table_->append(boost::join(batch, "")); });
           done_ += std::ssize(batch);
           if (request_.cluster->any(checkpoint_.is_due())) save();
         });
     save();
-    return {!whole, summarise_all(listener, whole)};
+    return {!whole, summarise_all(whole)};
   }
 
  private:
@@ -92,15 +95,15 @@ class Experiment {
   }
 
   // All settings get one replicate before any gets the next, so that more can be added later.
-  std::string rows_of(std::int64_t job) const {
-    const std::int64_t index = job % std::ssize(settings_);
+  std::string rows_of(std::int64_t task) const {
+    const std::int64_t index = task % std::ssize(settings_);
     const auto row = [&](const std::string& item, const std::string& measure, double value,
                          const std::string& message) {
       return line(std::to_string(index + 1), &settings_[index].changes(),
-                  {std::to_string(job / std::ssize(settings_) + 1), item, measure,
+                  {std::to_string(task / std::ssize(settings_) + 1), item, measure,
                    std::isfinite(value) ? fmt::to_string(value) : "NA", message});
     };
-    Rng rng = make_rng(config_.seed(), job);
+    Rng rng = make_rng(config_.seed(), task);
     try {
       std::string rows;
       for (const auto& [item, measure, value] : settings_[index].replicate(rng))
@@ -140,7 +143,7 @@ class Experiment {
     return summaries;
   }
 
-  std::string summarise_all(Listener& listener, bool whole) {
+  std::string summarise_all(bool whole) {
     constexpr std::size_t kMostCharts = 40;
     const std::vector<SettingSummary> summaries = read_table();
     report::Page page("An experiment");
@@ -179,14 +182,13 @@ class Experiment {
     }
     page.table(rows);
     if (failed > 0)
-      listener.warn(
+      job_.listener.warn(
           fmt::format("{} replicates failed and are left out of the estimates; {} has the reasons",
                       failed, kExperimentTable));
-    SummaryFile file("experiment", config_);
-    file.add_list("settings", records.size(), [&](std::size_t i) { return records[i]; });
-    folder_.write(page, config_);
-    file.write(folder_);
+    job_.summary.add_list("settings", records.size(), [&](std::size_t i) { return records[i]; });
+    job_.write_report(page);
     if (whole && !fruitless.empty()) {
+      job_.finish();
       throw std::runtime_error(fmt::format(
           "every replicate failed in setting {}, so it has no results. The first reason in {} is: "
           "{}",
@@ -195,10 +197,11 @@ class Experiment {
     return text_table(rows);
   }
 
+  Job& job_;
   const Request& request_;
-  ResultFolder folder_;
-  Checkpoint checkpoint_;
-  Config config_;
+  ResultFolder& folder_;
+  Checkpoint& checkpoint_;
+  Config& config_;
   std::vector<ExperimentSetting> settings_;
   std::set<std::string> keys_;
   std::optional<ResumableFile> table_;  // Only in the first process.
@@ -207,10 +210,26 @@ class Experiment {
   std::string first_failure_;
 };
 
+Outcome run_experiment(Job& job) { return Experiment(job).run(); }
+
+void check_experiment(Inspection& found) {
+  if (found.has("experiment")) found.try_to_read(read_experiment);
+}
+
 }  // namespace
 
-Outcome experiment_command(const Request& request, const Registry& registry, Listener& listener) {
-  return Experiment(request, registry).run(listener);
+CommandSpec experiment_spec() {
+  using enum Option::Type;
+  return {
+      .name = "experiment",
+      .description = "Simulate and analyse over a grid of settings.",
+      .run = run_experiment,
+      .keys = {{Option{"experiment", kObject, "What `experiment` varies."}.holding("experiment")},
+               {{"experiment", experiment_options()}}},
+      .check = check_experiment,
+      .more_files = R"(experiment\.tsv)",
+      .can_resume = true,
+      .uses_cluster = true};
 }
 
 }  // namespace stemcrown

@@ -3,37 +3,16 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
-#include <cstdlib>
 
-#include "config/json_text.hpp"
-#include "dating/analysis.hpp"
-#include "section_checks.hpp"
+#include "dating/prior_ages.hpp"
+#include "experiments/setting_defaults.hpp"
+#include "inputs/stand_in_tree.hpp"
 #include "shifts/shift_setup.hpp"
-#include "stemcrown/commands/commands.hpp"
 #include "stemcrown/io/output/fasta.hpp"
-#include "stemcrown/io/output/output_file.hpp"
 #include "stemcrown/shifts/sister_groups.hpp"
 
 namespace stemcrown {
 namespace {
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "stemcrown-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot create " + name);
-    path = name;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::filesystem::path path;
-};
 
 // `key` is such as "simulate.shifts[0].age".
 void change_key(Json& config, const std::string& key, const Json& value, const Settings& place) {
@@ -55,49 +34,71 @@ void change_key(Json& config, const std::string& key, const Json& value, const S
 
 }  // namespace
 
-ExperimentSetting::ExperimentSetting(Config& config, Json changes) : changes_(std::move(changes)) {
+std::vector<Option> experiment_options() {
+  using enum Option::Type;
+  return {
+      {"analysis",
+       kText,
+       "What is done with each replicate.",
+       Option::kRequired,
+       {},
+       {"run", "prior", "shifts", "simulated_shift"}},
+      {"replicates", kInteger, "For each setting.", "1", {1, 1e8}},
+      {"grid", kObject, R"(For each key to vary, such as "tree_prior.birth", a list of values.)",
+       "{}"},
+      {"cases", kList, "Objects of such keys with one value each, for changes that go together.",
+       "[{}]"},
+      {"overrides", kObject, "Keys that the analysis has in place of the simulation's.", "{}"},
+  };
+}
+
+ExperimentSetting::ExperimentSetting(Config& config, std::size_t number, Json changes)
+    : changes_(std::move(changes)) {
   const Settings experiment = config.settings()["experiment"];
   analysis_ = experiment["analysis"].text();
   Json json = config.settings().json();
   for (const auto& change : changes_.items())
     change_key(json, change.key(), change.value(), experiment);
-  config_ = std::make_unique<Config>(config, json);
+  SettingDefaults of_simulation(config, number, "simulation");
+  config_ = std::make_unique<Config>(config, json, of_simulation.earlier());
   if (json.contains("simulate")) simulator_.emplace(*config_);
-  if (analysis_ == "shifts" || analysis_ == "simulated_shift") {
-    read_shift_test();
-    return;
-  }
+  of_simulation.keep(*config_, /*has_stand_in=*/false);
+
   // A mistake in the analysis would otherwise fail every replicate, one at a time.
-  Json trial = analysed_config(nullptr, {});
-  if (simulator_) {
-    trial.update(
-        {{"tree", "(A,B);"}, {"calibrations", Json::parse(R"([{"node": "root", "max": 1}])")}});
+  const bool dates = analysis_ == "run" || analysis_ == "prior";
+  Json trial = analysed_config(nullptr);
+  if (dates && simulator_) {
+    use_stand_in_tree(trial);
+    if (simulator_->makes_alignment()) trial.emplace("clock", Json::object());
   }
-  Config copy(config, trial);
-  const Analysis analysis(
-      copy, analysis_ == "run" ? Analysis::Scope::kPosterior : Analysis::Scope::kPrior);
+  SettingDefaults of_analysis(config, number, "analysis");
+  Config analysed(config, trial, of_analysis.earlier());
+  if (dates) {
+    const Analysis checked(
+        analysed, analysis_ == "run" ? Analysis::Scope::kPosterior : Analysis::Scope::kPrior);
+  } else {
+    read_shift_test(analysed);
+  }
+  analysis_defaults_ = of_analysis.keep(analysed, dates && simulator_);
 }
 
-void ExperimentSetting::read_shift_test() {
+void ExperimentSetting::read_shift_test(Config& analysed) {
   if (!simulator_ || (analysis_ == "simulated_shift" && simulator_->recipe().shifts.size() != 1)) {
     config_->settings()["experiment"]["analysis"].fail(analysis_ == "shifts"
                                                            ? "needs a section \"simulate\""
                                                            : "needs one entry in simulate.shifts");
   }
-  Config copy(*config_, analysed_config(nullptr, {}));
-  family_ = read_rate_family(copy.settings()["tree_prior"], copy.context());
-  origin_ = copy.settings()["tree_prior"].find_number("origin");
-  Settings test = copy.section("shifts", shift_test_options());
+  family_ = read_rate_family(analysed.settings()["tree_prior"], analysed.context());
+  origin_ = analysed.settings()["tree_prior"].find_number("origin");
+  Settings test = analysed.section("shifts", shift_test_options());
   test.fill("simulations", "99");
   simulations_ = test["simulations"].integer();
 }
 
-Json ExperimentSetting::analysed_config(const Replicate* replicate,
-                                        const std::filesystem::path& folder) const {
+Json ExperimentSetting::analysed_config(const Replicate* replicate) const {
   const Json& whole = config_->settings().json();
-  Json json = replicate == nullptr
-                  ? whole
-                  : simulator_->dating_config(*replicate, folder / "simulated.fasta");
+  Json json =
+      replicate == nullptr ? whole : simulator_->dating_config(*replicate, HeldAlignment::kName);
   json.merge_patch(whole["experiment"]["overrides"]);
   for (const char* key : {"experiment", "simulate", "plugins"}) json.erase(key);
   return json;
@@ -144,42 +145,50 @@ std::vector<Measurement> ExperimentSetting::scan(Rng& rng) const {
 }
 
 std::vector<Measurement> ExperimentSetting::date(Rng& rng) const {
-  const ScratchFolder scratch;
   std::optional<Replicate> made;
+  HeldAlignment alignment;
   std::map<std::vector<std::string>, double> true_ages;
   if (simulator_) {
     made = simulator_->make(rng);
-    if (made->alignment)
-      write_atomically(scratch.path / "simulated.fasta", to_fasta(*made->alignment));
+    if (made->alignment) alignment.text = to_fasta(*made->alignment);
     const DatedTree& dated = made->tree.dated;
     for (int v = dated.tree.tip_count(); v <= dated.tree.root(); ++v)
       true_ages[made->taxa(v)] = dated.ages[v];
   }
-  const Request request{
-      .config = config_->path(),
-      .out = scratch.path / "out",
-      .seed = rng(),
-      .text = with_lasting_paths(analysed_config(made ? &*made : nullptr, scratch.path)).dump()};
-  Listener silent;
-  (analysis_ == "run" ? run_command : prior_command)(request, config_->context().registry(),
-                                                     silent);
-  const Json summary = Json::parse(read_text(request.out / "summary.json"));
+  Json json = analysed_config(made ? &*made : nullptr);
+  json["seed"] = rng();
+  Config config(*config_, json, analysis_defaults_);
+  const bool samples = analysis_ == "run";
+  Analysis analysis(config, samples ? Analysis::Scope::kPosterior : Analysis::Scope::kPrior,
+                    &alignment);
+
   std::vector<Measurement> found;
-  if (summary.contains("converged"))
-    found.push_back({"run", "converged", summary["converged"] == true ? 1.0 : 0.0});
-  for (const Json& node : summary["nodes"]) {
-    if (node["mean"].is_null())
+  std::vector<Summary> ages;
+  if (samples) {
+    if (analysis.needs_fit()) analysis.fit(config, 1);
+    Posterior posterior(analysis, analysis.sampler_options());
+    if (posterior.result.traces.sample_count() == 0)
       throw InputError("the run ended before its first sample; raise mcmc.max_seconds");
-    const auto name = node["name"].get<std::string>();
-    const auto [low, high] = node["hpd"].get<std::array<double, 2>>();
-    found.insert(found.end(), {{name, "mean", node["mean"].get<double>()},
-                               {name, "hpd_low", low},
-                               {name, "hpd_high", high}});
-    const auto truth = true_ages.find(node["taxa"].get<std::vector<std::string>>());
+    found.push_back({"run", "converged", posterior.result.converged ? 1.0 : 0.0});
+    ages = std::move(posterior.ages);
+  } else {
+    Listener silent;
+    AveragedPrior prior =
+        averaged_prior(analysis, config.section("prior", prior_options()), 1, silent);
+    ages = describe_nodes(prior, analysis).summaries;
+  }
+  for (int v = analysis.tree().tip_count(); v <= analysis.tree().root(); ++v) {
+    const std::string& name = analysis.tree_prior().node_names[v];
+    const Summary& age = ages[v - analysis.tree().tip_count()];
+    found.insert(found.end(), {{name, "mean", age.mean},
+                               {name, "hpd_low", age.hpd_low},
+                               {name, "hpd_high", age.hpd_high}});
+    const auto [first, second] = analysis.input().taxa(v);
+    const auto truth = true_ages.find({first, second});
     if (truth == true_ages.end()) continue;
+    const bool covered = age.hpd_low <= truth->second && truth->second <= age.hpd_high;
     found.insert(found.end(),
-                 {{name, "truth", truth->second},
-                  {name, "covered", low <= truth->second && truth->second <= high ? 1.0 : 0.0}});
+                 {{name, "truth", truth->second}, {name, "covered", covered ? 1.0 : 0.0}});
   }
   return found;
 }
@@ -207,10 +216,9 @@ std::vector<ExperimentSetting> read_experiment(Config& config) {
     experiment.fail("has no settings, since a list in it is empty; fill or remove that");
   std::vector<ExperimentSetting> settings;
   settings.reserve(combinations.size());
-  for (const Json& changes : combinations) settings.emplace_back(config, changes);
+  for (const Json& changes : combinations)
+    settings.emplace_back(config, settings.size() + 1, changes);
   return settings;
 }
-
-void check_experiment(Config& config) { read_experiment(config); }
 
 }  // namespace stemcrown

@@ -5,6 +5,8 @@
 
 namespace stemcrown {
 
+std::vector<Option> experiment_options();
+
 /// One number that a replicate gave.
 struct Measurement {
   std::string item;  ///< What it is of, such as a node.
@@ -16,22 +18,23 @@ struct Measurement {
 class ExperimentSetting {
  public:
   /// `changes` has a value for each of some dotted keys. Throws InputError on a faulty config.
-  ExperimentSetting(Config& config, Json changes);
+  ExperimentSetting(Config& config, std::size_t number, Json changes);
 
   const Json& changes() const { return changes_; }
   /// Simulates, if the config has `simulate`, and analyses.
   std::vector<Measurement> replicate(Rng& rng) const;
 
  private:
-  void read_shift_test();
+  void read_shift_test(Config& analysed);
   std::vector<Measurement> test_simulated_shift(Rng& rng) const;
   std::vector<Measurement> scan(Rng& rng) const;
   std::vector<Measurement> date(Rng& rng) const;
-  Json analysed_config(const Replicate* replicate, const std::filesystem::path& folder) const;
+  Json analysed_config(const Replicate* replicate) const;
 
   Json changes_;
   std::string analysis_;
   std::unique_ptr<Config> config_;
+  Defaults::Values analysis_defaults_;
   std::optional<Simulator> simulator_;
   RateFamily family_;
   std::optional<double> origin_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "experiments/experiment_setting.hpp"
-#include "results/results.hpp"
+#include "results/summary_file.hpp"
 
 namespace stemcrown {
 

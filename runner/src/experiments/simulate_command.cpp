@@ -1,8 +1,10 @@
+#include "experiments/simulate_command.hpp"
+
 #include <fmt/format.h>
 
 #include "experiments/simulator.hpp"
-#include "results/results.hpp"
-#include "stemcrown/commands/commands.hpp"
+#include "results/inspection.hpp"
+#include "results/summary_file.hpp"
 #include "stemcrown/io/output/fasta.hpp"
 #include "stemcrown/io/output/output_file.hpp"
 #include "stemcrown/io/table.hpp"
@@ -34,49 +36,63 @@ Record replicate_record(const Replicate& replicate, const TreeRecipe& recipe) {
   return record;
 }
 
-}  // namespace
-
-Outcome simulate_command(const Request& request, const Registry& registry, Listener& caller) {
-  ResultFolder folder(request, false, R"(simulated(\.nwk|-nodes\.tsv|\d+\.(json|fasta)))");
-  Config config(request, registry);
-  Listener& listener = config.listen(caller);
+Outcome write_simulations(Job& job) {
+  Config& config = job.config;
   const Simulator simulator(config);
-  config.tell(listener);
+  job.tell();
   const auto make = [&](int number) {
     Rng rng = make_rng(config.seed(), number - 1);
     return simulator.make(rng);
   };
   Replicate replicate = make(1);
 
-  folder.open(config);
-  OutputFile trees(folder / "simulated.nwk");
-  OutputFile nodes(folder / "simulated-nodes.tsv");
+  job.open_folder();
+  OutputFile trees(job.folder / "simulated.nwk");
+  OutputFile nodes(job.folder / "simulated-nodes.tsv");
   nodes.append(tsv_line({"tree", "taxon1", "taxon2", "age", "rate"}));
   const int count = config.settings()["simulate"]["trees"].integer();
   std::vector<Record> records;
   double tips = 0;
-  for (int number = 1; number <= count && (number == 1 || !listener.cancelled()); ++number) {
+  for (int number = 1; number <= count && (number == 1 || !job.listener.cancelled()); ++number) {
     if (number > 1) replicate = make(number);
     trees.append(replicate.newick(true));
     nodes.append(node_rows(replicate, number));
     const std::string stem = fmt::format("simulated{}", number);
-    if (replicate.alignment) folder.write(stem + ".fasta", to_fasta(*replicate.alignment));
+    if (replicate.alignment) job.folder.write(stem + ".fasta", to_fasta(*replicate.alignment));
     if (simulator.makes_inputs()) {
-      folder.write(stem + ".json",
-                   dump_json(simulator.dating_config(replicate, stem + ".fasta"), 1) + '\n');
+      job.folder.write(stem + ".json",
+                       dump_json(simulator.dating_config(replicate, stem + ".fasta"), 1) + '\n');
     }
     records.push_back(replicate_record(replicate, simulator.recipe()));
     tips += replicate.tree.dated.tree.tip_count();
-    listener.count("trees", number, count);
+    job.listener.count("trees", number, count);
   }
   trees.close();
   nodes.close();
-  SummaryFile file("simulate", config);
-  file.add_list("trees", records.size(), [&](std::size_t i) { return records[i]; });
-  file.write(folder);
+  job.summary.add_list("trees", records.size(), [&](std::size_t i) { return records[i]; });
   return {std::ssize(records) < count,
           fmt::format("trees: {}, with {:.1f} tips on average\n", records.size(),
                       tips / static_cast<double>(records.size()))};
+}
+
+// An experiment checks the simulation of each of its settings.
+void check_simulation(Inspection& found) {
+  if (found.has("simulate") && !found.has("experiment"))
+    found.try_to_read([](Config& copy) { const Simulator checked(copy); });
+}
+
+}  // namespace
+
+CommandSpec simulate_spec() {
+  using enum Option::Type;
+  return {
+      .name = "simulate",
+      .description = "Simulate dated trees, calibrations and alignments.",
+      .run = write_simulations,
+      .keys = {{Option{"simulate", kObject, "What `simulate` makes."}.holding("simulate")},
+               {{"simulate", simulate_options()}, {"simulated_shift", simulated_shift_options()}}},
+      .check = check_simulation,
+      .more_files = R"(simulated(\.nwk|-nodes\.tsv|\d+\.(json|fasta)))"};
 }
 
 }  // namespace stemcrown

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "inputs/shift_input.hpp"
-#include "section_checks.hpp"
+#include "inputs/stand_in_tree.hpp"
 #include "stemcrown/io/output/newick.hpp"
 #include "stemcrown/io/rooted_tree.hpp"
 #include "stemcrown/priors/components.hpp"
@@ -21,14 +21,43 @@ double draw_parameter(const ParameterSpec& spec, std::map<std::string, double>& 
   return record[spec.name + suffix] = spec.quantile(draw_uniform(rng));
 }
 
-// The default priors of rates depend on the number of tips and on the time scale.
-std::shared_ptr<const CalibratedTree> stand_in_tree(const TreeRecipe& recipe) {
-  const std::vector<double> ages(recipe.tips.value_or(2) - 1, 1);
-  return std::make_shared<CalibratedTree>(join_neighbours(ages).tree, std::vector<Calibration>{},
-                                          recipe.start);
+}  // namespace
+
+std::vector<Option> simulate_options() {
+  using enum Option::Type;
+  return {
+      {"trees", kInteger, "How many trees `simulate` makes.", "1", {1, 1e7}},
+      {"tips", kInteger, "The number of tips. Without it, the process decides.", "", {2, kMaxTips}},
+      {"root_age", kNumber, "Start at the root, at this age, and not at the tree prior's origin.",
+       "", Option::kPositive},
+      {"min_tips",
+       kInteger,
+       "Discard trees with fewer tips, before any shift.",
+       "2",
+       {2, kMaxTips}},
+      {"max_tips",
+       kInteger,
+       "Discard trees with more tips, before any shift.",
+       std::to_string(kMaxTips),
+       {2, kMaxTips}},
+      Option{"shifts", kList, "Shifts, each in a random lineage of its age.", "[]"}.holding(
+          "simulated_shift"),
+      {"calibrations", kInteger, "How many random nodes get bounds that hold.", "0", {0, 1e5}},
+      {"calibration_width", kNumber, "Of those bounds, as a fraction of the age at the start.",
+       "0.1", Option::kFraction},
+      {"sites", kInteger, "The length of the alignment; 0 for none.", "0", {0, 2e8}},
+      Option{"model", kObject, "The substitution model."}.holding("model"),
+  };
 }
 
-}  // namespace
+std::vector<Option> simulated_shift_options() {
+  using enum Option::Type;
+  return {
+      {"age", kNumber, "When a lineage shifts.", Option::kRequired, Option::kPositive},
+      Option{"process", kObject, "What it follows from then on.", Option::kRequired}.holding(
+          "tree_prior"),
+  };
+}
 
 std::vector<std::string> Replicate::taxa(int v) const {
   const Tree& shape = tree.dated.tree;
@@ -66,7 +95,7 @@ Simulator::Simulator(Config& config) {
   }
   if (tree_prior.has("shifts"))
     tree_prior["shifts"].fail("a simulated tree has no taxa yet; use simulate.shifts");
-  context.share(stand_in_tree(recipe_));
+  context.share(stand_in_tree(recipe_.tips.value_or(2), recipe_.start));
   processes_.push_back(context.build<RateModel>("tree_prior", tree_prior, "birth_death"));
   for (Settings& shift : settings["shifts"].items()) {
     shift.validate(simulated_shift_options());
@@ -176,7 +205,5 @@ Json Simulator::dating_config(const Replicate& replicate, const std::string& ali
         {{"alignment", alignment_path}, {"model", written_["simulate"]["model"]}});
   return config;
 }
-
-void check_simulation(Config& config) { const Simulator simulator(config); }
 
 }  // namespace stemcrown

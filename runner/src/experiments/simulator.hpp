@@ -10,6 +10,9 @@
 
 namespace stemcrown {
 
+std::vector<Option> simulate_options();
+std::vector<Option> simulated_shift_options();
+
 struct Replicate {
   ShiftedTree tree;
   std::vector<std::string> names{};  ///< Of the tips.
@@ -30,6 +33,7 @@ class Simulator {
   explicit Simulator(Config& config);
 
   const TreeRecipe& recipe() const { return recipe_; }
+  bool makes_alignment() const { return sites_ > 0; }
   bool makes_inputs() const { return calibrations_ > 0 || sites_ > 0; }
 
   /// A `control` has the lineages of the shifts picked, but left as they are.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "inputs/input_keys.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
 #include "stemcrown/io/hessian_reader.hpp"
 
@@ -107,9 +108,12 @@ void check_approximable(const PartitionInput& partition, const Settings& flag) {
 }
 
 void read_alignment(const Settings& entry, const TreeInput& tree, Context& context,
-                    std::vector<PartitionInput>& partitions) {
-  const std::filesystem::path path = context.path(entry["alignment"]);
-  AlignmentFile file = read_alignment_file(path);
+                    const HeldAlignment* held, std::vector<PartitionInput>& partitions) {
+  const bool is_held = held != nullptr && entry["alignment"].text() == HeldAlignment::kName;
+  const std::filesystem::path path =
+      is_held ? HeldAlignment::kName : context.path(entry["alignment"]);
+  AlignmentFile file =
+      is_held ? parse_alignments(held->text, path.string()) : read_alignment_file(path);
   const bool is_dna = file.blocks[0].alphabet == Alphabet::kDna;
   const auto model =
       context.build<SubstitutionSpec>("model", entry["model"], is_dna ? "gtr" : "lg");
@@ -199,13 +203,18 @@ void pass_on_remarks(const QuadraticSurface& surface, Context& context) {
   std::ranges::copy(surface.warnings(), std::back_inserter(context.warnings));
 }
 
-std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems) {
+std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems,
+                                      const HeldAlignment* held) {
   std::vector<PartitionInput> partitions;
   for (Settings& entry : config.settings()["data"].items()) {
     problems.attempt([&] {
       const bool is_hessian = entry.has("hessian");
       entry.validate(is_hessian ? hessian_options() : data_options());
-      (is_hessian ? read_hessians : read_alignment)(entry, tree, config.context(), partitions);
+      if (is_hessian) {
+        read_hessians(entry, tree, config.context(), partitions);
+      } else {
+        read_alignment(entry, tree, config.context(), held, partitions);
+      }
     });
   }
   std::set<std::string> taken;

@@ -32,8 +32,15 @@ struct PartitionInput {
   }
 };
 
+/// An alignment that is in no file. An entry of `data` names it in place of a path.
+struct HeldAlignment {
+  static constexpr const char* kName = "(simulated alignment)";
+  std::string text;
+};
+
 /// Every partition of the config's `data`. Faulty entries are left out and go to `problems`.
-std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems);
+std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Problems& problems,
+                                      const HeldAlignment* held = nullptr);
 
 struct PartitionSize {
   std::string name;

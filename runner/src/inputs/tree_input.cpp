@@ -6,14 +6,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "inputs/calibration_table.hpp"
-#include "inputs/file_calibrations.hpp"
 #include "stemcrown/core/time_unit.hpp"
 
 namespace stemcrown {
 namespace {
-
-constexpr std::size_t kMaxCalibrations = 100'000;
 
 NamedTree read_tree(const TreeText& file, Config& config, bool resolve_polytomies) {
   const Settings& settings = config.settings();
@@ -42,16 +38,6 @@ TreeText tree_text(Config& config) {
   if (text.starts_with('(')) return {std::move(text), settings["tree"].place()};
   const std::filesystem::path path = config.context().path(settings["tree"]);
   return {read_text(path), path.string()};
-}
-
-Calibration read_calibration(const Settings& entry, Context& context) {
-  return {.min = entry.find_number("min").value_or(0),
-          .max = entry.find_number("max").value_or(kInfinity),
-          .age = entry.find_number("age"),
-          .density = entry.has("density") ? context.build<DensityPtr>("density", entry["density"])
-                                          : nullptr,
-          .name = entry.has("name") ? entry["name"].text() : "",
-          .place = entry.place()};
 }
 
 TreeInput::TreeInput(Config& config, bool resolve_polytomies)
@@ -139,55 +125,6 @@ std::vector<std::string> TreeInput::obstacles(const Config& config) const {
         R"(the dates make no difference, say so with a unit such as "time_unit": "Ma".)");
   }
   return found;
-}
-
-bool TreeInput::has_calibrations_in_files(Config& config) const {
-  const auto calibrates = [](const NexusAssumptions& file) {
-    return std::ranges::any_of(file.clades, &NexusAssumptions::Clade::is_calibrated);
-  };
-  return !named_.calibrations.empty() || calibrates(assumptions_) ||
-         std::ranges::any_of(read_data_assumptions(config), calibrates);
-}
-
-std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
-  for (const std::string& obstacle : obstacles(config)) problems.add(obstacle);
-  std::vector<Calibration> calibrations;
-  calibrations.reserve(named_.calibrations.size());
-  for (const LabelCalibration& label : named_.calibrations) {
-    calibrations.push_back({.node = label.node,
-                            .age = label.age,
-                            .density = label.density,
-                            .name = default_name(label.node),
-                            .place = label.place});
-  }
-  const Settings given = config.settings()["calibrations"];
-  std::vector<Settings> items;
-  problems.attempt([&] {
-    items =
-        given.is_text() ? read_calibration_table(given, tips_, config, problems) : given.items();
-  });
-  if (items.size() + calibrations.size() > kMaxCalibrations) {
-    given.fail(fmt::format("there are more than {}", kMaxCalibrations));
-  }
-  for (Settings& item : items) {
-    if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;
-    int node = kNoNode;
-    Calibration c;
-    const bool has_node = problems.attempt([&] { node = find_node(item, config.context()); });
-    const bool has_ages = problems.attempt([&] {
-      c = read_calibration(item, config.context());
-      if (!c.density && !item.has("min") && !item.has("max") && !c.age)
-        item.fail("says nothing of the age; give it a min, a max, an age or a density");
-    });
-    if (!has_node || !has_ages) continue;
-    c.node = node;
-    if (c.name.empty()) c.name = default_name(node);
-    calibrations.push_back(std::move(c));
-  }
-  apply_assumptions(assumptions_, *this, config, calibrations, problems);
-  for (const NexusAssumptions& file : read_data_assumptions(config))
-    apply_assumptions(file, *this, config, calibrations, problems);
-  return calibrations;
 }
 
 std::vector<std::string> TreeInput::node_names(const std::vector<Calibration>& calibrations) const {

@@ -21,9 +21,6 @@ struct TreeText {
 /// The config's `tree`, from its file if it names one.
 TreeText tree_text(Config& config);
 
-/// What a validated entry of `calibrations` says, but for its node.
-Calibration read_calibration(const Settings& entry, Context& context);
-
 /// The tree of a config, with a distinct name for every internal node.
 class TreeInput {
  public:

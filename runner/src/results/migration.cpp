@@ -26,10 +26,13 @@ void migrate_inputs_of_format1(Json& content) {
       defaults[at.to_string()] = config.at(at);
     }
   }
-  // Keys that came later, at the values that give the model as it was.
-  defaults["/mcmc/prior_only_drops"] = "sequences";
+  // Keys that came later, or whose defaults may differ, at the values that give the model as it
+  // was.
+  const std::string scope = config.value("command", "") == "experiment" ? kEverySetting : "";
+  defaults.emplace(scope + "/clock/type", "lognormal");
+  defaults[scope + "/mcmc/prior_only_drops"] = "sequences";
   for (int i = 0; seen.contains("/data/" + std::to_string(i)); ++i)
-    defaults["/data/" + std::to_string(i) + "/approximation"] = "plain";
+    defaults[scope + "/data/" + std::to_string(i) + "/approximation"] = "plain";
 }
 
 // The variables lay end to end, in the order in which the model still adds them.

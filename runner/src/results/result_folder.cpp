@@ -79,20 +79,21 @@ void ResultFolder::open(Config& config) {
     std::filesystem::remove(*this / kCheckpoint);
     for (const auto& file : earlier) std::filesystem::remove(file);
   });
+  is_open_ = true;
 }
 
 void ResultFolder::write(const std::string& name, std::string_view text) const {
   request_.cluster->on_first([&] { write_atomically(*this / name, text); });
 }
 
-void ResultFolder::write(const report::Page& page, const Config& config) const {
+void ResultFolder::write(const report::Page& page, const std::vector<std::string>& warnings) const {
   request_.cluster->on_first([&] {
     std::filesystem::create_directory(*this / kFigureFolder);
     for (const auto& [name, svg] : page.figures()) {
       write_atomically(*this / kFigureFolder / (name + ".svg"), svg);
     }
   });
-  write("report.html", page.html(config.warnings()));
+  write("report.html", page.html(warnings));
 }
 
 }  // namespace stemcrown

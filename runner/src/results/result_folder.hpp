@@ -26,11 +26,12 @@ class ResultFolder {
   /// Creates the folder and, unless it resumes, removes earlier results. Call it only once the
   /// input is known to be good.
   void open(Config& config);
+  bool is_open() const { return is_open_; }
 
   std::filesystem::path operator/(const std::string& name) const { return request_.out / name; }
   void write(const std::string& name, std::string_view text) const;
-  /// report.html with the warnings so far, and each of its figures as a file.
-  void write(const report::Page& page, const Config& config) const;
+  /// report.html with these warnings, and each of its figures as a file.
+  void write(const report::Page& page, const std::vector<std::string>& warnings) const;
 
  private:
   void claim();
@@ -39,6 +40,7 @@ class ResultFolder {
   const Request& request_;
   std::string pattern_;
   bool resumes_ = false;
+  bool is_open_ = false;
   std::optional<FileLock> lock_;
 };
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "section_checks.hpp"
+#include "inputs/stand_in_tree.hpp"
 #include "stemcrown/priors/rate_model.hpp"
 
 namespace stemcrown {
@@ -41,11 +41,34 @@ std::vector<TestedClade> read_clades(Settings clades, const ShiftSetup& setup, C
 
 }  // namespace
 
+std::vector<Option> shift_test_options() {
+  using enum Option::Type;
+  return {
+      Option{"clades", kAny, R"("all", or a list of clades, each with taxa and an age.)",
+             R"("all")"}
+          .holding("tested_clade"),
+      {"simulations",
+       kInteger,
+       "For the p-values; 0 for none. By default 999, or 99 for an undated tree.",
+       "",
+       {0, 1e7}},
+  };
+}
+
+std::vector<Option> tested_clade_options() {
+  using enum Option::Type;
+  return {
+      {"taxa", kList, "Tips whose common ancestor is the clade.", Option::kRequired},
+      {"age", kNumber,
+       "Of the shift. By default the middle of the stem; in an undated tree, any age.", "",
+       Option::kPositive},
+  };
+}
+
 RateFamily read_rate_family(const Settings& tree_prior, Context& context) {
   Json copy = tree_prior.json();
   const Settings filled(copy, tree_prior.place());
-  context.share<CalibratedTree>(std::make_shared<CalibratedTree>(Tree(std::array{2, 2, kNoNode}),
-                                                                 std::vector<Calibration>{}, 1.0));
+  context.share(stand_in_tree());
   context.build<RateModel>("tree_prior", filled, "birth_death");
   const std::string type = filled["type"].text();
   if ((type != "yule" && type != "birth_death") || !filled["epochs"].items().empty() ||
@@ -131,7 +154,5 @@ ShiftSetup::ShiftSetup(Config& config) : input(config, false) {
   scan = std::make_unique<ShiftScan>(DatedTree{input.tree(), ages}, origin.value_or(ages.back()),
                                      family, clades);
 }
-
-void check_shifts(Config& config) { const ShiftSetup setup(config); }
 
 }  // namespace stemcrown

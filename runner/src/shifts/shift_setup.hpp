@@ -5,6 +5,9 @@
 
 namespace stemcrown {
 
+std::vector<Option> shift_test_options();
+std::vector<Option> tested_clade_options();
+
 /// The processes that a test fits: those of the tree prior's type, at its sampling.
 RateFamily read_rate_family(const Settings& tree_prior, Context& context);
 

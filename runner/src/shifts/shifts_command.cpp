@@ -1,9 +1,12 @@
+#include "shifts/shifts_command.hpp"
+
 #include <fmt/format.h>
 
 #include "results/batches.hpp"
-#include "results/results.hpp"
+#include "results/inspection.hpp"
+#include "results/summary_file.hpp"
+#include "results/text_table.hpp"
 #include "shifts/shift_setup.hpp"
-#include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/marginals.hpp"
 #include "stemcrown/core/version.hpp"
 #include "stemcrown/shifts/sister_groups.hpp"
@@ -100,20 +103,16 @@ report::Page shift_page(const ShiftSetup& setup, Config& config,
   return page;
 }
 
-}  // namespace
-
-Outcome shifts_command(const Request& request, const Registry& registry, Listener& caller) {
-  ResultFolder folder(request);
-  Config config(request, registry);
-  Listener& listener = config.listen(caller);
+Outcome test_clades(Job& job) {
+  Config& config = job.config;
   const ShiftSetup setup(config);
-  config.tell(listener);
+  job.tell();
   const ShiftScan& scan = *setup.scan;
   const auto gather = [&](const char* what, std::size_t count,
                           const std::function<double(std::int64_t)>& value_of) {
     std::vector<double> values;
     run_in_batches(
-        request, listener, what, 0, static_cast<std::int64_t>(count),
+        job.request, job.listener, what, 0, static_cast<std::int64_t>(count),
         [&](std::int64_t i) { return to_bytes(std::array{value_of(i)}); },
         [&](const std::vector<std::string>& batch) {
           for (const std::string& bytes : batch) values.push_back(from_bytes(bytes)[0]);
@@ -140,9 +139,8 @@ Outcome shifts_command(const Request& request, const Registry& registry, Listene
   std::ranges::stable_sort(results, std::greater(), [](const CladeResult& result) {
     return std::fmax(result.log_ratio, -1);
   });
-  SummaryFile file("shifts", config);
-  file.add("simulations", simulated.size());
-  file.add_list("shifts", results.size(), [&](std::size_t i) {
+  job.summary.add("simulations", simulated.size());
+  job.summary.add_list("shifts", results.size(), [&](std::size_t i) {
     const CladeResult& result = results[i];
     return Record{{"name", setup.input.default_name(result.clade.node)},
                   {"taxa", setup.input.taxa(result.clade.node)},
@@ -154,13 +152,32 @@ Outcome shifts_command(const Request& request, const Registry& registry, Listene
                   {"mcconway_sims", result.sisters.mcconway_sims},
                   {"perfect_information", result.sisters.perfect_information}};
   });
-  folder.open(config);
-  folder.write(shift_page(setup, config, results, simulated.size()), config);
-  file.write(folder);
+  job.open_folder();
+  job.write_report(shift_page(setup, config, results, simulated.size()));
   std::vector<report::Page::Row> rows = top_clades(setup, results, 10);
   for (auto& row : rows) row.resize(5);
   return {std::ssize(simulated) < setup.simulations,
           text_table(rows) + shift_verdict(setup, results[0]) + '\n'};
+}
+
+// Without a tree, the section is for an experiment.
+void check_shifts(Inspection& found) {
+  if (found.has("shifts") && found.has_tree)
+    found.try_to_read([](Config& copy) { const ShiftSetup checked(copy); });
+}
+
+}  // namespace
+
+CommandSpec shifts_spec() {
+  using enum Option::Type;
+  return {.name = "shifts",
+          .description = "Test clades for a shift in diversification.",
+          .run = test_clades,
+          .keys = {{Option{"shifts", kObject, "What `shifts` tests."}.holding("shifts")},
+                   {{"shifts", shift_test_options()}, {"tested_clade", tested_clade_options()}}},
+          .check = check_shifts,
+          .uses_cluster = true,
+          .takes_dated_tree = true};
 }
 
 }  // namespace stemcrown

@@ -2,6 +2,7 @@
 
 #include "traits/trait_categories.hpp"
 #include "traits/trait_model_input.hpp"
+#include "traits/trait_options.hpp"
 
 namespace stemcrown {
 namespace {

@@ -31,25 +31,25 @@ void drop_copied_rows(std::vector<NodeTable::Entry>& rows, const Table& table,
                });
       }) != rows.end();
   using Key = std::pair<int, std::vector<std::string>>;
-  const auto key_of = [&](const RowEntry& own) {
-    return Key(own.node, tips_vary ? own.row->cells : std::vector<std::string>());
+  const auto key_of = [&](const RowEntry& entry) {
+    return Key(entry.node, tips_vary ? entry.row->cells : std::vector<std::string>());
   };
   std::map<Key, std::vector<int>> lines;
-  for (const RowEntry& own : rows) lines[key_of(own)].push_back(own.row->line);
+  for (const RowEntry& entry : rows) lines[key_of(entry)].push_back(entry.row->line);
   std::size_t repeats = 0;  // Of the whole table.
-  for (const auto& [key, own] : lines) repeats = std::gcd(repeats, own.size());
+  for (const auto& [key, entry] : lines) repeats = std::gcd(repeats, entry.size());
 
   std::vector<RowEntry> kept;
   std::vector<std::string> dropped;
   std::vector<std::string> doubtful;
-  for (const RowEntry& own : rows) {
-    const std::vector<int>& alike = lines[key_of(own)];
-    const bool stays = own.row->line <= alike[tips_vary ? alike.size() / repeats - 1 : 0];
-    if (stays) kept.push_back(own);
-    if (own.row->line == alike[0]) continue;
+  for (const RowEntry& entry : rows) {
+    const std::vector<int>& alike = lines[key_of(entry)];
+    const bool stays = entry.row->line <= alike[tips_vary ? alike.size() / repeats - 1 : 0];
+    if (stays) kept.push_back(entry);
+    if (entry.row->line == alike[0]) continue;
     (stays ? doubtful : dropped)
         .push_back(
-            fmt::format("{} (lines {} and {})", tip_names[own.node], alike[0], own.row->line));
+            fmt::format("{} (lines {} and {})", tip_names[entry.node], alike[0], entry.row->line));
   }
   const auto warn = [&](const std::vector<std::string>& named, const char* verdict) {
     if (named.empty()) return;

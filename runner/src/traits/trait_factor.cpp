@@ -2,6 +2,7 @@
 
 #include "stemcrown/priors/components.hpp"
 #include "stemcrown/traits/move.hpp"
+#include "traits/trait_options.hpp"
 #include "traits/trait_table.hpp"
 
 namespace stemcrown {
@@ -73,7 +74,7 @@ void register_trait_factor(Registry& registry) {
            "The pull of OU. By default lognormal, with median 1 / T and sdlog 1.5.", "",
            Option::kPositive},
           {"error", kFlag, "Whether to estimate a variance within tips.", "false"},
-          {"relaxed", kFlag, "Whether each branch has a rate of its prior.", "false"},
+          {"relaxed", kFlag, "Whether each branch has a rate of its own.", "false"},
           {"spread", kParameter,
            "The standard deviation of their logs. By default exponential, with mean 0.5.", "",
            Option::kPositive},

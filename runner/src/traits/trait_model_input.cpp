@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "stemcrown/traits/profile.hpp"
+#include "traits/trait_options.hpp"
 
 namespace stemcrown {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "results/text_table.hpp"
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/traits/estimates.hpp"
 #include "stemcrown/traits/nested_test.hpp"

@@ -1,6 +1,6 @@
 // The keys of `traits`.
 
-#include "config/options.hpp"
+#include "traits/trait_options.hpp"
 
 namespace stemcrown {
 

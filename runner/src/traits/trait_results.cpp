@@ -1,4 +1,5 @@
 #include "traits/trait_results.hpp"
+#include "results/text_table.hpp"
 
 namespace stemcrown {
 
@@ -10,12 +11,12 @@ void TraitResults::add_table(const std::vector<report::Page::Row>& rows) {
 void TraitResults::add_estimates(const std::vector<traits::Estimate>& estimates, Record& record) {
   constexpr std::size_t kMostRows = 100;
   std::vector<report::Page::Row> rows{{"parameter", "estimate", "standard error"}};
-  for (const traits::Estimate& own : estimates) {
-    record["estimates"][own.name] = own.value;
-    record["standard_errors"][own.name] = own.error;
-    if (!std::isnan(own.p_value)) record["p_values"][own.name] = own.p_value;
+  for (const traits::Estimate& estimate : estimates) {
+    record["estimates"][estimate.name] = estimate.value;
+    record["standard_errors"][estimate.name] = estimate.error;
+    if (!std::isnan(estimate.p_value)) record["p_values"][estimate.name] = estimate.p_value;
     if (rows.size() <= kMostRows)
-      rows.push_back({own.name, table_number(own.value), table_number(own.error)});
+      rows.push_back({estimate.name, table_number(estimate.value), table_number(estimate.error)});
   }
   page.table(rows);
 }

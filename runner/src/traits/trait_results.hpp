@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/results.hpp"
+#include "results/summary_file.hpp"
 #include "stemcrown/traits/fit.hpp"
 #include "traits/trait_setup.hpp"
 
@@ -10,7 +10,7 @@ namespace stemcrown {
 struct TraitResults {
   const TraitSetup& setup;
   Config& config;
-  SummaryFile summary;
+  SummaryFile& summary;
   report::Page page{"Trait evolution"};
   std::map<std::string, std::string> files{};
   std::string text{};  ///< For the terminal.

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "section_checks.hpp"
+#include "traits/trait_options.hpp"
 
 namespace stemcrown {
 namespace {
@@ -141,7 +141,5 @@ TraitSetup::TraitSetup(Config& config)
   }
   problems.raise();
 }
-
-void check_traits(Config& config) { const TraitSetup setup(config); }
 
 }  // namespace stemcrown

@@ -1,23 +1,26 @@
+#include "traits/traits_command.hpp"
+
 #include <fmt/format.h>
 
-#include "stemcrown/commands/commands.hpp"
+#include "results/inspection.hpp"
 #include "stemcrown/core/version.hpp"
+#include "traits/trait_factor.hpp"
+#include "traits/trait_options.hpp"
 #include "traits/trait_results.hpp"
 
 namespace stemcrown {
+namespace {
 
-Outcome traits_command(const Request& request, const Registry& registry, Listener& caller) {
-  ResultFolder folder(request, false, R"(traits-(ancestors|simulated|pca)\.tsv)");
-  Config config(request, registry);
-  Listener& listener = config.listen(caller);
+Outcome analyse_traits(Job& job) {
+  Config& config = job.config;
   const TraitSetup setup(config);
-  config.tell(listener);
+  job.tell();
   const std::string overview =
       fmt::format("{} on {} of {} tips", short_list(setup.table.names()),
                   setup.input.tree().tip_count() - setup.table.tips_without_data().size(),
                   setup.input.tree().tip_count());
-  listener.note(overview);
-  TraitResults results{setup, config, SummaryFile("traits", config)};
+  job.listener.note(overview);
+  TraitResults results{setup, config, job.summary};
   results.summary.add("rows", setup.table.data().tips.size());
   results.summary.add("tips_without_data", setup.table.tips_without_data());
   results.summary.add("unmatched_rows", setup.table.unmatched());
@@ -25,16 +28,40 @@ Outcome traits_command(const Request& request, const Registry& registry, Listene
       fmt::format("{}, by Stemcrown {}. Bars run from each trait's least value to its greatest.",
                   overview, STEMCROWN_VERSION));
   if (!setup.settings.has("shifts")) results.add_tree("tree", traits::Painting());
-  if (!setup.models.empty()) add_trait_models(results, request.threads);
+  if (!setup.models.empty()) add_trait_models(results, job.request.threads);
   if (setup.settings.has("shifts")) add_trait_shifts(results);
   if (setup.settings.has("pca")) add_principal_axes(results);
-  config.tell(listener);
+  job.tell();
 
-  folder.open(config);
-  for (const auto& [name, text] : results.files) folder.write(name, text);
-  folder.write(results.page, config);
-  results.summary.write(folder);
+  job.open_folder();
+  for (const auto& [name, text] : results.files) job.folder.write(name, text);
+  job.write_report(results.page);
   return {false, results.text};
+}
+
+// A faulty tree has been reported, and a missing one has not.
+void check_traits(Inspection& found) {
+  if (found.has("traits") && (found.has_tree || !found.has("tree")))
+    found.try_to_read([](Config& copy) { const TraitSetup checked(copy); });
+}
+
+}  // namespace
+
+CommandSpec traits_spec() {
+  using enum Option::Type;
+  return {.name = "traits",
+          .description = "Fit models of trait evolution.",
+          .run = analyse_traits,
+          .keys = {{Option{"traits", kObject, "What `traits` fits."}.holding("traits")},
+                   {{"traits", traits_options()},
+                    {"trait_model", trait_model_options()},
+                    {"regimes", regime_options()},
+                    {"painted_clade", painted_clade_options()},
+                    {"trait_shifts", trait_shift_options()}}},
+          .check = check_traits,
+          .add_components = register_trait_factor,
+          .more_files = R"(traits-(ancestors|simulated|pca)\.tsv)",
+          .takes_dated_tree = true};
 }
 
 }  // namespace stemcrown

@@ -31,6 +31,9 @@ void init_config(const std::filesystem::path& tree,
                  std::span<const std::filesystem::path> alignments,
                  const std::filesystem::path& out, const Registry& registry, Listener& listener);
 
+/// The registry with the components that the plugins of the request's config add.
+Registry with_plugins(const Request& request, Registry registry);
+
 /// A JSON Schema of configs, for completion in editors.
 std::string config_schema(const Registry& registry);
 

@@ -1,48 +1,10 @@
-#include "results/results.hpp"
+#include "dating/age_tables.hpp"
 
 #include <fmt/format.h>
-
 #include <set>
-
-#include "stemcrown/core/version.hpp"
 #include "stemcrown/io/output/nexus_trees.hpp"
 
 namespace stemcrown {
-
-SummaryFile::SummaryFile(const std::string& command, Config& config) : config_(config) {
-  add("version", STEMCROWN_VERSION);
-  add("format", kFormatVersion);
-  add("command", command);
-  add("seed", config.seed());
-}
-
-void SummaryFile::add(const std::string& key, const Record& value) {
-  text_ += fmt::format("\"{}\": {},\n", key, dump_json(value, 1));
-}
-
-void SummaryFile::add_list(const std::string& key, std::size_t size,
-                           const std::function<Record(std::size_t)>& entry) {
-  text_ += fmt::format("\"{}\": [", key);
-  for (std::size_t i = 0; i < size; ++i) text_ += (i == 0 ? "\n " : ",\n ") + dump_json(entry(i));
-  text_ += "\n],\n";
-}
-
-void SummaryFile::write(const ResultFolder& folder) {
-  add("warnings", config_.warnings());
-  text_.insert(0, "{\n");
-  text_ += fmt::format("\"config\": {}\n}}\n",
-                       dump_json(with_lasting_paths(config_.settings().json()), 1));
-  folder.write("summary.json", text_);
-}
-
-void add_statistics(Record& record, const Summary& summary) {
-  record["mean"] = summary.mean;
-  record["sd"] = summary.sd;
-  record["median"] = summary.median;
-  record["q025"] = summary.q025;
-  record["q975"] = summary.q975;
-  record["hpd"] = {summary.hpd_low, summary.hpd_high};
-}
 
 Record node_record(const Analysis& analysis, int v, const Summary& summary) {
   Record record{{"name", analysis.tree_prior().node_names[v]}, {"taxa", analysis.input().taxa(v)}};
@@ -63,27 +25,6 @@ void write_summary_tree(const ResultFolder& folder, const Analysis& analysis,
     if (!rates.empty() && v != tree.root()) nodes[v].rate = rates[v];
   }
   folder.write("summary.tree", summary_tree(tree, analysis.input().tip_names(), nodes));
-}
-
-std::string table_number(double value) {
-  return std::isnan(value) ? "-" : fmt::format("{:.4g}", value);
-}
-
-std::string text_table(const std::vector<report::Page::Row>& rows) {
-  constexpr std::size_t kWidestCell = 48;
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c)
-      widths[c] = std::max(widths[c], std::min(row[c].size(), kWidestCell));
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    text += fmt::format("{:<{}}", report::shorten(row[0], kWidestCell), widths[0]);
-    for (std::size_t c = 1; c < row.size(); ++c)
-      text += fmt::format("  {:>{}}", report::shorten(row[c], kWidestCell), widths[c]);
-    text += '\n';
-  }
-  return text;
 }
 
 std::string age_table(const Analysis& analysis, Config& config, std::span<const Summary> summaries,

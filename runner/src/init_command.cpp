@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
-#include "results/results.hpp"
+#include "results/summary_file.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
 #include "stemcrown/io/output/output_file.hpp"
+#include "stemcrown/io/rooted_tree.hpp"
+#include "stemcrown/io/text_file.hpp"
 
 namespace stemcrown {
 namespace {

@@ -1,8 +1,12 @@
-#include "inputs/file_calibrations.hpp"
+// A tree's calibrations, gathered from its labels, the config and the NEXUS commands of its files.
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "inputs/calibration_table.hpp"
+#include "inputs/tree_input.hpp"
+#include "stemcrown/commands/calibration_entry.hpp"
 
 namespace stemcrown {
 namespace {
@@ -92,8 +96,8 @@ void add_assumed_calibration(const AssumedClade& clade, const TreeInput& input, 
   calibrations.push_back(std::move(own));
 }
 
-}  // namespace
-
+// What the NEXUS commands of the config's alignments assume, the tree's own file apart. A file
+// that cannot be read is passed over, as read_data reports it.
 std::vector<NexusAssumptions> read_data_assumptions(Config& config) {
   std::vector<NexusAssumptions> files;
   std::set<std::filesystem::path> seen;
@@ -110,6 +114,8 @@ std::vector<NexusAssumptions> read_data_assumptions(Config& config) {
   return files;
 }
 
+// Adds a file's calibrations to those found so far, and checks the rest of what it assumes against
+// the tree and the config.
 void apply_assumptions(const NexusAssumptions& file, const TreeInput& input, Config& config,
                        std::vector<Calibration>& calibrations, Problems& problems) {
   Context& context = config.context();
@@ -147,6 +153,58 @@ void apply_assumptions(const NexusAssumptions& file, const TreeInput& input, Con
   }
   if (tree_age != nullptr && !has_root_age)
     problems.attempt([&] { add_assumed_calibration(*tree_age, input, context, calibrations); });
+}
+
+}  // namespace
+
+bool TreeInput::has_calibrations_in_files(Config& config) const {
+  const auto calibrates = [](const NexusAssumptions& file) {
+    return std::ranges::any_of(file.clades, &NexusAssumptions::Clade::is_calibrated);
+  };
+  return !named_.calibrations.empty() || calibrates(assumptions_) ||
+         std::ranges::any_of(read_data_assumptions(config), calibrates);
+}
+
+std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& problems) const {
+  constexpr std::size_t kMaxCalibrations = 100'000;
+  for (const std::string& obstacle : obstacles(config)) problems.add(obstacle);
+  std::vector<Calibration> calibrations;
+  calibrations.reserve(named_.calibrations.size());
+  for (const LabelCalibration& label : named_.calibrations) {
+    calibrations.push_back({.node = label.node,
+                            .age = label.age,
+                            .density = label.density,
+                            .name = default_name(label.node),
+                            .place = label.place});
+  }
+  const Settings given = config.settings()["calibrations"];
+  std::vector<Settings> items;
+  problems.attempt([&] {
+    items =
+        given.is_text() ? read_calibration_table(given, tips_, config, problems) : given.items();
+  });
+  if (items.size() + calibrations.size() > kMaxCalibrations) {
+    given.fail(fmt::format("there are more than {}", kMaxCalibrations));
+  }
+  for (Settings& item : items) {
+    if (!problems.attempt([&] { item.validate(calibration_options()); })) continue;
+    int node = kNoNode;
+    Calibration c;
+    const bool has_node = problems.attempt([&] { node = find_node(item, config.context()); });
+    const bool has_ages = problems.attempt([&] {
+      c = read_calibration(item, config.context());
+      if (!c.density && !item.has("min") && !item.has("max") && !c.age)
+        item.fail("says nothing of the age; give it a min, a max, an age or a density");
+    });
+    if (!has_node || !has_ages) continue;
+    c.node = node;
+    if (c.name.empty()) c.name = default_name(node);
+    calibrations.push_back(std::move(c));
+  }
+  apply_assumptions(assumptions_, *this, config, calibrations, problems);
+  for (const NexusAssumptions& file : read_data_assumptions(config))
+    apply_assumptions(file, *this, config, calibrations, problems);
+  return calibrations;
 }
 
 }  // namespace stemcrown

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
-#include "results/results.hpp"
+#include "command_table.hpp"
+#include "results/summary_file.hpp"
 #include "stemcrown/commands/commands.hpp"
+
+#include "stemcrown/core/numeric.hpp"
 
 namespace stemcrown {
 namespace {
@@ -67,9 +70,10 @@ std::string config_schema(const Registry& registry) {
   Record schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                 {"title", "A Stemcrown config"},
                 {"allowComments", true}};
-  schema.update(object_schema(config_options()));
+  const ConfigKeys keys = all_config_keys();
+  schema.update(object_schema(keys.top_level));
   Record definitions;
-  for (const auto& [name, options] : section_options()) {
+  for (const auto& [name, options] : keys.sections) {
     definitions[name]["anyOf"].push_back(object_schema(options));
   }
   for (const Component& component : registry.components()) {

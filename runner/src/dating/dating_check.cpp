@@ -1,0 +1,116 @@
+#include "dating/dating_check.hpp"
+
+#include <fmt/format.h>
+#include "dating/methods.hpp"
+#include "dating/prior_ages.hpp"
+#include "inputs/stand_in_tree.hpp"
+
+namespace stemcrown {
+namespace {
+
+// The other sections are still worth checking, so they get a stand-in.
+void check_without_tree(Inspection& found) {
+  Job& job = found.job;
+  Json json = found.as_written;
+  use_stand_in_tree(json);
+  json["data"] = Json::array();
+  for (const char* key : {"outgroup", "tree_index", "factors"}) json.erase(key);
+  json["tree_prior"].erase("shifts");
+  Config copy(job.config, json);
+  job.problems.attempt([&] { const Analysis analysis(copy, Analysis::Scope::kPosterior); });
+}
+
+void list_calibrations(Inspection& found, const Analysis& analysis) {
+  Job& job = found.job;
+  const auto& calibrations = analysis.written().calibrations();
+  job.summary.add_list("calibrations", calibrations.size(), [&](std::size_t i) {
+    const Calibration& c = calibrations[i];
+    const int tips = analysis.tree().tips_below(c.node);
+    found.say(fmt::format("calibration {} ({} tips): {}", c.name, tips, c.describe()));
+    return Record{{"name", c.name},
+                  {"taxa", analysis.input().taxa(c.node)},
+                  {"tips", tips},
+                  {"description", c.describe()}};
+  });
+}
+
+void judge_each_tree(Inspection& found, Json json) {
+  Job& job = found.job;
+  constexpr int kMostJudged = 20;
+  Record verdicts = Record::array();
+  for (int index = 1; index <= std::min(found.tree_count, kMostJudged); ++index) {
+    json["tree_index"] = index;
+    Config copy(job.config, json);
+    Problems problems;
+    const bool feasible =
+        problems.attempt([&] { const Analysis analysis(copy, Analysis::Scope::kPrior); });
+    verdicts.push_back({{"index", index}, {"feasible", feasible}, {"problems", problems.found()}});
+    found.say(fmt::format("tree {}: {}", index,
+                          feasible ? "feasible" : "conflicts: " + problems.found()[0]));
+  }
+  if (found.tree_count > kMostJudged) found.say("set tree_index to check a later tree");
+  job.summary.add("trees", verdicts);
+}
+
+void check_analysis(Inspection& found, bool has_ages, const std::vector<std::string>& obstacles) {
+  Job& job = found.job;
+  if (!has_ages) {
+    job.listener.note(
+        R"(nothing is known of the ages yet; to date the tree, add a calibration such as {"node": "root", "min": 40, "max": 60})");
+  }
+  Json json = found.as_written;
+  if (!has_ages) json["tree_prior"]["origin"] = 1;
+  Config copy(job.config, json);
+  Problems problems;
+  problems.attempt([&] {
+    const Analysis analysis(copy, Analysis::Scope::kPosterior);
+    if (has_ages) found.say(describe_analysis(analysis, copy));
+    list_calibrations(found, analysis);
+    if (!analysis.needs_fit()) {
+      auto model = std::make_unique<Model>(make_rng(copy.seed()));
+      analysis.build(*model);
+      const Chain started(std::move(model));
+    }
+  });
+  for (const std::string& problem : problems.found()) {
+    // A tree that nobody has asked to date may be meant for another command.
+    if (!has_ages && std::ranges::count(obstacles, problem) > 0) {
+      job.listener.warn(problem);
+    } else {
+      job.problems.add(problem);
+    }
+  }
+  if (copy.settings().has("prior"))
+    job.problems.attempt([&] { copy.settings()["prior"].validate(prior_options()); });
+  copy.tell(job.listener);
+  if (has_ages) job.config.settings().json() = copy.settings().json();
+  if (found.tree_count > 1 && !json.contains("tree_index")) judge_each_tree(found, json);
+}
+
+}  // namespace
+
+void check_dating(Inspection& found) {
+  Config& config = found.job.config;
+  if (!found.has_tree) {
+    found.job.tell();
+    check_without_tree(found);
+    return;
+  }
+  bool has_ages_in_files = found.has_calibration_labels;
+  std::vector<std::string> obstacles;
+  // Its faults and notes come again when the analysis is checked.
+  Config copy(config, found.as_written);
+  Problems().attempt([&] {
+    const TreeInput input(copy, true);
+    has_ages_in_files = input.has_calibrations_in_files(copy);
+    obstacles = input.obstacles(copy);
+  });
+  const Settings& settings = config.settings();
+  const bool has_ages = settings["calibrations"].is_text() ||
+                        !settings["calibrations"].items().empty() ||
+                        settings["tree_prior"].has("origin") || has_ages_in_files;
+  if (!found.tree_has_other_use || (has_ages && !settings["data"].items().empty()))
+    check_analysis(found, has_ages, obstacles);
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,64 @@
+#include "dating/hessian_output.hpp"
+
+#include <fmt/format.h>
+#include "dating/approximation.hpp"
+#include "stemcrown/io/output/hessian_writer.hpp"
+
+namespace stemcrown {
+namespace {
+
+Record fit_record(const PartitionInput& partition) {
+  const PartitionFit& fit = *partition.fit;
+  Record model = Record::object();
+  for (const SubstitutionSpec::Exchange& exchange : partition.model.exchanges) {
+    if (partition.model.exchanges.size() > 1 || exchange.places.size() > 1) {
+      model["exchangeabilities"] = fit.parameters.exchangeabilities;
+    } else {
+      model[exchange.spec.name] = fit.parameters.exchangeabilities[exchange.places[0][0]];
+    }
+  }
+  model["frequencies"] = fit.parameters.frequencies;
+  model["gamma_categories"] = fit.parameters.gamma_categories;
+  if (fit.parameters.gamma_categories > 1) model["gamma_shape"] = fit.parameters.gamma_shape;
+  return {{"name", partition.name},
+          {"sequences", (fit.block.lengths.size() + 3) / 2},
+          {"sites", partition.sites},
+          {"exact_sites", exact_sites(partition)},
+          {"log_likelihood", fit.log_likelihood},
+          {"model", model},
+          {"iterations", fit.iterations},
+          {"converged", fit.converged}};
+}
+
+}  // namespace
+
+void check_hessian_output(const Analysis& analysis, Config& config, const Request& request,
+                          const ResultFolder& folder) {
+  const std::filesystem::path path = request.out / kHessianFile;
+  if (!analysis.needs_fit() || !std::filesystem::exists(path)) return;
+  for (const Settings& entry : config.settings()["data"].items()) {
+    if (entry.has("hessian") && equivalent(config.context().path(entry["hessian"]), path)) {
+      entry["hessian"].fail("is the file that this run would write; choose another --out");
+    }
+  }
+  if (request.overwrite || folder.resumes()) return;
+  throw InputError(
+      fmt::format("{} exists; choose another folder with --out, or replace it with --overwrite",
+                  path.string()));
+}
+
+void write_approximations(const Analysis& analysis, const ResultFolder& folder,
+                          SummaryFile& summary) {
+  std::string text;
+  Record records = Record::array();
+  for (const PartitionInput& partition : analysis.partitions()) {
+    if (!partition.fit) continue;
+    append_hessian(text, partition.fit->block);
+    records.push_back(fit_record(partition));
+  }
+  if (records.empty()) return;
+  folder.write(kHessianFile, text);
+  summary.add("fits", records);
+}
+
+}  // namespace stemcrown

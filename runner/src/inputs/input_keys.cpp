@@ -1,0 +1,72 @@
+#include "inputs/input_keys.hpp"
+
+#include "stemcrown/commands/calibration_entry.hpp"
+#include "stemcrown/priors/components.hpp"
+
+namespace stemcrown {
+
+ConfigKeys input_keys() {
+  using enum Option::Type;
+  return {
+      {
+          {"tree", kText, "A Newick or NEXUS file, or Newick text."},
+          {"tree_index", kInteger, "Which tree of the file to use, counted from 1.", "", {1, 1e9}},
+          {"outgroup", kList, "Taxa on one side of the root, to root the tree."},
+          {"time_unit", kText,
+           "The unit of all ages and rates, such as Ma. Tables of calibrations are converted to "
+           "it."},
+          Option{"calibrations", kAny, "What is known of the ages: a list, or a CSV or TSV file.",
+                 "[]"}
+              .holding("calibration"),
+          Option{"tree_prior", kObject, "The process that made the tree.", "{}"}.holding(
+              "tree_prior"),
+          Option{"data", kList, "The alignments.", "[]"}.holding("data"),
+      },
+      {{"calibration", calibration_options()},
+       {"data", data_options()},
+       {"data", hessian_options()},
+       {"epoch", epoch_options()},
+       {"event", event_options()},
+       {"given_shift", given_shift_options()}}};
+}
+
+std::vector<Option> data_options() {
+  using enum Option::Type;
+  return {
+      {"alignment", kText, "A FASTA, PHYLIP, PAML or NEXUS file; or else give a hessian.",
+       Option::kRequired},
+      Option{"model", kObject, "The substitution model.", "{}"}.holding("model"),
+      {"partitions", kList, "NEXUS charset names or site ranges, one per partition."},
+      {"drop_unmatched", kFlag, "Whether to ignore sequences that match no tip.", "false"},
+      {"approximate", kFlag,
+       "Whether to date with a quadratic fitted to the likelihood, which is far faster.", "false"},
+      {"approximation",
+       kText,
+       "With approximate: checked, the default, keeps the exact likelihood where a quadratic would "
+       "be wrong; plain is MCMCtree's quadratic.",
+       "",
+       {},
+       {"checked", "plain"}},
+  };
+}
+
+std::vector<Option> hessian_options() {
+  using enum Option::Type;
+  return {
+      {"hessian", kText, "An in.BV file, from MCMCtree, IQ-TREE or an earlier run.",
+       Option::kRequired},
+      {"alphabet", kText, "What the sequences were.", R"("dna")", {}, {"dna", "protein"}},
+  };
+}
+
+std::vector<Option> given_shift_options() {
+  using enum Option::Type;
+  return {
+      {"name", kText, "For messages and for the names of its parameters."},
+      {"taxa", kList, "Tips whose common ancestor is the clade.", Option::kRequired},
+      {"age", kNumber, "When its stem lineage shifts.", Option::kRequired, Option::kPositive},
+      Option{"process", kObject, "What it follows from then on.", "{}"}.holding("tree_prior"),
+  };
+}
+
+}  // namespace stemcrown

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "stemcrown/report/page.hpp"
+
+namespace stemcrown {
+
+/// To four figures, or a dash if it is not a number.
+std::string table_number(double value);
+/// Rows in aligned columns, the first to the left and the others to the right.
+std::string text_table(const std::vector<report::Page::Row>& rows);
+
+}  // namespace stemcrown

@@ -108,7 +108,7 @@ std::vector<MoveReport> check_with_traits(const TraitCase& tested,
     traits.set(model.state);
   };
   std::vector<KnownMean> known =
-      known_distribution("sigma2(x)", [&](double x) { return blank.rates[0].prior->cdf(x); });
+      known_distribution("sigma2(x)", [&](double x) { return blank.sigma2[0].prior->cdf(x); });
   known.insert(known.end(), dating.known.begin(), dating.known.end());
   MoveCheckOptions options = invariance_options();
   options.chains *= tested.effort;

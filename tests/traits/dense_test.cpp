@@ -99,9 +99,8 @@ struct Dense {
       const GaussianModel::Regime& regime =
           c.model.regimes[c.painting.along(c.tree.root())[0].regime];
       const Matrix variance = stationary_variance(regime);
-      RC_ASSERT(
-          (times(regime.pull, variance) + times(variance, flip(regime.pull)) - regime.rate).norm() <
-          1e-10);
+      RC_ASSERT((times(regime.pull, variance) + times(variance, flip(regime.pull)) - regime.sigma2)
+                    .norm() < 1e-10);
       covariance.block(root + states - size, root + states - size, size, size) = variance;
     }
     for (int v = c.tree.root() - 1; v >= 0; --v) descend(c, v);
@@ -132,7 +131,7 @@ struct Dense {
     const bool pulled = c.model.kind != GaussianModel::Kind::kBrownian;
     if (pulled) drift.bottomRightCorner(size, size) = -regime.pull;
     if (states > size) drift.topRightCorner(size, size).setIdentity();
-    push.block(states - size, states - size, size, size) = regime.rate;
+    push.block(states - size, states - size, size, size) = regime.sigma2;
     push.bottomRightCorner(size, 1) = pulled ? times(regime.pull, target) : target;
     const auto slope = [&](const Matrix& at) {
       Matrix own = times(drift, at);

@@ -77,8 +77,8 @@ double TraitLikelihood::log_density(const State& state) const {
   if (!errors_.empty()) model.error = traits::Matrix::Zero(size(), size());
   std::vector<int> means(size());
   for (int i = 0; i < size(); ++i) {
-    regime.rate.row(i) *= std::sqrt(per_time_[i]->get(state));
-    regime.rate.col(i) *= std::sqrt(per_time_[i]->get(state));
+    regime.sigma2.row(i) *= std::sqrt(per_time_[i]->get(state));
+    regime.sigma2.col(i) *= std::sqrt(per_time_[i]->get(state));
     if (!errors_.empty()) model.error(i, i) = errors_[i]->get(state);
     means[i] = i;
   }

@@ -17,10 +17,10 @@ FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool 
     : family_(family),
       phylogeny_(phylogeny),
       separable_(separable),
-      traits_(separable ? 1 : static_cast<int>(typical.rate.rows())),
+      traits_(separable ? 1 : static_cast<int>(typical.sigma2.rows())),
       factor_(separable ? Matrix::Ones(1, 1)
                         : Matrix(damping(typical.pull).asDiagonal() *
-                                 Matrix(typical.rate.llt().matrixL()))),
+                                 Matrix(typical.sigma2.llt().matrixL()))),
       units_(factor_.rowwise().norm()) {
   constexpr double kWidestLog = 16;
   lay_out_blocks();
@@ -34,7 +34,7 @@ FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool 
   add(family.pulls_differ ? others : 0, -kWidestLog, kWidestLog, 0);
   add(family.estimates_lambda ? 1 : 0, 0, 1, 0.8);
   add(family.estimates_error ? traits_ : 0, 0, warp(1e4), warp(0.05));
-  add(separable || family.rate ? 0 : traits_ * (traits_ + 1) / 2, -kWidestLog, kWidestLog, 0);
+  add(separable || family.sigma2 ? 0 : traits_ * (traits_ + 1) / 2, -kWidestLog, kWidestLog, 0);
 }
 
 void FamilyChart::lay_out_blocks() {
@@ -130,18 +130,18 @@ std::vector<double> FamilyChart::locate(const GaussianModel& model) const {
   }
   const auto others = std::span(model.regimes).subspan(1);
   for (const auto& own : others.first(family_.rates_differ ? others.size() : 0))
-    point.push_back(std::log(own.rate.norm() / first.rate.norm()));
+    point.push_back(std::log(own.sigma2.norm() / first.sigma2.norm()));
   for (const auto& own : others.first(family_.pulls_differ ? others.size() : 0))
     point.push_back(std::log(own.pull.norm() / first.pull.norm()));
   if (family_.estimates_lambda) point.push_back(model.lambda);
   for (int i = 0; i < traits_ && family_.estimates_error; ++i) {
     point.push_back(model.error.size() == 0 ? 0
                                             : warp(model.error(i, i) / error_units(first.pull)[i] /
-                                                   (separable_ ? first.rate(0, 0) : 1)));
+                                                   (separable_ ? first.sigma2(0, 0) : 1)));
   }
   if (point.size() == start_.size()) return point;
   const Matrix shape = factor_.triangularView<Eigen::Lower>().solve(
-      Matrix(damping(first.pull).asDiagonal() * Matrix(first.rate.llt().matrixL())));
+      Matrix(damping(first.pull).asDiagonal() * Matrix(first.sigma2.llt().matrixL())));
   for (int i = 0; i < traits_; ++i) {
     for (int j = 0; j <= i; ++j)
       point.push_back(2 * (i == j ? std::log(shape(i, j)) : std::asinh(shape(i, j))));
@@ -169,9 +169,9 @@ GaussianModel FamilyChart::model(std::span<const double> point) const {
   }
   const Matrix root = damping(pull).cwiseInverse().asDiagonal() * Matrix(factor_ * shape);
   const Matrix rate =
-      !separable_ && family_.rate ? *family_.rate : Matrix(root * Matrix(root.transpose()));
+      !separable_ && family_.sigma2 ? *family_.sigma2 : Matrix(root * Matrix(root.transpose()));
   for (int r = 0; r <= others; ++r) {
-    model.regimes[r].rate = rate * (r > 0 && !log_rates.empty() ? std::exp(log_rates[r - 1]) : 1);
+    model.regimes[r].sigma2 = rate * (r > 0 && !log_rates.empty() ? std::exp(log_rates[r - 1]) : 1);
     model.regimes[r].pull = pull * (r > 0 && !log_pulls.empty() ? std::exp(log_pulls[r - 1]) : 1);
   }
   return model;

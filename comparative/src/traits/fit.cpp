@@ -59,7 +59,7 @@ GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, co
   GaussianModel::Regime rough{Matrix::Identity(traits, traits),
                               Matrix::Identity(traits, traits) / phylogeny.height};
   if (Profile::is_separable(family, data)) return rough;
-  if (family.rate) return {*family.rate, family.pull.value_or(rough.pull)};
+  if (family.sigma2) return {*family.sigma2, family.pull.value_or(rough.pull)};
   const Family simple{.kind = family.kind,
                       .root = family.root,
                       .painting = family.painting,
@@ -74,7 +74,7 @@ GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, co
       if (!family.estimates_error && family.error.size() == 0 && data.errors.size() == 0)
         return solution.model.regimes[0];
       // Errors between close tips pass for a vast rate, so only its correlations are of use.
-      rough.rate = solution.model.regimes[0].rate;
+      rough.sigma2 = solution.model.regimes[0].sigma2;
     }
   }
   for (int trait = 0; trait < traits; ++trait) {
@@ -83,9 +83,9 @@ GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, co
         column.maxCoeff<Eigen::PropagateNumbers>() - column.minCoeff<Eigen::PropagateNumbers>();
     const double span =
         std::pow(phylogeny.height, family.kind == GaussianModel::Kind::kIntegratedOu ? 3 : 1);
-    const double factor = range / 4 / std::sqrt(span * rough.rate(trait, trait));
-    rough.rate.row(trait) *= factor;
-    rough.rate.col(trait) *= factor;
+    const double factor = range / 4 / std::sqrt(span * rough.sigma2(trait, trait));
+    rough.sigma2.row(trait) *= factor;
+    rough.sigma2.col(trait) *= factor;
   }
   return rough;
 }
@@ -124,7 +124,7 @@ Fit fit_at(const Profile& profile, const Maximum& found, const Family& family, c
         "from the root, and need \"error\": true, or a stationary root needs a stable alpha");
   }
   if (!std::isfinite(fit.best.log_likelihood) ||
-      (!family.rate && fit.best.whitened.count <= fit.best.rank)) {
+      (!family.sigma2 && fit.best.whitened.count <= fit.best.rank)) {
     throw InputError(
         "the traits have no variation left: there are too few tips, or one trait follows from the "
         "others, the predictors or the regimes; drop a trait or a term");

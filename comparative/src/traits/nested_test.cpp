@@ -41,7 +41,7 @@ bool is_at_an_edge(const Family& inner, const Family& outer, int traits) {
 double residual_squares(const Solution& solution, const Profile& profile,
                         const GaussianModel& model) {
   return profile.separable()
-             ? inverse_of(model.regimes[0].rate).cwiseProduct(solution.residual).sum()
+             ? inverse_of(model.regimes[0].sigma2).cwiseProduct(solution.residual).sum()
              : solution.residual(0, 0);
 }
 
@@ -58,7 +58,7 @@ double mean_statistic(const Phylogeny& phylogeny, const FittedFamily& middle,
   const double terms = degrees / traits;
   const double most = std::min(traits, terms);
   const double trace = traits * gain / total;
-  if (outer.family.rate || trace >= most) return gain;
+  if (outer.family.sigma2 || trace >= most) return gain;
   const Whitened& whitened = middle.fit.best.whitened;
   const double spare =
       (whitened.count * whitened.data_columns - middle.fit.best.mean_count() - degrees) / traits;

@@ -31,7 +31,7 @@ bool process_is_nested(const Family& inner, const Family& outer) {
   if (inner.kind != GaussianModel::Kind::kBrownian || outer.pull || inner.drift > outer.drift)
     return false;
   return outer.kind == GaussianModel::Kind::kOu ? outer.root != Root::kStationary && !outer.optimum
-                                                : !outer.rate;
+                                                : !outer.sigma2;
 }
 
 }  // namespace
@@ -63,13 +63,13 @@ GaussianModel as_start(const GaussianModel& model, const Family& inner, const Fa
     if (inner.kind == outer.kind || outer.kind != GaussianModel::Kind::kIntegratedOu) continue;
     const double pull = FamilyChart::kStrongestIntegratedPull / phylogeny.height;
     own.pull = pull * Matrix::Identity(model.traits(), model.traits());
-    own.rate *= pull * pull;
+    own.sigma2 *= pull * pull;
   }
   return start;
 }
 
 bool is_nested(const Family& inner, const Family& outer, int node_count) {
-  return process_is_nested(inner, outer) && is_as_free(inner.rate, outer.rate) &&
+  return process_is_nested(inner, outer) && is_as_free(inner.sigma2, outer.sigma2) &&
          is_as_free(inner.root_value, outer.root_value) &&
          is_as_free(inner.optimum, outer.optimum) &&
          (outer.estimates_lambda || (!inner.estimates_lambda && inner.lambda == outer.lambda)) &&

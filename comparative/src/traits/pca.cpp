@@ -11,7 +11,7 @@ PrincipalAxes principal_axes(const Phylogeny& phylogeny, const Data& data, bool 
   const Family family{.restricted = true};
   // Traits that follow from others have no likelihood, but they do have a rate matrix.
   const Solution fit = Profile(phylogeny, family, {data.tips, data.values}, {}).at({});
-  Matrix rate = fit.model.regimes[0].rate;
+  Matrix rate = fit.model.regimes[0].sigma2;
   if (!std::isfinite(fit.whitened.log_determinant) || !rate.allFinite()) {
     throw InputError(
         "a PCA needs one complete row for each of two or more tips, and no two of them at distance "

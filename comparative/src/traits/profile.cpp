@@ -5,7 +5,7 @@
 namespace stemcrown::traits {
 
 bool Profile::is_separable(const Family& family, const Data& data) {
-  if (family.rate || family.root_value || family.optimum || family.error.size() > 0 ||
+  if (family.sigma2 || family.root_value || family.optimum || family.error.size() > 0 ||
       data.errors.size() > 0)
     return false;
   if (data.values.cols() == 1) return true;
@@ -64,7 +64,7 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
       2;
   if (fits_exactly(fit.residual, solution.whitened.gram)) solution.log_likelihood = std::nan("");
   for (GaussianModel::Regime& regime : solution.model.regimes) {
-    regime.rate = Matrix(regime.rate(0, 0) * rate);
+    regime.sigma2 = Matrix(regime.sigma2(0, 0) * rate);
     regime.pull = Matrix(regime.pull(0, 0) * Matrix::Identity(traits, traits));
   }
   if (solution.model.error.size() > 0)
@@ -87,7 +87,7 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
 // restricted likelihood without this term grows without bound as the pull, and X with it, vanishes.
 double Profile::design_volume(GaussianModel model, std::vector<int> used,
                               const LeastSquares& fit) const {
-  for (GaussianModel::Regime& regime : model.regimes) regime.rate *= 1e-100;
+  for (GaussianModel::Regime& regime : model.regimes) regime.sigma2 *= 1e-100;
   model.stationary = false;
   model.error = Matrix::Identity(model.traits(), model.traits());
   const Data exact{centred_.tips, centred_.values, {}, centred_.predictors};
@@ -111,7 +111,7 @@ Solution Profile::at(std::span<const double> point) const {
   solution.rank = fit.rank;
   solution.residual = fit.residual;
   if (separable_) {
-    solution.residual *= solution.model.regimes[0].rate(0, 0);
+    solution.residual *= solution.model.regimes[0].sigma2(0, 0);
     scale_by_rate(solution, fit);
   } else {
     const double degrees = whitened.count - (family_.restricted ? fit.rank : 0);
@@ -120,7 +120,8 @@ Solution Profile::at(std::span<const double> point) const {
           (family_.restricted ? fit.log_determinant : 0)) /
         2;
     solution.coefficients += fit.coefficients.col(0);
-    solution.covariance = fit.inverse * (family_.rate ? 1 : degrees / (whitened.count - fit.rank));
+    solution.covariance =
+        fit.inverse * (family_.sigma2 ? 1 : degrees / (whitened.count - fit.rank));
     solution.aliased = fit.aliased;
   }
   undo_centring(solution);

@@ -49,7 +49,7 @@ void RatePlaces::tally_contrasts(const Phylogeny& phylogeny, const Data& data,
   Matrix means = Matrix::Zero(data.values.cols(), tree_.node_count());
   std::vector<double> variances(tree_.node_count(), kInfinity);
   const Matrix scaled =
-      model.regimes[0].rate.llt().matrixL().solve(Matrix(data.values.transpose()));
+      model.regimes[0].sigma2.llt().matrixL().solve(Matrix(data.values.transpose()));
   for (int row = 0; row < scaled.cols(); ++row) {
     means.col(data.tips[row]) = scaled.col(row);
     variances[data.tips[row]] = 0;
@@ -70,8 +70,8 @@ void RatePlaces::tally_contrasts(const Phylogeny& phylogeny, const Data& data,
         if (regimes_[child] == regimes_[v]) tallies_[v].add(tallies_[child], 1);
       }
     }
-    variances[v] +=
-        phylogeny.lengths[v] * model.regimes[regimes_[v]].rate(0, 0) / model.regimes[0].rate(0, 0);
+    variances[v] += phylogeny.lengths[v] * model.regimes[regimes_[v]].sigma2(0, 0) /
+                    model.regimes[0].sigma2(0, 0);
   }
 }
 

@@ -18,7 +18,7 @@ constexpr double kRateShiftLevel = 0.04;
 void refuse_if_boundless(const GaussianModel& model) {
   constexpr double kWidestFactor = 5e6;
   for (const GaussianModel::Regime& regime : model.regimes) {
-    const double factor = regime.rate(0, 0) / model.regimes[0].rate(0, 0);
+    const double factor = regime.sigma2(0, 0) / model.regimes[0].sigma2(0, 0);
     if (std::max(factor, 1 / factor) < kWidestFactor) continue;
     throw InputError(
         "the rates of two parts of the tree differ millions of times over. If a trait is a "

@@ -88,7 +88,7 @@ NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting
                                      model.traits());
         slope(own) += predictors.means.row(v).transpose();
         const Vector effects = coefficients(own);
-        variance += predictors.spreads[v] * effects.dot(predictors.rate * effects);
+        variance += predictors.spreads[v] * effects.dot(predictors.sigma2 * effects);
       }
       found.means(v, trait) = means[v](trait, 0) + slope.dot(coefficients);
       found.variances(v, trait) = std::max(0.0, variance + slope.dot(covariance * slope));

@@ -10,11 +10,11 @@ Flow::Flow(const GaussianModel& model, const GaussianModel::Regime& regime)
   const int traits = model.traits();
   Matrix drift = Matrix::Zero(states_, states_);
   Matrix noise = drift;
-  noise.bottomRightCorner(traits, traits) = regime.rate;
+  noise.bottomRightCorner(traits, traits) = regime.sigma2;
   if (kind_ != GaussianModel::Kind::kBrownian) {
     drift.bottomRightCorner(traits, traits) = -regime.pull;
     // Measured in each trait's own unit, so that the units do not change the number of doublings.
-    const Vector unit = regime.rate.diagonal().cwiseSqrt().cwiseMax(1e-150);
+    const Vector unit = regime.sigma2.diagonal().cwiseSqrt().cwiseMax(1e-150);
     norm_ = (unit.cwiseInverse().asDiagonal() * regime.pull * unit.asDiagonal())
                 .cwiseAbs()
                 .rowwise()
@@ -37,11 +37,11 @@ Flow::Flow(const GaussianModel& model, const GaussianModel::Regime& regime)
 }
 
 Matrix stationary_variance(const GaussianModel::Regime& regime) {
-  const auto size = regime.rate.rows();
+  const auto size = regime.sigma2.rows();
   // The general case takes the sixth power of the traits, and only a scalar pull allows many.
   const double pull = regime.pull(0, 0);
   if (pull > 0 && regime.pull == pull * Matrix::Identity(size, size))
-    return regime.rate / (2 * pull);
+    return regime.sigma2 / (2 * pull);
   Matrix equations = Matrix::Zero(size * size, size * size);
   for (int i = 0; i < size; ++i) {
     equations.block(i * size, i * size, size, size) += regime.pull;
@@ -49,7 +49,7 @@ Matrix stationary_variance(const GaussianModel::Regime& regime) {
       equations.block(i * size, j * size, size, size).diagonal().array() += regime.pull(i, j);
   }
   Matrix variance =
-      equations.partialPivLu().solve(Matrix(regime.rate.reshaped())).reshaped(size, size);
+      equations.partialPivLu().solve(Matrix(regime.sigma2.reshaped())).reshaped(size, size);
   if (!variance.allFinite() || variance.llt().info() != Eigen::Success)
     variance.setConstant(std::nan(""));
   return variance;

@@ -114,7 +114,7 @@ Family read_trait_family(Settings& model, const TraitTable& table, const TreeInp
                 .drift = model["drift"].flag()};
   read_pull(model, family, size);
   if (model.has("regimes")) read_regimes(model["regimes"], family, tree, context);
-  if (model.has("sigma2")) family.rate = read_variance(model["sigma2"], size);
+  if (model.has("sigma2")) family.sigma2 = read_variance(model["sigma2"], size);
   if (model.has("root_value")) family.root_value = read_vector(model["root_value"], size);
   if (model.has("optimum")) family.optimum = read_vector(model["optimum"], size);
   if (table.has_replicates()) model.fill("error", "true");

@@ -148,7 +148,7 @@ void add_ancestors(TraitResults& results, const Candidate& model, const traits::
   if (!model.family.restricted &&
       traits::Profile::is_separable(model.family, model.regression.data)) {
     const double factor = 1.0 * best.whitened.count / (best.whitened.count - best.rank);
-    for (auto& regime : unbiased.regimes) regime.rate *= factor;
+    for (auto& regime : unbiased.regimes) regime.sigma2 *= factor;
     unbiased.error *= factor;
   }
   const TraitTable::Regression& regression = model.regression;

@@ -29,7 +29,7 @@ struct Family {
   /// for complete rows, a scalar pull and nothing fixed but that.
   bool error_follows_rate = false;
 
-  std::optional<Matrix> rate{};
+  std::optional<Matrix> sigma2{};
   std::optional<Matrix> pull{};
   double lambda = 1;
   Matrix error{};

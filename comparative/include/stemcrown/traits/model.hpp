@@ -65,7 +65,7 @@ struct Data {
 struct GaussianModel {
   enum class Kind { kBrownian, kOu, kIntegratedOu };
   struct Regime {
-    Matrix rate;    ///< The variance gained per unit of time.
+    Matrix sigma2;  ///< The variance gained per unit of time.
     Matrix pull{};  ///< A in dX = A (optimum - X) dt + dW. Unused by Brownian motion.
     /// The block of the optimum or, for the other two kinds, of the mean velocity; -1 for zero.
     int target = -1;
@@ -80,9 +80,9 @@ struct GaussianModel {
   int blocks = 1;     ///< Those of any predictors follow.
   double lambda = 1;  ///< Pagel's, for Brownian motion in one regime.
   Matrix error{};     ///< The variance among the individuals of a tip, or empty.
-  std::span<const double> branch_rates{};  ///< Factors on `rate`, by node; or empty.
+  std::span<const double> branch_rates{};  ///< Factors on `sigma2`, by node; or empty.
 
-  int traits() const { return static_cast<int>(regimes[0].rate.rows()); }
+  int traits() const { return static_cast<int>(regimes[0].sigma2.rows()); }
   /// An integrated process has the velocities after the traits.
   int states() const { return kind == Kind::kIntegratedOu ? 2 * traits() : traits(); }
 };

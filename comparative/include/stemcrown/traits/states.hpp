@@ -14,8 +14,8 @@ struct NodeStates {
 /// The predictors of a regression at every node.
 struct NodePredictors {
   Matrix means{};    ///< A row per node, and a column per predictor.
-  Vector spreads{};  ///< By node: the variance of its row is this times `rate`.
-  Matrix rate{};
+  Vector spreads{};  ///< By node: the variance of its row is this times `sigma2`.
+  Matrix sigma2{};
 };
 
 /// `known` has one complete row of predictors, as its values, for some tips. At all other nodes

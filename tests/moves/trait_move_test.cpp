@@ -151,7 +151,7 @@ class ScaleTimeAgainstTraits final : public Move {
  public:
   ScaleTimeAgainstTraits(const Model& model, int counted)
       : Move("scale_time_against_traits", 3000),
-        prior_(*model.find<TreePrior>()),
+        tree_(model.structure<TimeTree>()),
         counted_(counted) {
     for (const Parameter* parameter : model.find_all<Parameter>()) {
       if (parameter->spec().name.starts_with("sigma2")) rates_.push_back(parameter);
@@ -161,13 +161,13 @@ class ScaleTimeAgainstTraits final : public Move {
 
   void run(Step& step) override {
     const double jump = step.jump(tuners()[0]);
-    const double of_ages = moves::scale_ages(prior_, step.state(), prior_.tree().root(), jump);
+    const double of_ages = tree_.scale(step.state(), tree_.tree().root(), jump);
     for (const Parameter* rate : rates_) rate->scale(step.state(), -jump);
     step.learn(tuners()[0], step.decide(of_ages - counted_ * jump));
   }
 
  private:
-  const TreePrior& prior_;
+  const TimeTree& tree_;
   int counted_;
   std::vector<const Parameter*> rates_;
 };

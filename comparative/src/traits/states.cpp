@@ -84,10 +84,12 @@ NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting
       Vector slope = means[v].row(trait).tail(count);
       double variance = variances[v](trait, trait);
       if (predictors.means.size() > 0) {
-        const auto own = Eigen::seqN(model.blocks * model.traits() + trait, predictors.means.cols(),
-                                     model.traits());
-        slope(own) += predictors.means.row(v).transpose();
-        const Vector effects = coefficients(own);
+        Vector effects(predictors.means.cols());
+        for (int p = 0; p < effects.size(); ++p) {
+          const int coefficient = (model.blocks + p) * model.traits() + trait;
+          slope(coefficient) += predictors.means(v, p);
+          effects(p) = coefficients(coefficient);
+        }
         variance += predictors.spreads[v] * effects.dot(predictors.sigma2 * effects);
       }
       found.means(v, trait) = means[v](trait, 0) + slope.dot(coefficients);

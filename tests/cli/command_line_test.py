@@ -8,7 +8,7 @@ from program import DATA, FIVE_SEQUENCES, PROGRAM, SHORT, ProgramTest, clade, ex
 
 STATISTICS = {"mean", "sd", "median", "q025", "q975", "hpd"}
 MIXING = {"ess", "ess_tail", "rhat"}
-COMMON_KEYS = {"version", "format", "command", "seed", "config"}
+COMMON_KEYS = {"version", "format", "command", "seed", "warnings", "config"}
 NEVER_CONVERGES = {"target_ess": 1e12, "thinning": 1000}
 
 
@@ -125,7 +125,9 @@ class SummaryKeys(ProgramTest):
         )
         self.assertEqual(
             set(summary),
-            COMMON_KEYS | {"converged", "sampling", "nodes", "parameters", "moves", "calibrations"},
+            COMMON_KEYS
+            | {"has_data", "converged", "sampling", "nodes", "parameters", "moves"}
+            | {"rate_average", "calibrations"},
         )
         self.assertEqual(len(summary["nodes"]), 11)
         for node in summary["nodes"]:

@@ -65,7 +65,7 @@ class StartingState(ProgramTest):
             "((A:3,B:2):1,C:4);",
         ):
             result = self.stemcrown("run", {**config, "tree": tree})
-            self.assertIn("only the tree's topology is used", result.messages)
+            self.assertIn("the tree's branch lengths are not used", result.messages)
             self.assertEqual(result.summary["nodes"], plain.summary["nodes"])
 
 

@@ -93,8 +93,14 @@ class Resume(ProgramTest):
                 self.assertEqual(again.files(), unbroken)
 
     def test_a_higher_target_extends_and_a_lower_one_cuts_nothing(self):
-        counts = []
-        for target in (100, 1000, 50):
+        first = self.stemcrown(
+            "run", short_example(0, mcmc={"target_ess": 100}), out="same"
+        ).summary
+        counts = [first["sampling"]["samples_per_chain"]]
+        # A run may pass its target by far, so the higher one follows from what it reached.
+        reached = min(node["ess"] for node in first["nodes"])
+        self.assertGreater(reached, 100)
+        for target in (1.5 * reached, 50):
             config = short_example(0, mcmc={"target_ess": target})
             summary = self.stemcrown("run", config, "--resume", out="same").summary
             self.assertGreater(min(node["ess"] for node in summary["nodes"]), target)

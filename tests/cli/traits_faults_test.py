@@ -7,7 +7,7 @@ from experiment_test import table_of
 from program import DATA, PROGRAM, ROOT, ProgramTest
 from traits_test import radiation
 
-sys.path.append(str(ROOT / "studies"))
+sys.path.append(str(ROOT / "tests" / "studies"))
 import trait_shifts  # noqa: E402
 import trait_tests  # noqa: E402
 from trait_simulation import Process, Tree, replicate, table  # noqa: E402

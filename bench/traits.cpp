@@ -12,8 +12,8 @@ void time_likelihood(benchmark::State& state) {
   Rng rng = make_rng(1);
   const RandomTree shape(static_cast<int>(state.range(0)), 0, rng);
   const Matrix one = Matrix::Identity(4, 4);
-  const GaussianModel model{.kind = GaussianModel::Kind::kOu,
-                            .regimes = {{one, 2 * one + normal_matrix(4, 4, rng) / 3, 0}}};
+  const Model model{.kind = Model::Kind::kOu,
+                    .regimes = {{one, 2 * one + normal_matrix(4, 4, rng) / 3, 0}}};
   Data data = shape.rows();
   data.values = normal_matrix(static_cast<int>(state.range(0)), 4, rng);
   for ([[maybe_unused]] auto iteration : state) {

@@ -39,7 +39,7 @@ std::string true_ages(const DatedTree& dated, const std::vector<std::string>& na
 }
 
 traits::Matrix evolve(const DatedTree& dated, const traits::Painting& painting,
-                      const traits::GaussianModel& model, const std::vector<double>& coefficients,
+                      const traits::Model& model, const std::vector<double>& coefficients,
                       Rng& rng) {
   traits::Data rows{std::vector<int>(dated.tree.tip_count()), {}};
   std::iota(rows.tips.begin(), rows.tips.end(), 0);
@@ -63,9 +63,8 @@ void write_radiation(const std::filesystem::path& folder) {
   const std::vector<int> regimes = traits::regimes_below(tree, made.shifted);
   const traits::Matrix rate{{0.02, 0.012}, {0.012, 0.015}};
   const traits::Matrix pull = 0.15 * traits::Matrix::Identity(2, 2);
-  const traits::GaussianModel model{.kind = traits::GaussianModel::Kind::kOu,
-                                    .regimes = {{rate, pull, 0}, {rate, pull, 1}},
-                                    .blocks = 2};
+  const traits::Model model{
+      .kind = traits::Model::Kind::kOu, .regimes = {{rate, pull, 0}, {rate, pull, 1}}, .blocks = 2};
   const traits::Matrix values = evolve(
       made.dated, traits::Painting(regimes, {"mainland", "island"}), model, {3, 2, 4.5, 2.4}, rng);
   std::vector<std::string> names;

@@ -41,10 +41,10 @@ struct Case {
         tree(shape.dated.tree),
         phylogeny(shape.phylogeny) {
     const int size = 1 + draw_index(rng, 5);
-    model.kind = static_cast<GaussianModel::Kind>(draw_index(rng, size > 3 ? 2 : 3));
-    model.stationary = model.kind != GaussianModel::Kind::kBrownian && flips();
+    model.kind = static_cast<Model::Kind>(draw_index(rng, size > 3 ? 2 : 3));
+    model.stationary = model.kind != Model::Kind::kBrownian && flips();
     model.blocks = 3;
-    model.root_velocity_block = model.kind == GaussianModel::Kind::kIntegratedOu ? 1 : -1;
+    model.root_velocity_block = model.kind == Model::Kind::kIntegratedOu ? 1 : -1;
     for (int r = 0; r < 2; ++r)
       model.regimes.push_back(
           {random_variance(size, rng), random_pull(size, model.stationary, rng), r + 1});
@@ -80,7 +80,7 @@ struct Case {
   const Tree& tree;
   Phylogeny phylogeny;
   Painting painting;
-  GaussianModel model;
+  Model model;
   Data data;
   Vector coefficients;
 };
@@ -96,8 +96,7 @@ struct Dense {
     mean.segment(root, size) = c.coefficients.head(size);
     if (states > size) mean.segment(root + size, size) = c.coefficients.segment(size, size);
     if (c.model.stationary) {
-      const GaussianModel::Regime& regime =
-          c.model.regimes[c.painting.along(c.tree.root())[0].regime];
+      const Model::Regime& regime = c.model.regimes[c.painting.along(c.tree.root())[0].regime];
       const Matrix variance = stationary_variance(regime);
       RC_ASSERT((times(regime.pull, variance) + times(variance, flip(regime.pull)) - regime.sigma2)
                     .norm() < 1e-10);
@@ -123,12 +122,11 @@ struct Dense {
     mean.segment(v * states, states) = all.rightCols(1);
   }
 
-  void integrate(const Case& c, const GaussianModel::Regime& regime, double duration,
-                 Matrix& all) const {
+  void integrate(const Case& c, const Model::Regime& regime, double duration, Matrix& all) const {
     Matrix drift = Matrix::Zero(states, states);
     Matrix push = Matrix::Zero(states, 2 * states + 1);
     const Matrix target = c.coefficients.segment(regime.target * size, size);
-    const bool pulled = c.model.kind != GaussianModel::Kind::kBrownian;
+    const bool pulled = c.model.kind != Model::Kind::kBrownian;
     if (pulled) drift.bottomRightCorner(size, size) = -regime.pull;
     if (states > size) drift.topRightCorner(size, size).setIdentity();
     push.block(states - size, states - size, size, size) = regime.sigma2;

@@ -60,7 +60,7 @@ TEST(WilksThreshold, IsThatOfStudentAndHotelling) {
 }
 
 Family stationary_family(const Tree& tree, const std::vector<int>& shifts, int size, double pull) {
-  return {.kind = GaussianModel::Kind::kOu,
+  return {.kind = Model::Kind::kOu,
           .root = Family::Root::kStationary,
           .painting =
               Painting(regimes_below(tree, shifts), std::vector<std::string>(shifts.size() + 1)),
@@ -106,11 +106,10 @@ TEST(ShiftSearch, FindsAPlainShiftWhateverTheUnits) {
   const Painting painting(regimes_below(shape.dated.tree, planted), {"", ""});
   const Matrix one = Matrix::Identity(2, 2);
   Data data = shape.rows();
-  data.values = simulate_data(shape.phylogeny, painting,
-                              {.kind = GaussianModel::Kind::kOu,
-                               .regimes = {{one, 4 * one, 0}, {one, 4 * one, 1}},
-                               .blocks = 2},
-                              data, Vector{{0, 0, 6, -5}}, rng);
+  data.values = simulate_data(
+      shape.phylogeny, painting,
+      {.kind = Model::Kind::kOu, .regimes = {{one, 4 * one, 0}, {one, 4 * one, 1}}, .blocks = 2},
+      data, Vector{{0, 0, 6, -5}}, rng);
   const ShiftPath path = find_optimum_shifts(shape.phylogeny, data, 6);
   EXPECT_THAT(path.steps[path.selected()].equivalents.listed, testing::Contains(planted));
   data.values.col(1) *= 1000;
@@ -136,7 +135,7 @@ struct FastClades {
     family.painting =
         Painting(regimes_below(tree, planted), std::vector<std::string>(planted.size() + 1));
     const Matrix one = Matrix::Identity(2, 2);
-    GaussianModel model{.regimes = {{one}}};
+    Model model{.regimes = {{one}}};
     model.regimes.insert(model.regimes.end(), planted.size(), {50 * one});
     data.values =
         simulate_data(shape.phylogeny, family.painting, model, data, Vector::Zero(2), rng);

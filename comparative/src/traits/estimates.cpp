@@ -22,7 +22,7 @@ std::string qualified(const std::string& name, std::vector<std::string> parts) {
 std::vector<Estimate> covariance_parameters(const Solution& solution, const Phylogeny& phylogeny,
                                             const Family& family, const Labels& labels,
                                             double degrees) {
-  const GaussianModel& model = solution.model;
+  const Model& model = solution.model;
   const int traits = model.traits();
   const auto trait = [&](int i) { return traits == 1 ? "" : labels.traits[i]; };
   std::vector<Estimate> found;
@@ -38,7 +38,7 @@ std::vector<Estimate> covariance_parameters(const Solution& solution, const Phyl
                                     family.rates_differ ? family.painting.names[r] : ""}),
                rate(i, j), (rate(i, i) * rate(j, j) + square(rate(i, j))) / degrees});
         }
-        if (model.kind == GaussianModel::Kind::kBrownian || (r > 0 && !family.pulls_differ) ||
+        if (model.kind == Model::Kind::kBrownian || (r > 0 && !family.pulls_differ) ||
             (i != j && !full) || (i > 0 && scalar))
           continue;
         found.push_back({qualified("alpha", {scalar ? "" : trait(i), full ? trait(j) : "",

@@ -72,8 +72,8 @@ double TraitLikelihood::log_density(const State& state) const {
   std::vector<double> branch_rates(scores_.size);
   for (int v = 0; v < tree.root(); ++v) durations[v] = time_tree_.duration(state, v);
   for (int v = 0; v < scores_.size; ++v) branch_rates[v] = branch_rate(state, v);
-  traits::GaussianModel model{.regimes = {{correlations(state)}}, .branch_rates = branch_rates};
-  traits::GaussianModel::Regime& regime = model.regimes[0];
+  traits::Model model{.regimes = {{correlations(state)}}, .branch_rates = branch_rates};
+  traits::Model::Regime& regime = model.regimes[0];
   if (!errors_.empty()) model.error = traits::Matrix::Zero(size(), size());
   std::vector<int> means(size());
   for (int i = 0; i < size(); ++i) {
@@ -83,7 +83,7 @@ double TraitLikelihood::log_density(const State& state) const {
     means[i] = i;
   }
   if (spec_->pull) {
-    model.kind = traits::GaussianModel::Kind::kOu;
+    model.kind = traits::Model::Kind::kOu;
     regime.pull = traits::Matrix::Identity(size(), size()) * per_time_.back()->get(state);
     regime.target = 0;
   }

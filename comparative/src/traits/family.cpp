@@ -13,7 +13,7 @@ double warp(double value) { return std::asinh(value / kKnee); }
 }  // namespace
 
 FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool separable,
-                         const GaussianModel::Regime& typical)
+                         const Model::Regime& typical)
     : family_(family),
       phylogeny_(phylogeny),
       separable_(separable),
@@ -25,8 +25,7 @@ FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool 
   constexpr double kWidestLog = 16;
   lay_out_blocks();
   const double strongest =
-      warp(family.kind == GaussianModel::Kind::kIntegratedOu ? kStrongestIntegratedPull
-                                                             : kStrongestPull);
+      warp(family.kind == Model::Kind::kIntegratedOu ? kStrongestIntegratedPull : kStrongestPull);
   add(pull_count(), family.pull_form == Family::Pull::kFull && traits_ > 1 ? -strongest : 0,
       strongest, 0);
   const int others = family.painting.size() - 1;
@@ -39,7 +38,7 @@ FamilyChart::FamilyChart(const Family& family, const Phylogeny& phylogeny, bool 
 
 void FamilyChart::lay_out_blocks() {
   using enum Block::Role;
-  const bool is_ou = family_.kind == GaussianModel::Kind::kOu;
+  const bool is_ou = family_.kind == Model::Kind::kOu;
   const bool free_root = family_.root == Family::Root::kFree;
   ties_root_ = is_ou && free_root && phylogeny_.ultrametric && !family_.pulls_differ &&
                !family_.root_value && !family_.optimum;
@@ -48,8 +47,8 @@ void FamilyChart::lay_out_blocks() {
     return static_cast<int>(blocks_.size()) - 1;
   };
   layout_ = {.kind = family_.kind,
-             .regimes = std::vector<GaussianModel::Regime>(family_.painting.size()),
-             .stationary = family_.kind != GaussianModel::Kind::kBrownian &&
+             .regimes = std::vector<Model::Regime>(family_.painting.size()),
+             .stationary = family_.kind != Model::Kind::kBrownian &&
                            family_.root == Family::Root::kStationary};
   if (!is_ou) layout_.root_block = add_block(kRoot);
   for (int r = 0; r < family_.painting.size() && (is_ou || family_.drift); ++r) {
@@ -62,7 +61,7 @@ void FamilyChart::lay_out_blocks() {
   const int at_root =
       layout_.regimes[family_.painting.along(phylogeny_.tree->root())[0].regime].target;
   if (is_ou) layout_.root_block = free_root && !ties_root_ ? add_block(kRoot) : at_root;
-  if (family_.kind == GaussianModel::Kind::kIntegratedOu)
+  if (family_.kind == Model::Kind::kIntegratedOu)
     layout_.root_velocity_block = free_root ? add_block(kRootVelocity) : at_root;
   if (!is_ou && phylogeny_.ultrametric && !family_.pulls_differ) {
     // The drifts together, and the root's velocity, each move all tips by the same amount.
@@ -81,7 +80,7 @@ void FamilyChart::add(int count, double lower, double upper, double start) {
 }
 
 int FamilyChart::pull_count() const {
-  if (family_.kind == GaussianModel::Kind::kBrownian || family_.pull) return 0;
+  if (family_.kind == Model::Kind::kBrownian || family_.pull) return 0;
   return family_.pull_form == Family::Pull::kScalar     ? 1
          : family_.pull_form == Family::Pull::kDiagonal ? traits_
                                                         : traits_ * traits_;
@@ -108,19 +107,19 @@ Matrix FamilyChart::read_pull(std::span<const double> point) const {
 // Roughly how much a pull shrinks each trait's spread at the tips. The coordinates of the rate and
 // of the error allow for it, or the likelihood would be a narrow, curved ridge in them.
 Vector FamilyChart::damping(const Matrix& pull) const {
-  if (family_.kind == GaussianModel::Kind::kBrownian) return Vector::Ones(pull.rows());
-  const double power = family_.kind == GaussianModel::Kind::kOu ? -0.25 : -0.5;
+  if (family_.kind == Model::Kind::kBrownian) return Vector::Ones(pull.rows());
+  const double power = family_.kind == Model::Kind::kOu ? -0.25 : -0.5;
   return (1 + (pull.diagonal() * phylogeny_.height).array().square()).pow(power);
 }
 
 Vector FamilyChart::error_units(const Matrix& pull) const {
   const Vector spread = separable_ ? damping(pull.topLeftCorner(1, 1)) : units_;
   return spread.cwiseAbs2() *
-         std::pow(phylogeny_.height, family_.kind == GaussianModel::Kind::kIntegratedOu ? 3 : 1);
+         std::pow(phylogeny_.height, family_.kind == Model::Kind::kIntegratedOu ? 3 : 1);
 }
 
-std::vector<double> FamilyChart::locate(const GaussianModel& model) const {
-  const GaussianModel::Regime& first = model.regimes[0];
+std::vector<double> FamilyChart::locate(const Model& model) const {
+  const Model::Regime& first = model.regimes[0];
   std::vector<double> point;
   for (int k = 0; k < pull_count(); ++k) {
     const int i = pull_count() > traits_ ? k / traits_ : k;
@@ -149,7 +148,7 @@ std::vector<double> FamilyChart::locate(const GaussianModel& model) const {
   return point;
 }
 
-GaussianModel FamilyChart::model(std::span<const double> point) const {
+Model FamilyChart::model(std::span<const double> point) const {
   const auto take = [&](int count) {
     return std::exchange(point, point.subspan(count)).first(count);
   };
@@ -157,7 +156,7 @@ GaussianModel FamilyChart::model(std::span<const double> point) const {
   const int others = family_.painting.size() - 1;
   const auto log_rates = take(family_.rates_differ ? others : 0);
   const auto log_pulls = take(family_.pulls_differ ? others : 0);
-  GaussianModel model = layout_;
+  Model model = layout_;
   model.lambda = family_.estimates_lambda ? take(1)[0] : family_.lambda;
   model.error = family_.estimates_error ? Matrix::Zero(traits_, traits_) : family_.error;
   for (int i = 0; i < traits_ && family_.estimates_error; ++i)

@@ -9,14 +9,14 @@ namespace {
 // The likelihood can have several peaks in the pull, so the search starts from all over its range.
 std::vector<double> starting_pulls(const Family& family, double height, double guessed_pull) {
   std::vector<double> pulls{guessed_pull};
-  if (family.kind != GaussianModel::Kind::kBrownian && !family.pull) {
+  if (family.kind != Model::Kind::kBrownian && !family.pull) {
     for (const double pull : {0.1, 1.0, 5.0, 25.0}) pulls.push_back(pull / height);
   }
   return pulls;
 }
 
 Maximum search(const Profile& profile, const std::vector<double>& pulls,
-               const std::vector<GaussianModel>& starts = {}) {
+               const std::vector<Model>& starts = {}) {
   constexpr int kLeastScanPoints = 16;
   constexpr double kWidestScanStep = 0.7;
   const FamilyChart& chart = profile.chart();
@@ -28,7 +28,7 @@ Maximum search(const Profile& profile, const std::vector<double>& pulls,
     const int points = std::max(kLeastScanPoints, static_cast<int>(box.upper[0] / kWidestScanStep));
     Maximum best = maximise_on_line([&](double x) { return objective(std::array{x}); },
                                     box.lower[0], box.upper[0], points);
-    for (const GaussianModel& model : starts) {
+    for (const Model& model : starts) {
       const std::vector<double> start = chart.locate(model);
       if (objective(start) > best.value + 1e-7) best = maximise(objective, start, box, 0.1, 1e-6);
     }
@@ -39,7 +39,7 @@ Maximum search(const Profile& profile, const std::vector<double>& pulls,
     const Maximum found = maximise(objective, start, box, step, 1e-2);
     if (found.value > best.value) best = found;
   };
-  for (const GaussianModel& model : starts) climb(chart.locate(model), 0.3);
+  for (const Model& model : starts) climb(chart.locate(model), 0.3);
   for (const double pull : pulls) climb(chart.start(pull), 0.5);
   // The optimiser's model of a long valley can go stale, so it starts afresh until it gains no
   // more.
@@ -54,10 +54,10 @@ Maximum search(const Profile& profile, const std::vector<double>& pulls,
 }
 
 // The rate and the pull of the nearest family that is quick to fit.
-GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data& data) {
+Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data& data) {
   const auto traits = data.values.cols();
-  GaussianModel::Regime rough{Matrix::Identity(traits, traits),
-                              Matrix::Identity(traits, traits) / phylogeny.height};
+  Model::Regime rough{Matrix::Identity(traits, traits),
+                      Matrix::Identity(traits, traits) / phylogeny.height};
   if (Profile::is_separable(family, data)) return rough;
   if (family.sigma2) return {*family.sigma2, family.pull.value_or(rough.pull)};
   const Family simple{.kind = family.kind,
@@ -82,7 +82,7 @@ GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, co
     const double range =
         column.maxCoeff<Eigen::PropagateNumbers>() - column.minCoeff<Eigen::PropagateNumbers>();
     const double span =
-        std::pow(phylogeny.height, family.kind == GaussianModel::Kind::kIntegratedOu ? 3 : 1);
+        std::pow(phylogeny.height, family.kind == Model::Kind::kIntegratedOu ? 3 : 1);
     const double factor = range / 4 / std::sqrt(span * rough.sigma2(trait, trait));
     rough.sigma2.row(trait) *= factor;
     rough.sigma2.col(trait) *= factor;
@@ -91,13 +91,12 @@ GaussianModel::Regime guess(const Phylogeny& phylogeny, const Family& family, co
 }
 
 // The best models of families with one extension fewer. A fit that also starts there is no worse.
-std::vector<GaussianModel> fit_simpler(const Phylogeny& phylogeny, Family family,
-                                       const Data& data) {
-  std::vector<GaussianModel> models;
+std::vector<Model> fit_simpler(const Phylogeny& phylogeny, Family family, const Data& data) {
+  std::vector<Model> models;
   const auto add = [&](const Family& own) {
     Problems().attempt([&] { models.push_back(fit_family(phylogeny, own, data).best.model); });
   };
-  const bool has_pull = family.kind != GaussianModel::Kind::kBrownian && !family.pull;
+  const bool has_pull = family.kind != Model::Kind::kBrownian && !family.pull;
   if (family.estimates_error && (has_pull || data.values.cols() > 1)) {
     Family exact = family;
     exact.estimates_error = false;
@@ -155,10 +154,10 @@ double Fit::aicc() const {
 }
 
 Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
-               const Labels* labels, const std::vector<GaussianModel>& starts) {
-  const GaussianModel::Regime typical = guess(phylogeny, family, data);
+               const Labels* labels, const std::vector<Model>& starts) {
+  const Model::Regime typical = guess(phylogeny, family, data);
   const Profile profile(phylogeny, family, data, typical);
-  std::vector<GaussianModel> all_starts = fit_simpler(phylogeny, family, data);
+  std::vector<Model> all_starts = fit_simpler(phylogeny, family, data);
   all_starts.insert(all_starts.end(), starts.begin(), starts.end());
   const Maximum found =
       search(profile, starting_pulls(family, phylogeny.height, typical.pull(0, 0)), all_starts);
@@ -172,7 +171,7 @@ Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& dat
 }
 
 Fit refit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                 const std::vector<GaussianModel>& starts) {
+                 const std::vector<Model>& starts) {
   const Profile profile(phylogeny, family, data, starts.at(0).regimes[0]);
   return fit_at(profile, search(profile, {}, starts), family, data);
 }

@@ -17,7 +17,7 @@ Family halfway(const Family& inner, Family outer, int node_count) {
     outer.root = inner.root;
   } else {
     if (outer.root == Family::Root::kFree) outer.root = Family::Root::kOptimum;
-    if (outer.kind == GaussianModel::Kind::kOu) std::swap(outer.root_value, outer.optimum);
+    if (outer.kind == Model::Kind::kOu) std::swap(outer.root_value, outer.optimum);
   }
   if (!inner.targets_differ) return outer;
   const std::vector<int> within = enclosing_regimes(outer.painting, inner.painting, node_count);
@@ -38,8 +38,7 @@ bool is_at_an_edge(const Family& inner, const Family& outer, int traits) {
 }
 
 // The squared length of a solution's residuals, in units of the covariance of `model`.
-double residual_squares(const Solution& solution, const Profile& profile,
-                        const GaussianModel& model) {
+double residual_squares(const Solution& solution, const Profile& profile, const Model& model) {
   return profile.separable()
              ? inverse_of(model.regimes[0].sigma2).cwiseProduct(solution.residual).sum()
              : solution.residual(0, 0);
@@ -49,7 +48,7 @@ double residual_squares(const Solution& solution, const Profile& profile,
 // for one trait or one term, if the covariance is known but for the rate matrix.
 double mean_statistic(const Phylogeny& phylogeny, const FittedFamily& middle,
                       const FittedFamily& outer, int degrees) {
-  const GaussianModel& held = middle.fit.best.model;
+  const Model& held = middle.fit.best.model;
   const Profile without(phylogeny, middle.family, middle.data, held.regimes[0]);
   const Profile with(phylogeny, outer.family, outer.data, held.regimes[0]);
   const double total = residual_squares(middle.fit.best, without, held);

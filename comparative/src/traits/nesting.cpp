@@ -28,10 +28,9 @@ bool process_is_nested(const Family& inner, const Family& outer) {
             (inner.root == Root::kOptimum && outer.root == Root::kFree));
   }
   // Brownian motion is OU with no pull, and integrated OU with an infinite one.
-  if (inner.kind != GaussianModel::Kind::kBrownian || outer.pull || inner.drift > outer.drift)
-    return false;
-  return outer.kind == GaussianModel::Kind::kOu ? outer.root != Root::kStationary && !outer.optimum
-                                                : !outer.sigma2;
+  if (inner.kind != Model::Kind::kBrownian || outer.pull || inner.drift > outer.drift) return false;
+  return outer.kind == Model::Kind::kOu ? outer.root != Root::kStationary && !outer.optimum
+                                        : !outer.sigma2;
 }
 
 }  // namespace
@@ -53,14 +52,14 @@ std::vector<int> enclosing_regimes(const Painting& fine, const Painting& coarse,
   return within;
 }
 
-GaussianModel as_start(const GaussianModel& model, const Family& inner, const Family& outer,
-                       const Phylogeny& phylogeny) {
-  GaussianModel start = model;
+Model as_start(const Model& model, const Family& inner, const Family& outer,
+               const Phylogeny& phylogeny) {
+  Model start = model;
   start.regimes.clear();
   for (const int regime :
        enclosing_regimes(outer.painting, inner.painting, phylogeny.tree->node_count())) {
-    GaussianModel::Regime& own = start.regimes.emplace_back(model.regimes[regime]);
-    if (inner.kind == outer.kind || outer.kind != GaussianModel::Kind::kIntegratedOu) continue;
+    Model::Regime& own = start.regimes.emplace_back(model.regimes[regime]);
+    if (inner.kind == outer.kind || outer.kind != Model::Kind::kIntegratedOu) continue;
     const double pull = FamilyChart::kStrongestIntegratedPull / phylogeny.height;
     own.pull = pull * Matrix::Identity(model.traits(), model.traits());
     own.sigma2 *= pull * pull;

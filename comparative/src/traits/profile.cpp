@@ -19,7 +19,7 @@ bool Profile::is_separable(const Family& family, const Data& data) {
 
 // The data are centred so that sums of squares lose nothing to a large mean.
 Profile::Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                 const GaussianModel::Regime& typical)
+                 const Model::Regime& typical)
     : phylogeny_(phylogeny),
       family_(family),
       separable_(is_separable(family, data)),
@@ -63,7 +63,7 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
         traits * spread) /
       2;
   if (fits_exactly(fit.residual, solution.whitened.gram)) solution.log_likelihood = std::nan("");
-  for (GaussianModel::Regime& regime : solution.model.regimes) {
+  for (Model::Regime& regime : solution.model.regimes) {
     regime.sigma2 = Matrix(regime.sigma2(0, 0) * rate);
     regime.pull = Matrix(regime.pull(0, 0) * Matrix::Identity(traits, traits));
   }
@@ -85,9 +85,8 @@ void Profile::scale_by_rate(Solution& solution, const LeastSquares& fit) const {
 
 // The log determinant of X'X, less that of a mean alone. Where the design X depends on the pull, a
 // restricted likelihood without this term grows without bound as the pull, and X with it, vanishes.
-double Profile::design_volume(GaussianModel model, std::vector<int> used,
-                              const LeastSquares& fit) const {
-  for (GaussianModel::Regime& regime : model.regimes) regime.sigma2 *= 1e-100;
+double Profile::design_volume(Model model, std::vector<int> used, const LeastSquares& fit) const {
+  for (Model::Regime& regime : model.regimes) regime.sigma2 *= 1e-100;
   model.stationary = false;
   model.error = Matrix::Identity(model.traits(), model.traits());
   const Data exact{centred_.tips, centred_.values, {}, centred_.predictors};
@@ -105,8 +104,7 @@ Solution Profile::at(std::span<const double> point) const {
   std::vector<int> used;
   fix_coefficients(whitened, solution.coefficients, used);
   LeastSquares fit(whitened, used);
-  if (family_.restricted && family_.kind != GaussianModel::Kind::kBrownian &&
-      solution.model.blocks > 1)
+  if (family_.restricted && family_.kind != Model::Kind::kBrownian && solution.model.blocks > 1)
     fit.log_determinant -= design_volume(solution.model, used, fit);
   solution.rank = fit.rank;
   solution.residual = fit.residual;

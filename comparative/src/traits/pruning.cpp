@@ -15,7 +15,7 @@ namespace {
 template <int Size, int Columns = 0>
 class Pruning {
  public:
-  Pruning(const Phylogeny& phylogeny, const Painting& painting, const GaussianModel& model,
+  Pruning(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
           const Data& data)
       : tree_(*phylogeny.tree),
         model_(model),
@@ -242,7 +242,7 @@ class Pruning {
   }
 
   const Tree& tree_;
-  const GaussianModel& model_;
+  const Model& model_;
   const Data& data_;
   Branches branches_;
   int states_;
@@ -268,7 +268,7 @@ double Whitened::log_likelihood(const Vector& coefficients) const {
          2;
 }
 
-Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const GaussianModel& model,
+Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
                 const Data& data, std::vector<Evidence>* evidence) {
   if (evidence != nullptr) evidence->resize(phylogeny.tree->node_count());
   switch (model.states()) {

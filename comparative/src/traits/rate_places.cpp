@@ -26,7 +26,7 @@ double RatePlaces::Tally::deviance() const {
 }
 
 RatePlaces::RatePlaces(const Phylogeny& phylogeny, const Data& data, const std::vector<int>& shifts,
-                       const GaussianModel& model, RateChange change)
+                       const Model& model, RateChange change)
     : tree_(*phylogeny.tree),
       regimes_(regimes_below(tree_, shifts)),
       tops_{tree_.root()},
@@ -44,8 +44,7 @@ RatePlaces::RatePlaces(const Phylogeny& phylogeny, const Data& data, const std::
   std::ranges::sort(ranked_);
 }
 
-void RatePlaces::tally_contrasts(const Phylogeny& phylogeny, const Data& data,
-                                 const GaussianModel& model) {
+void RatePlaces::tally_contrasts(const Phylogeny& phylogeny, const Data& data, const Model& model) {
   Matrix means = Matrix::Zero(data.values.cols(), tree_.node_count());
   std::vector<double> variances(tree_.node_count(), kInfinity);
   const Matrix scaled =

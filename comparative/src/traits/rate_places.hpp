@@ -12,7 +12,7 @@ class RatePlaces {
  public:
   /// `model` has a regime for the root and one for each of `shifts`. The data are complete.
   RatePlaces(const Phylogeny& phylogeny, const Data& data, const std::vector<int>& shifts,
-             const GaussianModel& model, RateChange change);
+             const Model& model, RateChange change);
 
   int size() const { return static_cast<int>(ranked_.size()); }
   /// The best few sets of one node, and of two separate nodes below `within`.
@@ -31,7 +31,7 @@ class RatePlaces {
     double deviance() const;
   };
 
-  void tally_contrasts(const Phylogeny& phylogeny, const Data& data, const GaussianModel& model);
+  void tally_contrasts(const Phylogeny& phylogeny, const Data& data, const Model& model);
   /// The change in deviance if these nodes of one regime get rates of their own.
   double score(std::initializer_list<int> nodes) const;
 

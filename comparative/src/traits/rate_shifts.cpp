@@ -15,9 +15,9 @@ constexpr int kFruitlessShifts = 3;
 constexpr double kRateShiftLevel = 0.04;
 
 // Such a fit has run to the end of its range, where the likelihood still grows.
-void refuse_if_boundless(const GaussianModel& model) {
+void refuse_if_boundless(const Model& model) {
   constexpr double kWidestFactor = 5e6;
-  for (const GaussianModel::Regime& regime : model.regimes) {
+  for (const Model::Regime& regime : model.regimes) {
     const double factor = regime.sigma2(0, 0) / model.regimes[0].sigma2(0, 0);
     if (std::max(factor, 1 / factor) < kWidestFactor) continue;
     throw InputError(
@@ -61,7 +61,7 @@ class RateSearch {
   struct Candidate {
     std::vector<int> shifts{};
     double log_likelihood = -kInfinity;
-    GaussianModel model{};
+    Model model{};
   };
 
   Family family_of(const std::vector<int>& shifts) const {
@@ -74,7 +74,7 @@ class RateSearch {
   // root's fitted value would pass for a slow rate around it, once for each trait.
   Family judge_of(const std::vector<int>& shifts) const {
     Family family = family_of(shifts);
-    family.kind = GaussianModel::Kind::kOu;
+    family.kind = Model::Kind::kOu;
     family.restricted = true;
     family.estimates_error = family.error_follows_rate = noisy_;
     return family;
@@ -83,10 +83,9 @@ class RateSearch {
   double evidence(const Candidate& own) {
     const auto [known, is_new] = evidence_.try_emplace(own.shifts);
     if (!is_new || own.shifts.empty()) return known->second;
-    GaussianModel pulled = own.model;
+    Model pulled = own.model;
     pulled.error = unshifted_.model.error;
-    for (GaussianModel::Regime& regime : pulled.regimes)
-      regime.pull = unshifted_.model.regimes[0].pull;
+    for (Model::Regime& regime : pulled.regimes) regime.pull = unshifted_.model.regimes[0].pull;
     const Fit judged = refit_family(phylogeny_, judge_of(own.shifts), data_, {own.model, pulled});
     return known->second = 2 * (judged.best.log_likelihood - unshifted_.log_likelihood);
   }

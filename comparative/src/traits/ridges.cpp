@@ -9,7 +9,7 @@ namespace stemcrown::traits {
 // simulated data sets, and a coordinate whose slopes follow from the others' marks a ridge. This
 // is sharper than the curvature at the fit, which is lost where a ridge bends or meets a bound.
 Ridges find_ridges(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                   const GaussianModel::Regime& typical) {
+                   const Model::Regime& typical) {
   constexpr int kMostCoordinates = 24;
   constexpr double kStep = 1e-4;
   constexpr double kImplied = 4e-6;  // Of a sum of squares. Tips are level to 1 in 1,000.

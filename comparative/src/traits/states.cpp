@@ -20,8 +20,8 @@ Vector draw_noise(const Matrix& variance, Rng& rng) {
 
 NodePredictors predictors_at_nodes(const Phylogeny& phylogeny, const Data& known) {
   // The slight error lets tips that are no time apart differ.
-  const GaussianModel unit{.regimes = {{Matrix::Ones(1, 1)}},
-                           .error = Matrix::Constant(1, 1, 1e-8 * phylogeny.height)};
+  const Model unit{.regimes = {{Matrix::Ones(1, 1)}},
+                   .error = Matrix::Constant(1, 1, 1e-8 * phylogeny.height)};
   const Painting plain;
   Data centred = known;
   const Vector centre = centred.centre();
@@ -44,9 +44,8 @@ NodePredictors predictors_at_nodes(const Phylogeny& phylogeny, const Data& known
 }
 
 NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting,
-                            const GaussianModel& model, const Data& data,
-                            const Vector& coefficients, const Matrix& covariance,
-                            const NodePredictors& predictors) {
+                            const Model& model, const Data& data, const Vector& coefficients,
+                            const Matrix& covariance, const NodePredictors& predictors) {
   const Tree& tree = *phylogeny.tree;
   std::vector<Evidence> evidence;
   whiten(phylogeny, painting, model, data, &evidence);
@@ -99,9 +98,8 @@ NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting
   return found;
 }
 
-Matrix simulate_data(const Phylogeny& phylogeny, const Painting& painting,
-                     const GaussianModel& model, const Data& data, const Vector& coefficients,
-                     Rng& rng) {
+Matrix simulate_data(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                     const Data& data, const Vector& coefficients, Rng& rng) {
   const Tree& tree = *phylogeny.tree;
   const Branches branches(phylogeny, painting, model);
   Matrix states = Matrix::Zero(model.states(), tree.node_count());

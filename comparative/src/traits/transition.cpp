@@ -5,13 +5,13 @@
 
 namespace stemcrown::traits {
 
-Flow::Flow(const GaussianModel& model, const GaussianModel::Regime& regime)
+Flow::Flow(const Model& model, const Model::Regime& regime)
     : kind_(model.kind), states_(model.states()), target_(regime.target) {
   const int traits = model.traits();
   Matrix drift = Matrix::Zero(states_, states_);
   Matrix noise = drift;
   noise.bottomRightCorner(traits, traits) = regime.sigma2;
-  if (kind_ != GaussianModel::Kind::kBrownian) {
+  if (kind_ != Model::Kind::kBrownian) {
     drift.bottomRightCorner(traits, traits) = -regime.pull;
     // Measured in each trait's own unit, so that the units do not change the number of doublings.
     const Vector unit = regime.sigma2.diagonal().cwiseSqrt().cwiseMax(1e-150);
@@ -22,10 +22,9 @@ Flow::Flow(const GaussianModel& model, const GaussianModel::Regime& regime)
                 .maxCoeff();
     norm_ = std::isfinite(norm_) ? std::max(norm_, 1e-300) : 0;
   }
-  if (kind_ == GaussianModel::Kind::kIntegratedOu)
-    drift.topRightCorner(traits, traits).setIdentity();
+  if (kind_ == Model::Kind::kIntegratedOu) drift.topRightCorner(traits, traits).setIdentity();
   Matrix carry = Matrix::Identity(states_, states_);
-  for (int k = 0; k < (kind_ == GaussianModel::Kind::kBrownian ? 1 : kTerms); ++k) {
+  for (int k = 0; k < (kind_ == Model::Kind::kBrownian ? 1 : kTerms); ++k) {
     for (int cell = 0; cell < states_ * states_; ++cell) {
       carry_series_.push_back(carry(cell / states_, cell % states_));
       noise_series_.push_back(noise(cell / states_, cell % states_));
@@ -36,7 +35,7 @@ Flow::Flow(const GaussianModel& model, const GaussianModel::Regime& regime)
   }
 }
 
-Matrix stationary_variance(const GaussianModel::Regime& regime) {
+Matrix stationary_variance(const Model::Regime& regime) {
   const auto size = regime.sigma2.rows();
   // The general case takes the sixth power of the traits, and only a scalar pull allows many.
   const double pull = regime.pull(0, 0);
@@ -55,9 +54,9 @@ Matrix stationary_variance(const GaussianModel::Regime& regime) {
   return variance;
 }
 
-Branches::Branches(const Phylogeny& phylogeny, const Painting& painting, const GaussianModel& model)
+Branches::Branches(const Phylogeny& phylogeny, const Painting& painting, const Model& model)
     : phylogeny_(phylogeny), painting_(painting), model_(model) {
-  for (const GaussianModel::Regime& regime : model.regimes) flows_.emplace_back(model, regime);
+  for (const Model::Regime& regime : model.regimes) flows_.emplace_back(model, regime);
 }
 
 BranchMap Branches::map(int v) const {

@@ -37,7 +37,7 @@ void multiply_small(const double* a, const double* b, double* out, int rows, int
 /// and defective pulls are no special case.
 class Flow {
  public:
-  Flow(const GaussianModel& model, const GaussianModel::Regime& regime);
+  Flow(const Model& model, const Model::Regime& regime);
 
   int target() const { return target_; }
 
@@ -51,7 +51,7 @@ class Flow {
   template <int Size>
   void over(double duration, Transition& out) const {
     const int size = Size > 0 ? Size : states_;
-    if (size == 1 && kind_ == GaussianModel::Kind::kOu) {
+    if (size == 1 && kind_ == Model::Kind::kOu) {
       const double pull = -carry_series_[1];
       const double x = pull * duration;
       // exp is the faster, and loses at most two digits here.
@@ -62,10 +62,10 @@ class Flow {
       return;
     }
     sum_series(duration, size, out);
-    const int traits = kind_ == GaussianModel::Kind::kIntegratedOu ? size / 2 : size;
+    const int traits = kind_ == Model::Kind::kIntegratedOu ? size / 2 : size;
     for (int i = 0; i < size; ++i) {
       for (int j = 0; j < traits; ++j) {
-        const double moved = i == j && kind_ != GaussianModel::Kind::kOu ? duration : 0;
+        const double moved = i == j && kind_ != Model::Kind::kOu ? duration : 0;
         const int pulled = size - traits + j;
         out.gain[i * traits + j] = moved + (i == pulled ? 1 : 0) - out.carry[i * size + pulled];
       }
@@ -98,7 +98,7 @@ class Flow {
     }
   }
 
-  GaussianModel::Kind kind_;
+  Model::Kind kind_;
   int states_;
   int target_;
   double norm_ = 0;
@@ -107,7 +107,7 @@ class Flow {
 };
 
 /// The variance that a regime tends to. Not a number unless its pull is stable.
-Matrix stationary_variance(const GaussianModel::Regime& regime);
+Matrix stationary_variance(const Model::Regime& regime);
 
 /// A whole branch, or what comes before the root, with `gain` over all the model's blocks.
 struct BranchMap {
@@ -119,7 +119,7 @@ struct BranchMap {
 class Branches {
  public:
   /// All three must outlive this object.
-  Branches(const Phylogeny& phylogeny, const Painting& painting, const GaussianModel& model);
+  Branches(const Phylogeny& phylogeny, const Painting& painting, const Model& model);
 
   /// Calls `visit` with each stretch of the branch above v and its block, from the node up.
   template <int Size, typename Visit>
@@ -143,7 +143,7 @@ class Branches {
  private:
   const Phylogeny& phylogeny_;
   const Painting& painting_;
-  const GaussianModel& model_;
+  const Model& model_;
   std::vector<Flow> flows_;
 };
 

@@ -11,7 +11,7 @@ namespace stemcrown {
 namespace {
 
 using traits::Family;
-using TraitKind = traits::GaussianModel::Kind;
+using TraitKind = traits::Model::Kind;
 
 // Beyond this, a rate matrix without a closed form has too many entries to optimise.
 constexpr int kMostOptimisedTraits = 10;

@@ -20,7 +20,7 @@ constexpr double kLevel = 0.05;
 
 traits::Fit fit_candidate(const TraitSetup& setup, const Candidate& model,
                           const traits::Phylogeny& phylogeny,
-                          const std::vector<traits::GaussianModel>& starts = {}) {
+                          const std::vector<traits::Model>& starts = {}) {
   const traits::Labels labels{setup.table.names(), model.regression.predictors};
   try {
     return fit_family(phylogeny, model.family, model.regression.data, &labels, starts);
@@ -144,7 +144,7 @@ void add_ancestors(TraitResults& results, const Candidate& model, const traits::
   constexpr double kNormalQuantile = 1.959963984540054;
   const TraitSetup& setup = results.setup;
   // Like the coefficients' errors, these use the rate with the residual degrees of freedom.
-  traits::GaussianModel unbiased = best.model;
+  traits::Model unbiased = best.model;
   if (!model.family.restricted &&
       traits::Profile::is_separable(model.family, model.regression.data)) {
     const double factor = 1.0 * best.whitened.count / (best.whitened.count - best.rank);

@@ -104,7 +104,7 @@ void add_trait_shifts(TraitResults& results) {
       .estimates_error = chosen.noisy,
       .error_follows_rate = chosen.noisy};
   if (in_optimum) {
-    family.kind = traits::GaussianModel::Kind::kOu;
+    family.kind = traits::Model::Kind::kOu;
     family.root = traits::Family::Root::kStationary;
     family.targets_differ = true;
   }
@@ -120,7 +120,7 @@ void add_trait_shifts(TraitResults& results) {
     // Rates that ignore a pull are too high in young clades.
     constexpr double kPlainPull = 0.01;
     traits::Family pulled = family;
-    pulled.kind = traits::GaussianModel::Kind::kOu;
+    pulled.kind = traits::Model::Kind::kOu;
     const traits::Fit other = fit_family(setup.phylogeny, pulled, data, &labels, {fit.best.model});
     if (nested_p_value(setup.phylogeny, {family, data, fit}, {pulled, data, other}) < kPlainPull)
       fit = other;

@@ -12,7 +12,7 @@ struct Family {
   enum class Root { kFree, kOptimum, kStationary };
   enum class Pull { kScalar, kDiagonal, kFull };
 
-  GaussianModel::Kind kind = GaussianModel::Kind::kBrownian;
+  Model::Kind kind = Model::Kind::kBrownian;
   Root root = Root::kOptimum;
   Pull pull_form = Pull::kScalar;
   bool drift = false;
@@ -56,7 +56,7 @@ class FamilyChart {
   /// If `separable`, models have one trait and a rate of 1, since the rate matrix has a closed
   /// form. Otherwise `typical` is a guess at it and at the pull, which scales the coordinates.
   FamilyChart(const Family& family, const Phylogeny& phylogeny, bool separable,
-              const GaussianModel::Regime& typical);
+              const Model::Regime& typical);
 
   const std::vector<Block>& blocks() const { return blocks_; }
   /// Whether a free root was tied to its optimum, from which level tips cannot tell it.
@@ -64,9 +64,9 @@ class FamilyChart {
   const Box& box() const { return box_; }
   /// With a pull that is `pull` times the identity.
   std::vector<double> start(double pull) const;
-  GaussianModel model(std::span<const double> point) const;
+  Model model(std::span<const double> point) const;
   /// The point of a model with all its traits, from this family or from a part of it.
-  std::vector<double> locate(const GaussianModel& model) const;
+  std::vector<double> locate(const Model& model) const;
   /// The range of pulls, in units of 1 / height.
   static constexpr double kWeakestPull = 1e-7;
   static constexpr double kStrongestPull = 200;
@@ -87,7 +87,7 @@ class FamilyChart {
   int traits_;
   Matrix factor_;  // Cholesky's, of the typical rate with its damping.
   Vector units_;   // The square roots of its diagonal.
-  GaussianModel layout_;
+  Model layout_;
   std::vector<Block> blocks_;
   bool ties_root_ = false;
   Box box_;

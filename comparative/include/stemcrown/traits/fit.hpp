@@ -36,11 +36,11 @@ struct Fit {
 /// Without labels there are no estimates and no search for ridges, which saves their cost. The fit
 /// is no worse than `starts`, which are models of the family.
 Fit fit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
-               const Labels* labels = nullptr, const std::vector<GaussianModel>& starts = {});
+               const Labels* labels = nullptr, const std::vector<Model>& starts = {});
 
 /// The same without estimates, and faster: it only climbs from `starts`, of which there must be
 /// one.
 Fit refit_family(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                 const std::vector<GaussianModel>& starts);
+                 const std::vector<Model>& starts);
 
 }  // namespace stemcrown::traits

@@ -62,7 +62,7 @@ struct Data {
 
 /// The general Gaussian model: each branch maps its parent's state linearly and adds noise. The
 /// means are linear in coefficients that come in blocks of one per trait, and are left open here.
-struct GaussianModel {
+struct Model {
   enum class Kind { kBrownian, kOu, kIntegratedOu };
   struct Regime {
     Matrix sigma2;  ///< The variance gained per unit of time.

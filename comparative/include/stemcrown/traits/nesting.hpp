@@ -12,7 +12,7 @@ bool is_nested(const Family& inner, const Family& outer, int node_count);
 std::vector<int> enclosing_regimes(const Painting& fine, const Painting& coarse, int node_count);
 
 /// A model of `inner` as one of `outer`, in which that is nested, for a search to start from.
-GaussianModel as_start(const GaussianModel& model, const Family& inner, const Family& outer,
-                       const Phylogeny& phylogeny);
+Model as_start(const Model& model, const Family& inner, const Family& outer,
+               const Phylogeny& phylogeny);
 
 }  // namespace stemcrown::traits

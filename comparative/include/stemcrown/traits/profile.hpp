@@ -8,7 +8,7 @@ namespace stemcrown::traits {
 /// A model with the best values of all that has a closed form.
 struct Solution {
   double log_likelihood = -kInfinity;
-  GaussianModel model{};       ///< With all its traits.
+  Model model{};               ///< With all its traits.
   Vector coefficients{};       ///< Block by block, and then the predictors'.
   Matrix covariance{};         ///< Of the coefficients, with the residual degrees of freedom.
   std::vector<int> aliased{};  ///< Coefficients that the data cannot tell from earlier ones.
@@ -26,7 +26,7 @@ class Profile {
  public:
   /// The first two must outlive this object.
   Profile(const Phylogeny& phylogeny, const Family& family, const Data& data,
-          const GaussianModel::Regime& typical);
+          const Model::Regime& typical);
 
   /// Whether the covariance is a rate matrix times that of a single trait.
   static bool is_separable(const Family& family, const Data& data);
@@ -36,7 +36,7 @@ class Profile {
 
  private:
   void fix_coefficients(Whitened& whitened, Vector& coefficients, std::vector<int>& used) const;
-  double design_volume(GaussianModel model, std::vector<int> used, const LeastSquares& fit) const;
+  double design_volume(Model model, std::vector<int> used, const LeastSquares& fit) const;
   void undo_centring(Solution& solution) const;
   void scale_by_rate(Solution& solution, const LeastSquares& fit) const;
 

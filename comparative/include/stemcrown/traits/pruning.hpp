@@ -27,7 +27,7 @@ struct Evidence {
 /// One pass from the tips to the root. If the model has one trait and the data have several, each
 /// is a data column of its own, and no row may be partly missing. `evidence`, if given, receives
 /// that of every node.
-Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const GaussianModel& model,
+Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
                 const Data& data, std::vector<Evidence>* evidence = nullptr);
 
 }  // namespace stemcrown::traits

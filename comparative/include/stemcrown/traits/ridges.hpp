@@ -16,6 +16,6 @@ struct Ridges {
 /// The chart is that of a Profile with the same arguments. Charts of dozens of coordinates are
 /// not searched: there, the information at the fit has to show what is flat.
 Ridges find_ridges(const Phylogeny& phylogeny, const Family& family, const Data& data,
-                   const GaussianModel::Regime& typical);
+                   const Model::Regime& typical);
 
 }  // namespace stemcrown::traits

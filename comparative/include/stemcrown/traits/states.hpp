@@ -26,13 +26,11 @@ NodePredictors predictors_at_nodes(const Phylogeny& phylogeny, const Data& known
 /// variances include the uncertainty of those, and of the coefficients, which have the given
 /// covariance.
 NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting,
-                            const GaussianModel& model, const Data& data,
-                            const Vector& coefficients, const Matrix& covariance,
-                            const NodePredictors& predictors = {});
+                            const Model& model, const Data& data, const Vector& coefficients,
+                            const Matrix& covariance, const NodePredictors& predictors = {});
 
 /// New values for the rows of `data`, with none missing.
-Matrix simulate_data(const Phylogeny& phylogeny, const Painting& painting,
-                     const GaussianModel& model, const Data& data, const Vector& coefficients,
-                     Rng& rng);
+Matrix simulate_data(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                     const Data& data, const Vector& coefficients, Rng& rng);
 
 }  // namespace stemcrown::traits

@@ -7,6 +7,7 @@ import statistics
 
 from beast import Beast, read_blocks
 from calibrated import read_tree
+from lengths_suite import fish
 from mcmctree import Mcmctree
 from measure import Bench, Config, Sampled, print_header, print_row, ratio, read_summary
 from measure import three_digits
@@ -231,10 +232,10 @@ def read_ages(newick: str) -> list[tuple[set[str], float]]:
 
 def exact_move(bench: Bench) -> None:
     print_header(
-        "What the exact subtree move adds",
+        "What the exact moves add",
         "Data",
-        "Worst ESS per CPU second with it",
-        "Without it",
+        "Worst ESS per CPU second with them",
+        "Without them",
         "Ratio",
     )
     simulated = simulate(bench, 100, 300)
@@ -243,6 +244,11 @@ def exact_move(bench: Bench) -> None:
     half.write_text("".join(fasta.read_text().splitlines(keepends=True)[:100]))
     for label, config in (
         ("72 mammals, Hessian: strong data", mammals(bench).config(1000)),
+        ("88 lagomorphs, autocorrelated", lagomorphs(bench)),
+        (
+            "300 fish, lengths, inherited rates, mixed clock",
+            {**fish(bench, 300, True).config, "mcmc": {"max_seconds": bench.seconds}},
+        ),
         ("100 simulated tips, 300 sites", simulated),
         (
             "The same, with no data for whole clades: half the tips",
@@ -253,10 +259,61 @@ def exact_move(bench: Bench) -> None:
         others = [
             {"type": name, "frequency": move["frequency"]}
             for name, move in read_summary(ours.folder)["moves"].items()
-            if not name.endswith("_redraw")
+            if not name.endswith("draw") and move["frequency"] > 0
         ]
         without = bench.sample({**config, "mcmc": {**config["mcmc"], "moves": others}})
         print_row(label, ours.describe(), without.describe(), ratio(ours.speed, without))
+
+
+def lagomorphs(bench: Bench) -> Config:
+    folder = bench.data / "studies" / "lagomorphs"
+    return {
+        "tree": folder / "88sp_Lagomorpha_STnSBnSN.tree",
+        "tree_prior": {"birth": 1, "death": 1, "sampling": 0.1},
+        "data": [{"hessian": folder / "in.BV"}],
+        "clock": {
+            "type": "autocorrelated",
+            "per_partition": True,
+            "rate": gamma(2, 40),
+            "variance": gamma(1, 10),
+        },
+        "mcmc": {"max_seconds": bench.seconds},
+    }
+
+
+def release(bench: Bench) -> None:
+    if bench.release is None:
+        return
+    print_header(
+        "Beside an earlier release", "Data", "Worst ESS per CPU second", "The release's", "Ratio"
+    )
+    earlier = dataclasses.replace(bench, program=bench.release)
+    for label, config in (
+        ("88 lagomorphs, autocorrelated for each partition", lagomorphs(bench)),
+        ("72 mammals, autocorrelated", mammals(bench, "autocorrelated").config(200)),
+        ("72 mammals, lognormal", mammals(bench).config(2000)),
+        ("100 simulated tips, 300 sites, lognormal", simulate(bench, 100, 300)),
+    ):
+        ours, theirs = bench.sample(config), earlier.sample(config)
+        print_row(label, ours.describe(), theirs.describe(), ratio(ours.speed, theirs))
+
+
+def default_clock(bench: Bench) -> None:
+    print_header(
+        "The cost of the default clock",
+        "Data",
+        "Worst ESS per CPU second, lognormal",
+        "Mixed",
+        "Ratio",
+    )
+    for label, config in (
+        ("7 apes, exact likelihood", apes(bench, "alignment.phy").config(2000)),
+        ("72 mammals, Hessian", mammals(bench).config(1000)),
+        ("100 simulated tips, 300 sites", simulate(bench, 100, 300)),
+    ):
+        lognormal = bench.sample(config)
+        mixed = bench.sample({**config, "clock": {**config["clock"], "type": "mixed"}})
+        print_row(label, lognormal.describe(), mixed.describe(), ratio(lognormal.speed, mixed))
 
 
 def longest(bench: Bench) -> None:

@@ -15,6 +15,8 @@ Config = dict[str, Any]
 # Below this, an ESS is too uncertain to give more than a bound.
 RELIABLE_ESS = 100
 
+STOPPED_BY_A_LIMIT = 3
+
 CODA = r"""
 arguments <- commandArgs(TRUE)
 ess <- 0
@@ -65,6 +67,7 @@ class Bench:
     rscript: str  # One that has phylolm and PhylogeneticEM.
     seconds: float  # For each run of a peer.
     scratch: pathlib.Path
+    release: pathlib.Path | None = None
 
     def folder(self) -> pathlib.Path:
         return pathlib.Path(tempfile.mkdtemp(dir=self.scratch))
@@ -112,7 +115,7 @@ def timed(command: Sequence[object], folder: pathlib.Path, check: bool = True) -
         )
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if check and process.returncode != 0:
+    if check and process.returncode not in (0, STOPPED_BY_A_LIMIT):
         raise RuntimeError(f"{command[0]} failed:\n{(folder / 'output.txt').read_text()[-2000:]}")
     return Usage(
         usage.ru_utime + usage.ru_stime,

@@ -7,6 +7,7 @@ import tempfile
 
 import dating_suite
 import growth_suite
+import lengths_suite
 import operator_suite
 import prior_suite
 import shift_suite
@@ -22,6 +23,10 @@ SUITES = {
     "mammals": dating_suite.large,
     "published": dating_suite.published,
     "exact-move": dating_suite.exact_move,
+    "release": dating_suite.release,
+    "default-clock": dating_suite.default_clock,
+    "lengths": lengths_suite.growth,
+    "chronos": lengths_suite.chronos,
     "primates": dating_suite.longest,
     "growth": growth_suite.tips,
     "threads": growth_suite.threads,
@@ -43,6 +48,7 @@ def main() -> None:
         default=ROOT.parent / "shared" / "data",
         help="the folder of the public data sets",
     )
+    parser.add_argument("--release", type=pathlib.Path, help="an earlier release, to run beside")
     parser.add_argument("--mcmctree", default="mcmctree", help="the MCMCtree to run")
     parser.add_argument(
         "--rscript", default="Rscript", help="an Rscript that has phylolm and PhylogeneticEM"
@@ -61,6 +67,7 @@ def main() -> None:
                     arguments.rscript,
                     arguments.seconds,
                     pathlib.Path(scratch),
+                    arguments.release and arguments.release.resolve(),
                 )
             )
 

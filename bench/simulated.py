@@ -11,7 +11,7 @@ def simulate(bench: Bench, tips: int, sites: int) -> Config:
     """A config that dates simulated sequences, with a calibration for every ten tips."""
     recipe = {
         "tree_prior": {"birth": math.log(tips) / 70, "death": 0.02},
-        "clock": {"rate": 0.002, "variance": 0.1},
+        "clock": {"type": "lognormal", "rate": 0.002, "variance": 0.1},
         "simulate": {
             "tips": tips,
             "root_age": 100,
@@ -23,7 +23,7 @@ def simulate(bench: Bench, tips: int, sites: int) -> Config:
     folder = bench.stemcrown("simulate", recipe)[1]
     config: Config = json.loads((folder / "simulated1.json").read_text())
     config["data"][0]["alignment"] = folder / "simulated1.fasta"
-    return {**config, "clock": {}, "mcmc": {}}
+    return {**config, "clock": {"type": "lognormal"}, "mcmc": {}}
 
 
 def calibrated_tree(tips: int, calibrations: int) -> Config:

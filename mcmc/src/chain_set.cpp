@@ -50,7 +50,7 @@ void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bo
       for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c].value(chain.state());
       table.add(index, row);
       if (cluster_.size() > 1) for_others += to_bytes(row);
-      if (sink != nullptr) sink->sample(index, chain, round - interval, row);
+      if (sink != nullptr) sink->sample(index, chain, round / interval - 1, round - interval, row);
     }
     if (sink != nullptr) sink->flush(index);
     return for_others;

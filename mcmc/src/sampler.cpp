@@ -88,7 +88,7 @@ class Sampler {
   std::int64_t samples() const { return sampling_rounds() / at_.thinning; }
 
   bool passes(const Verdict& verdict) const {
-    return verdict.ess >= options_.target_ess && verdict.rhat <= options_.max_rhat;
+    return verdict.ess >= options_.target_ess && verdict.discounted_rhat() <= options_.max_rhat;
   }
 
   // The factor by which the run must still grow before it would have visited every peak.
@@ -102,6 +102,9 @@ class Sampler {
     progress_.worst_column = chains_.traces().name(verdict.column);
     progress_.worst_ess = verdict.ess;
     progress_.worst_rhat = verdict.rhat;
+    const bool waits_for_rhat = verdict.ess >= options_.target_ess && !passes(verdict);
+    progress_.waiting_for =
+        waits_for_rhat ? "the R-hat of " + chains_.traces().name(verdict.rhat_column) : "";
   }
 
   void resume(const Json& checkpoint) {
@@ -277,7 +280,9 @@ class Sampler {
     const std::int64_t most =
         options_.samples ? std::min<std::int64_t>(room, *options_.samples) : room;
     for (;;) {
-      const std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
+      std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
+      // With a lower target than before, the run ends where it did.
+      if (!options_.samples && samples() < at_.published) goal = std::min(goal, at_.published);
       if (!advance(goal * at_.thinning, at_.thinning, options_.max_seconds.value_or(kInfinity))) {
         return result_.ending == Ending::kCancelled ? Ending::kCancelled : Ending::kOutOfTime;
       }
@@ -302,9 +307,10 @@ class Sampler {
       if (passes(verdict) && samples() >= at_.published) result_.mixing = std::move(mixing);
     }
     note(verdict);
+    if (passes(verdict) && for_peaks > 1) progress_.waiting_for = "visits to every peak";
     // Both 1 / ESS and R-hat - 1 fall in inverse proportion to the length of the run.
     return std::max({options_.target_ess / std::max(verdict.ess, 1.0),
-                     std::min(verdict.rhat - 1, 1.0) / (options_.max_rhat - 1),
+                     std::min(verdict.discounted_rhat() - 1, 1.0) / (options_.max_rhat - 1),
                      std::min(for_peaks, kMostWindowsForPeaks)});
   }
 

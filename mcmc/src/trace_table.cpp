@@ -1,5 +1,6 @@
 #include "stemcrown/mcmc/trace_table.hpp"
 
+#include <boost/math/distributions/chi_squared.hpp>
 #include <numeric>
 #include <unordered_map>
 
@@ -62,6 +63,30 @@ Mixing screen_column(Traces traces) {
   return {quick.ess, quick.ess, quick.rhat, std::ranges::any_of(traces, stands_still)};
 }
 
+// R-hat - 1 is about a chi-square over the ESS. The allowance is how much greater the greatest of
+// `among` such numbers is than the greatest of ten. Nine columns in ten get none, so a disagreement
+// that is shared by many is judged as strictly as ever.
+void judge_rhats(std::vector<std::pair<double, int>> rhats, int chains, Verdict& verdict) {
+  constexpr std::size_t kFewColumns = 30;
+  constexpr double kAmongFew = 10;
+  const boost::math::chi_squared between(2 * chains - 1);
+  const auto greatest_of = [&](double among) { return quantile(complement(between, 0.5 / among)); };
+  std::ranges::sort(rhats, std::greater());
+  for (std::size_t rank = 1; rank <= rhats.size(); rank += 1 + rank / 8) {
+    const auto [rhat, column] = rhats[rank - 1];
+    // It also stands for those that are skipped, up to the next rank.
+    const double among = static_cast<double>(rhats.size()) / static_cast<double>(rank + rank / 8);
+    const bool is_strict = rhats.size() <= kFewColumns || among <= kAmongFew;
+    const double allowance = is_strict ? 1 : greatest_of(among) / greatest_of(kAmongFew);
+    if (1 + (rhat - 1) / allowance > verdict.discounted_rhat()) {
+      verdict.rhat_column = column;
+      verdict.column_rhat = rhat;
+      verdict.allowance = allowance;
+    }
+    if (is_strict) break;
+  }
+}
+
 }  // namespace
 
 Verdict screen(const TraceTable& table, int threads) {
@@ -95,6 +120,7 @@ std::vector<Mixing> diagnose_all(const TraceTable& table, int threads) {
 
 Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
   Verdict verdict{0, kInfinity, 1};
+  std::vector<std::pair<double, int>> rhats;
   for (int column = 0; column < table.column_count(); ++column) {
     if (table.is_fixed(column)) continue;
     const Mixing& found = mixing[column];
@@ -104,7 +130,9 @@ Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
       verdict.ess = ess;
     }
     verdict.rhat = std::max(verdict.rhat, found.rhat);
+    rhats.emplace_back(found.rhat, column);
   }
+  judge_rhats(std::move(rhats), table.chain_count(), verdict);
   return verdict;
 }
 

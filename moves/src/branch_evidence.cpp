@@ -2,7 +2,7 @@
 
 namespace stemcrown::moves {
 
-std::vector<BranchEvidence> measure_evidence(const DatingModel& dating, State& state) {
+std::vector<double> measure_evidence(const DatingModel& dating, State& state) {
   constexpr double kStep = 0.05;
   const RelaxedClock& clock = *dating.relaxed;
   const std::vector<int> order = dating.tree().preorder();
@@ -28,8 +28,13 @@ std::vector<BranchEvidence> measure_evidence(const DatingModel& dating, State& s
     }
   }
   state.commit();
-  for (BranchEvidence& branch : evidence) branch = branch.precision > 0 ? branch : BranchEvidence();
-  return evidence;
+  std::vector<double> measured;
+  measured.reserve(2 * evidence.size());
+  for (const BranchEvidence& branch : evidence) {
+    const BranchEvidence kept = branch.precision > 0 ? branch : BranchEvidence();
+    measured.insert(measured.end(), {kept.precision, kept.slope});
+  }
+  return measured;
 }
 
 }  // namespace stemcrown::moves

@@ -11,8 +11,14 @@ struct BranchEvidence {
   double slope = 0;
 };
 
-/// By group of a relaxed clock and then by node, from the likelihood near the state's lengths. The
-/// root's two children both have that of the branch between them.
-std::vector<BranchEvidence> measure_evidence(const DatingModel& dating, State& state);
+/// Two numbers for each group of a relaxed clock and each node, from the likelihood near the
+/// state's lengths. The root's two children both have those of the branch between them.
+std::vector<double> measure_evidence(const DatingModel& dating, State& state);
+
+inline BranchEvidence evidence_at(std::span<const double> measured, const Tree& tree, int group,
+                                  int v) {
+  const std::size_t at = 2 * (static_cast<std::size_t>(group) * tree.node_count() + v);
+  return {measured[at], measured[at + 1]};
+}
 
 }  // namespace stemcrown::moves

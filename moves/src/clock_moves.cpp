@@ -77,62 +77,6 @@ class ClockParameters final : public Move {
   std::vector<double> densities_;
 };
 
-// Moves the clock's parameters with the branch rates in tow. Where the data say little about
-// single branches, ClockParameters alone would crawl.
-class ClockScale final : public Move {
- public:
-  explicit ClockScale(const DatingModel& dating)
-      : Move("clock_scale",
-             2 * (dating.likelihood_work() + 2 * dating.age_work(dating.tree().tip_count()))),
-        clock_(*dating.clock),
-        relaxed_(dating.relaxed) {
-    tuners().assign(1 + (relaxed_ == nullptr ? 0 : relaxed_->group_count()), {.scale = 0.1});
-  }
-
-  void run(Step& step) override {
-    if (clock_.rate().spec().is_free()) {
-      step.learn(tuners()[0],
-                 step.decide(clock_.scale_rates(step.state(), step.jump(tuners()[0]))));
-    }
-    if (relaxed_ == nullptr || !relaxed_->variance().spec().is_free()) return;
-    for (int g = 0; g < relaxed_->group_count(); ++g) {
-      Tuner& tuner = tuners()[1 + g];
-      step.learn(tuner, step.decide(spread_rates(step.state(), g, step.jump(tuner))));
-    }
-  }
-
-  // At fixed rates, the log of their spread can move by about 1.7 / sqrt(branches), and only back
-  // and forth until the rates change. Where this move's steps are larger, the variance depends on
-  // it.
-  double least_share() const override {
-    constexpr double kWithWeakData = 0.15;
-    const double at_fixed_rates = 1.7 / std::sqrt(clock_.tree().root());
-    const bool leads = std::any_of(tuners().begin() + 1, tuners().end(), [&](const Tuner& tuner) {
-      return tuner.count > 0 && tuner.scale > at_fixed_rates;
-    });
-    return leads ? kWithWeakData : Move::least_share();
-  }
-
- private:
-  double spread_rates(State& state, int group, double log_factor) const {
-    const double factor = std::exp(log_factor);
-    const int branches = clock_.tree().root();
-    std::vector<double> log_rates = relaxed_->log_rates(state, group);
-    for (int v = 0; v < branches; ++v) log_rates[v] -= relaxed_->expected_log_rate(state, group, v);
-    const Variable variance = relaxed_->variance().part(group);
-    state.set(variance, state.get(variance) * factor * factor);
-    for (int v = 0; v < branches; ++v) {
-      log_rates[v] = factor * log_rates[v] + relaxed_->expected_log_rate(state, group, v);
-    }
-    relaxed_->set_log_rates(state, group, log_rates);
-    // Each branch's deviation is multiplied by the factor, and the variance by its square.
-    return (branches + 2) * log_factor;
-  }
-
-  const Clock& clock_;
-  const RelaxedClock* relaxed_;
-};
-
 }  // namespace
 
 std::unique_ptr<Move> root_rates(Model& model) {
@@ -145,14 +89,6 @@ std::unique_ptr<Move> clock_parameters(Model& model) {
   if (clock == nullptr || !(clock->rate().can_move() || clock->variance().can_move()))
     return nullptr;
   return std::make_unique<ClockParameters>(*clock);
-}
-
-std::unique_ptr<Move> clock_scale(Model& model) {
-  const DatingModel dating(model);
-  if (dating.clock == nullptr) return nullptr;
-  const bool spreads = dating.relaxed != nullptr && dating.relaxed->variance().spec().is_free();
-  return spreads || dating.clock->rate().spec().is_free() ? std::make_unique<ClockScale>(dating)
-                                                          : nullptr;
 }
 
 }  // namespace stemcrown::moves

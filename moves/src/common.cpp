@@ -6,6 +6,7 @@ DatingModel::DatingModel(const Model& model)
     : prior(model.find<TreePrior>()),
       clock(model.find<Clock>()),
       relaxed(model.find<RelaxedClock>()),
+      dispersion(model.find<Dispersion>()),
       partitions(model.find_all<PartitionLikelihood>()),
       ages_follow_prior(model.count_readers(prior->ages()) == 1),
       has_fixed_ages(
@@ -22,7 +23,7 @@ double DatingModel::likelihood_work() const {
 
 double DatingModel::age_work(double nodes) const {
   const double per_branch = relaxed == nullptr ? 0 : 12 + relaxed->work_per_branch();
-  return kProposalWork + 30 * nodes + per_branch * (2 * nodes + 1) +
+  return kProposalWork + (dispersion == nullptr ? 30 : 100) * nodes + per_branch * (2 * nodes + 1) +
          (has_strict_data() ? likelihood_work() : 0);
 }
 

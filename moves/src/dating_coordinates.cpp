@@ -38,8 +38,11 @@ DatingCoordinates::DatingCoordinates(const Model& model)
   }
 }
 
-void DatingCoordinates::set_evidence(std::vector<BranchEvidence> evidence) {
-  rate_scores_.emplace(*dating_.relaxed, std::move(evidence));
+double DatingCoordinates::get_rate_scores(const State& state, std::vector<double>& scores) const {
+  double log_jacobian = 0;
+  for (int g = 0; g < dating_.group_count(); ++g)
+    log_jacobian += RateScores(*dating_.relaxed, evidence_).get(state, g, scores);
+  return log_jacobian;
 }
 
 double DatingCoordinates::log_depth(const State& state) const {
@@ -73,7 +76,7 @@ std::vector<double> DatingCoordinates::get(const State& state) const {
   const double depth = log_depth(state);
   for (const auto& [variable, upper, per_time] : scalars_)
     x.push_back(log_odds(state.get(variable), 0, upper) + (per_time ? depth : 0));
-  if (rate_scores_) rate_scores_->get(state, x);
+  get_rate_scores(state, x);
   return x;
 }
 
@@ -98,7 +101,10 @@ void DatingCoordinates::set(State& state, std::span<const double> coordinates) c
     state.set(variable, from_log_odds(coordinates[i] - (per_time ? depth : 0), 0, upper));
     ++i;
   }
-  if (rate_scores_) rate_scores_->set(state, coordinates.subspan(i));
+  for (int g = 0; g < dating_.group_count(); ++g) {
+    const RateScores scores(*dating_.relaxed, evidence_);
+    scores.set(state, g, coordinates.subspan(i + g * scores.size()));
+  }
 }
 
 // Anchors, then the other nodes from the root down, then the rest: each depends only on those
@@ -114,7 +120,7 @@ double DatingCoordinates::log_jacobian(const State& state) const {
   for (const Scalar& scalar : scalars_)
     sum += log_slope(state.get(scalar.variable), 0, scalar.upper);
   std::vector<double> scores;
-  return sum + (rate_scores_ ? rate_scores_->get(state, scores) : 0);
+  return sum + get_rate_scores(state, scores);
 }
 
 }  // namespace stemcrown::moves

@@ -18,7 +18,9 @@ class DatingCoordinates {
   double log_depth(const State& state) const;
 
   /// It comes before the rest, if the clock is relaxed.
-  void set_evidence(std::vector<BranchEvidence> evidence);
+  void set_evidence(std::span<const double> evidence) {
+    evidence_.assign(evidence.begin(), evidence.end());
+  }
   std::vector<double> get(const State& state) const;
   void set(State& state, std::span<const double> coordinates) const;
   /// Of the state with respect to the coordinates.
@@ -31,6 +33,8 @@ class DatingCoordinates {
     bool per_time;
   };
 
+  /// Appends them, and returns their log Jacobian.
+  double get_rate_scores(const State& state, std::vector<double>& scores) const;
   /// For each node, the age of the oldest anchor at or below it.
   std::vector<double> floors(const State& state) const;
 
@@ -38,7 +42,7 @@ class DatingCoordinates {
   std::vector<bool> is_anchor_;
   std::vector<int> free_nodes_;  // Parents first.
   std::vector<Scalar> scalars_;
-  std::optional<RateScores> rate_scores_;
+  std::vector<double> evidence_;
 };
 
 }  // namespace stemcrown::moves

@@ -70,18 +70,9 @@ class DatingLandscape final : public Landscape {
   }
 
   std::vector<double> survey(State& state) const override {
-    std::vector<double> numbers;
-    if (dating_.relaxed == nullptr) return numbers;
-    for (const auto& [precision, slope] : measure_evidence(dating_, state))
-      numbers.insert(numbers.end(), {precision, slope});
-    return numbers;
+    return dating_.relaxed == nullptr ? std::vector<double>() : measure_evidence(dating_, state);
   }
-  void adopt(std::span<const double> survey) override {
-    std::vector<BranchEvidence> evidence;
-    for (std::size_t i = 0; i < survey.size(); i += 2)
-      evidence.push_back({survey[i], survey[i + 1]});
-    if (dating_.relaxed != nullptr) coordinates_.set_evidence(std::move(evidence));
-  }
+  void adopt(std::span<const double> survey) override { coordinates_.set_evidence(survey); }
   std::vector<double> coordinates(const State& state) const override {
     return coordinates_.get(state);
   }

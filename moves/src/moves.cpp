@@ -1,6 +1,7 @@
 #include "stemcrown/moves/moves.hpp"
 
 #include "stemcrown/moves/common.hpp"
+#include "stemcrown/priors/mixed_clock.hpp"
 
 namespace stemcrown::moves {
 
@@ -12,6 +13,8 @@ void register_all(Registry& registry) {
   };
   add("subtree_redraw", subtree_redraw,
       "Draws a subtree's ages from their exact conditional prior, at fixed branch lengths.");
+  add("joint_draw", joint_draw,
+      "Draws every age at once, from its exact distribution given the branch lengths.");
   add("empty_clade_redraw", empty_clade_redraw,
       "The same at fixed branch rates, for clades with no data.");
   add("node_age", node_age, "Moves each node between its neighbours, at fixed branch lengths.");
@@ -25,6 +28,8 @@ void register_all(Registry& registry) {
   add("root_rates", root_rates, "Moves the ratio of the rates of the root's two branches.");
   add("clock_parameters", clock_parameters,
       "Moves a relaxed clock's rate and variance, at fixed branch rates.");
+  add("inherited_rates", inherited_rates,
+      "Moves a mixed clock's parameters, and draws the rates at its nodes anew.");
   add("clock_scale", clock_scale, "Moves the clock's rate and variance with the branch rates.");
   add("branch_sweep", branch_sweep,
       "Moves every branch length, and every age at fixed rates, in one pass over the data.");
@@ -50,8 +55,10 @@ Installer automatic() {
                 rates,        time_scale,         peak_jump};
       // Under a strict clock each of these proposals would need the whole likelihood.
       if (!dating.has_strict_data()) {
-        makers.insert(makers.end(), {subtree_redraw, node_age, subtree_scale, subtree_shift,
-                                     root_rates, clock_parameters});
+        makers.insert(makers.end(),
+                      {subtree_redraw, node_age, subtree_scale, subtree_shift, root_rates,
+                       model.find<MixedClock>() != nullptr ? inherited_rates : clock_parameters});
+        makers.emplace_back(joint_draw);
       }
     }
     // For moves of equal worth, the best frequencies fall with the square root of the cost. A

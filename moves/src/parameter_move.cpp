@@ -1,5 +1,6 @@
 #include "stemcrown/moves/common.hpp"
 #include "stemcrown/moves/moves.hpp"
+#include "stemcrown/priors/mixed_clock.hpp"
 
 namespace stemcrown::moves {
 namespace {
@@ -30,9 +31,11 @@ class ParameterSteps final : public Move {
 std::unique_ptr<Move> parameters(Model& model) {
   const DatingModel dating(model);
   std::vector<const Parameter*> chosen;
+  const auto* mixed = model.find<MixedClock>();
   int count = 0;
   for (const Parameter* parameter : model.find_all<Parameter>()) {
     const bool has_own_move =
+        (mixed != nullptr && parameter == &mixed->autocorrelation()) ||
         parameter->owner() == Parameter::Owner::kTreePrior ||
         (dating.relaxed != nullptr &&
          (parameter == &dating.relaxed->rate() || parameter == &dating.relaxed->variance()));

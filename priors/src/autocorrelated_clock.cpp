@@ -48,6 +48,24 @@ RelaxedClock::RateStep AutocorrelatedClock::rate_step(const State& state, int gr
   return {inherits, (inherits ? 0 : std::log(rate().get(state, group))) - spread / 2, spread};
 }
 
+// Given the three midpoints around it, each node is independent of the others.
+void AutocorrelatedClock::get_node_rates(const State& state, int group, std::span<double> log_rates,
+                                         Rng& rng) const {
+  const std::vector<double> midpoints = this->log_rates(state, group);
+  const double log_mean = std::log(rate().get(state, group));
+  for (int v = tree().tip_count(); v < tree().root(); ++v) {
+    double precision = 0;
+    double sum = 0;
+    for (const int branch : {v, tree().left(v), tree().right(v)}) {
+      const double spread = variance().get(state, group) * duration(state, branch) / 2;
+      precision += 1 / spread;
+      sum += (midpoints[branch] - log_mean) / spread + (branch == v ? -0.5 : 0.5);
+    }
+    log_rates[v] = sum / precision + draw_normal(rng) / std::sqrt(precision);
+  }
+  log_rates[tree().root()] = 0;
+}
+
 double AutocorrelatedClock::rescale_time(State& state, double log_factor) const {
   return Clock::rescale_time(state, log_factor) +
          (variance().spec().is_free() ? variance().scale(state, -log_factor) : 0);

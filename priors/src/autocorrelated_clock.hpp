@@ -13,6 +13,11 @@ class AutocorrelatedClock final : public RelaxedClock {
 
   double expected_log_rate(const State& state, int group, int v) const override;
   RateStep rate_step(const State& state, int group, int v) const override;
+  std::optional<Variances> variances(const State& state, int group) const override {
+    return Variances{0, variance().get(state, group)};
+  }
+  void get_node_rates(const State& state, int group, std::span<double> log_rates,
+                      Rng& rng) const override;
   double work_per_branch() const override { return 10 + 12.0 * group_count(); }
   double rescale_time(State& state, double log_factor) const override;
 

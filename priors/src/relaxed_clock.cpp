@@ -57,6 +57,12 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
   term_stamps_.resize(nodes);
 }
 
+void RelaxedClock::reads_whole(Variable variable) {
+  reads(variable);
+  inputs_by_id_.resize(std::max<std::size_t>(inputs_by_id_.size(), variable.id + 1));
+  inputs_by_id_[variable.id].kind = Input::kParameter;
+}
+
 void RelaxedClock::start(Model& model) {
   ++stamp_;
   for (const int v : all_branches_) list_terms(v);
@@ -94,8 +100,9 @@ void RelaxedClock::draw_rates(State& state, Rng& rng) const {
   std::vector<double> drawn(tree().node_count());
   for (const int v : all_branches_) durations[v] = duration(state, v);
   for (int g = 0; g < group_count(); ++g) {
-    const View prior{nullptr, durations.data(), std::log(rate().get(state, g)),
-                     variance_.get(state, g)};
+    const View prior{
+        nullptr, durations.data(), std::log(rate().get(state, g)), variance_.get(state, g), &state,
+        g};
     draw_log_rates(prior, drawn, rng);
     set_log_rates(state, g, drawn);
   }
@@ -152,8 +159,12 @@ double RelaxedClock::scale_rates(State& state, double log_factor) const {
 }
 
 RelaxedClock::View RelaxedClock::view(const State& state, int group) const {
-  return {state.all(groups_[group].log_rates).data(), state.all(durations_).data(),
-          state.get(log_means_, group), variance_.get(state, group)};
+  return {state.all(groups_[group].log_rates).data(),
+          state.all(durations_).data(),
+          state.get(log_means_, group),
+          variance_.get(state, group),
+          &state,
+          group};
 }
 
 double RelaxedClock::whole(const View& view) const {
@@ -178,7 +189,7 @@ double RelaxedClock::log_density(const State& state) const {
   double sum = group_count() * sum_duration_terms(durations.data(), all_terms_);
   for (int g = 0; g < group_count(); ++g) {
     sum += whole({log_rates(state, g).data(), durations.data(), std::log(rate().get(state, g)),
-                  variance_.get(state, g)});
+                  variance_.get(state, g), &state, g});
   }
   return sum;
 }

@@ -157,6 +157,12 @@ std::vector<Option> common_tree_prior_options() {
        R"("conditioned")",
        {},
        {"conditioned", "joint", "matched"}},
+      {"dispersion",
+       Type::kNumber,
+       "How far clades may differ in their rates of diversification. By default 0; but 1 where the "
+       "mixed clock dates 500 tips or more.",
+       "",
+       {0, 10}},
       Option{"shifts", Type::kList, "Clades that follow another process from a given age."}.holding(
           "given_shift")};
 }

@@ -34,6 +34,8 @@ std::string progress_text(const Progress& progress) {
     text += fmt::format(", R-hat {:.3f}, worst ESS {:.0f} at {}", progress.worst_rhat,
                         progress.worst_ess, progress.worst_column);
   }
+  if (!progress.warming_up && !progress.waiting_for.empty())
+    text += ", waiting for " + progress.waiting_for;
   return text;
 }
 

@@ -31,7 +31,7 @@ constexpr const char* kConfigTemplate = R"(// Give the root an age below, and th
   "tree_prior": {{"type": "birth_death", "sampling": 1}},
   "data": [
 {data}  ],
-  "clock": {{"type": "lognormal"}},  // Or "autocorrelated" or "strict".
+  "clock": {{"type": "mixed"}},  // Or "lognormal", "autocorrelated" or "strict".
   "mcmc": {{"chains": 4, "target_ess": 200}}
 }}
 )";
@@ -79,6 +79,15 @@ void init_config(const std::filesystem::path& tree,
   std::string data;
   for (const auto& path : alignments)
     data += data_entry(path, from_config(path), &path == &alignments.back());
+  if (alignments.empty() &&
+      std::ranges::any_of(named.lengths, [](double length) { return length > 0; })) {
+    data = fmt::format(
+        "    // To date the tree by its branch lengths, in substitutions per site, remove the "
+        "slashes below\n"
+        "    // and give the length of their alignment. Without data you get only the prior.\n"
+        "    // {{\"lengths\": {}, \"sites\": N}}\n",
+        from_config(tree));
+  }
   std::string text = fmt::format(
       kConfigTemplate, fmt::arg("name", json_text(out.filename().string())),
       fmt::arg("schema", kSchemaFile), fmt::arg("tree", from_config(tree)),

@@ -29,4 +29,4 @@ class ReferenceAnswers(ProgramTest):
 @needs_cases
 class StatisticalReferenceAnswers(ProgramTest):
     def test_sampled_or_large(self):
-        check(self, "run-*", "matched-*", "large-*", "hessian-*")
+        check(self, "run-*", "matched-*", "large-*", "hessian-*", "lengths-*")

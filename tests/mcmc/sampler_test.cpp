@@ -31,7 +31,7 @@ std::vector<double> pooled(const TraceTable& table, int column) {
 
 // Cancels once it has seen so many samples.
 struct CountingSink final : SampleSink, RunMonitor {
-  void sample(int index, Chain& /*chain*/, std::int64_t round,
+  void sample(int index, Chain& /*chain*/, std::int64_t /*number*/, std::int64_t round,
               std::span<const double> columns) override {
     if (index != 0) return;
     rounds.push_back(round);
@@ -67,6 +67,31 @@ TEST(Sampler, DoesNotStopWhileTheChainsDisagree) {
       run_sampler(apart, {.chains = 2, .target_ess = 1, .thinning = 1}, {&sink, &sink});
   EXPECT_EQ(result.ending, Ending::kCancelled);
   EXPECT_FALSE(result.converged);
+}
+
+void many_normals(Model& model, double offset_of_first) {
+  for (int i = 0; i < 300; ++i) {
+    const Variable x = add_normal(model, "x" + std::to_string(i), i == 0 ? offset_of_first : 0);
+    model.add_move(std::make_unique<ToyMove>("walk", random_walk(x)));
+  }
+}
+
+TEST(Sampler, AllowsForChanceAmongManyColumnsButHoldsMostToTheLimit) {
+  const SamplerResult result = run_sampler([](Model& model) { many_normals(model, 0); }, {});
+  EXPECT_TRUE(result.converged);
+  const auto above =
+      std::ranges::count_if(result.mixing, [](const Mixing& m) { return m.rhat > 1.01; });
+  EXPECT_GT(above, 0);
+  EXPECT_LE(above, 30);
+}
+
+TEST(Sampler, StillWaitsForOneColumnAmongManyOnWhichTheChainsDisagree) {
+  int chains = 0;
+  const SamplerResult result =
+      run_sampler([&](Model& model) { many_normals(model, chains++ == 0 ? 0.5 : 0); },
+                  {.samples = 1500, .thinning = 1});
+  EXPECT_FALSE(result.converged);
+  EXPECT_EQ(judge(result.traces, result.mixing).rhat_column, 0);
 }
 
 TEST(Sampler, KeepsExactlyTheSamplesAskedFor) {

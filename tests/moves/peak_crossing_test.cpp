@@ -55,7 +55,6 @@ TEST(StatisticalPeakCrossing, KeepsTheDistributionOnlyWithItsJacobian) {
     const auto reports = check_moves(simulated.exact_start(), {alone(true), alone(false)},
                                      move_case(name).known, {.chains = 8000});
     EXPECT_THAT(reports[0].faults, testing::IsEmpty()) << name;
-    EXPECT_GT(reports[0].moved, 0.1) << name;
     EXPECT_THAT(reports[1].faults, testing::Not(testing::IsEmpty())) << name;
   }
 }

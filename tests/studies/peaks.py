@@ -19,8 +19,8 @@ Json = dict[str, Any]
 
 LEVELS = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.975)
 SIGMAS = 4.5
-REFERENCE = {"chains": 8, "target_ess": 3000}
-SHAPES = ("skew_t", "skew_t", "soft_min", "soft_uniform", "mixture", "lognormal")
+REFERENCE = {"chains": 8, "target_ess": 1500}
+SHAPES = (*["skew_t"] * 4, *["mixture"] * 3, "soft_min", "soft_uniform", "lognormal")
 
 
 def density(shape: str, age: float, width: float, generator: random.Random) -> Json:
@@ -48,11 +48,11 @@ class Conflict:
     def __init__(self, number: int, program: pathlib.Path, folder: pathlib.Path) -> None:
         self.folder = folder
         generator = random.Random(number)
-        clock = generator.choice(["lognormal", "lognormal", "autocorrelated", "strict"])
-        variance = generator.choice([0.003, 0.03, 0.2]) / (100 if clock == "autocorrelated" else 1)
+        clock = generator.choice(["mixed", "lognormal", "autocorrelated", "strict"])
+        variance = generator.choice([0.003, 0.02, 0.1]) / (100 if clock == "autocorrelated" else 1)
         model = {"type": "jc", "gamma_categories": 1}
-        tips = generator.choice([6, 10, 14, 20, 40])
-        sites = generator.choice([200, 600, 2000])
+        tips = generator.choice([6, 8, 10, 14, 20])
+        sites = generator.choice([200, 600, 1500])
         recipe = {
             "tree_prior": {"birth": 0.03, "death": 0.01},
             "clock": {"type": clock, "rate": 0.002}
@@ -62,24 +62,29 @@ class Conflict:
         self.call(program, "simulate", recipe, 1 + number)
         self.config = json.loads((folder / "simulate" / "simulated1.json").read_text())
         with open(folder / "simulate" / "simulated-nodes.tsv", encoding="utf-8") as table:
-            nodes = [row for row in csv.DictReader(table, delimiter="\t") if float(row["age"]) > 5]
+            nodes = [row for row in csv.DictReader(table, delimiter="\t") if float(row["age"]) > 15]
         nodes.sort(key=lambda row: float(row["age"]))
-        count = min(len(nodes) - 1, generator.choice([1, 1, 1, 2, 3]))
+        count = min(len(nodes) - 1, generator.choice([1, 1, 1, 1, 2, 3]))
         factor = generator.choice([generator.uniform(0.4, 0.8), generator.uniform(1.25, 2)])
         width = generator.choice([0.01, 0.02, 0.04])
         common = generator.choice(SHAPES)
+        # Calibrations with the same tails are evenly matched, which is the hard case.
         calibrations = []
         for i, row in enumerate([nodes[-1], *generator.sample(nodes[:-1], count)]):
-            shape = common if generator.random() < 0.7 else generator.choice(SHAPES)
+            shape = common if generator.random() < 0.9 else generator.choice(SHAPES)
             age = float(row["age"]) * (factor if i % 2 else 1)
             calibrations.append(
                 {
                     "name": f"c{i}",
                     "taxa": [row["taxon1"], row["taxon2"]],
-                    "density": density(shape, age, width, generator),
+                    "density": density(shape, age, width, random.Random(number)),
                 }
             )
-        self.config |= {"calibrations": calibrations, "clock": {"type": clock}, "tree_prior": {}}
+        self.config |= {
+            "calibrations": calibrations,
+            "clock": {"type": clock},
+            "tree_prior": {"type": "yule"},
+        }
         self.config["data"][0]["alignment"] = "simulate/simulated1.fasta"
         self.text = f"{tips} tips, {sites} sites, {clock} clock, {count + 1} x {common}"
 
@@ -134,13 +139,17 @@ def study(number: int, arguments: argparse.Namespace) -> collections.Counter[str
     with tempfile.TemporaryDirectory() as folder:
         conflict = Conflict(number, arguments.program, pathlib.Path(folder))
         limit = {"max_seconds": arguments.max_seconds}
-        longer = {**REFERENCE, "max_seconds": 4 * arguments.max_seconds}
+        longer = {**REFERENCE, "max_seconds": 3 * arguments.max_seconds}
         reference, truth = conflict.run(arguments.program, 0, longer)
+        clock = conflict.config["clock"]["type"]
         shares = [round(peak["share"], 2) for peak in reference.get("peaks", [])]
         kind = "no reference" if not reference["converged"] else "peaks" if shares else "one peak"
         tally[f"{kind}: conflicts"] += 1
-        for label, program in (("program", arguments.program), ("control", arguments.control)):
-            for seed in range(1, 1 + (arguments.seeds if program else 0)):
+        seeds = arguments.seeds if shares else 1
+        control_seeds = 2 if shares and arguments.control and clock != "mixed" else 0
+        for label, count in (("program", seeds), ("control", control_seeds)):
+            program = getattr(arguments, label)
+            for seed in range(1, 1 + count):
                 began = time.monotonic()
                 summary, samples = conflict.run(program, seed, limit)
                 verdict = "right" if summary["converged"] else "not converged"
@@ -159,11 +168,11 @@ def main() -> None:
         return pathlib.Path(text).resolve()
 
     parser.add_argument("--program", type=path, default="build/stemcrown")
-    parser.add_argument("--control", type=path, help="another build, to run beside it")
-    parser.add_argument("--first", type=int, default=1000, help="the first conflict's number")
-    parser.add_argument("--conflicts", type=int, default=200)
-    parser.add_argument("--seeds", type=int, default=4, help="runs of each conflict")
-    parser.add_argument("--max-seconds", type=float, default=15, help="for each run")
+    parser.add_argument("--control", type=path, help="release 0.1, to run beside it")
+    parser.add_argument("--first", type=int, default=2000, help="the first conflict's number")
+    parser.add_argument("--conflicts", type=int, default=80)
+    parser.add_argument("--seeds", type=int, default=8, help="runs of a conflict with peaks")
+    parser.add_argument("--max-seconds", type=float, default=10, help="for each run")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     numbers = range(arguments.first, arguments.first + arguments.conflicts)

@@ -39,7 +39,7 @@ class RankCounter final : public SampleSink {
   explicit RankCounter(std::vector<double> truth)
       : truth_(std::move(truth)), ranks_(truth_.size()) {}
 
-  void sample(int /*index*/, Chain& chain, std::int64_t /*round*/,
+  void sample(int /*index*/, Chain& chain, std::int64_t /*number*/, std::int64_t /*round*/,
               std::span<const double> /*columns*/) override {
     if (++samples_ % kSamplesPerDraw != 0) return;
     const std::vector<double> values = quantities_of(chain).values;
@@ -106,7 +106,7 @@ std::vector<RankResult> calibrate_ranks(const SimulatedModel& simulated,
     };
     RankCounter counter(wanted.values);
     run_sampler(build, {.chains = 1, .samples = options.draws * kSamplesPerDraw, .seed = rng()},
-                counter);
+                {&counter});
     ranks[replicate] = counter.ranks();
   });
   std::vector<RankResult> results;

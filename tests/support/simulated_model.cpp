@@ -1,10 +1,13 @@
 #include "support/simulated_model.hpp"
 
+#include <boost/random/poisson_distribution.hpp>
 #include <nlohmann/json.hpp>
 
+#include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "stemcrown/priors/components.hpp"
+#include "stemcrown/priors/dispersion.hpp"
 #include "stemcrown/priors/relaxed_clock.hpp"
 #include "stemcrown/simulation/branch_rates.hpp"
 #include "stemcrown/simulation/sequences.hpp"
@@ -36,6 +39,39 @@ class MeasuredAges final : public Factor {
   const TreePrior& prior_;
   std::vector<double> log_ages_;
 };
+
+std::shared_ptr<const ObservedLengths> count_events(const Tree& tree,
+                                                    std::span<const double> lengths, double sites,
+                                                    Rng& rng) {
+  std::vector<double> joined(lengths.begin(), lengths.end());
+  join_root_branches(tree, joined);
+  ObservedLengths observed{
+      sites, std::vector(tree.node_count(), -1), {}, std::vector(tree.node_count(), true)};
+  for (int v = 0; v < tree.root(); ++v) {
+    if (repeats_root_branch(tree, v)) continue;
+    observed.branch_of[v] = static_cast<int>(observed.lengths.size());
+    observed.lengths.push_back(boost::random::poisson_distribution<>(sites * joined[v])(rng) /
+                               sites);
+  }
+  return std::make_shared<const ObservedLengths>(std::move(observed));
+}
+
+// The root has a density, and other nodes at most hard bounds. Nothing if those are broken.
+std::optional<std::vector<double>> draw_dispersed_ages(const CalibratedTree& calibrated,
+                                                       const Diversification& process,
+                                                       double dispersion, Rng& rng) {
+  const Tree& tree = calibrated.tree();
+  std::vector<double> ages(tree.node_count());
+  ages.back() = calibrated.calibrations()[0].density->quantile(draw_uniform(rng));
+  for (int v = tree.root() - 1; v >= tree.tip_count(); --v) {
+    const double z = (std::pow(draw_uniform(rng), -dispersion) - 1) / dispersion;
+    ages[v] =
+        process.age_at(process.log_cumulative(ages[tree.parent(v)]) - z / (tree.tips_below(v) - 1));
+    if (ages[v] < 1e-9 * calibrated.time_scale() || calibrated.log_weight(v, ages[v]) == -kInfinity)
+      return std::nullopt;
+  }
+  return ages;
+}
 
 std::string partition_name(int partition) { return "part" + std::to_string(partition + 1); }
 std::string partition_suffix(int partition) { return "(" + partition_name(partition) + ")"; }
@@ -127,6 +163,8 @@ std::optional<std::vector<double>> SimulatedModel::draw_ages(const Truth& truth,
     rates.push_back(truth.parameters.at(entry.spec.name)[0]);
   }
   const auto process = tree_prior_->rates.make(rates);
+  if (scenario_.dispersion > 0)
+    return draw_dispersed_ages(*tree_prior_->calibrated, *process, scenario_.dispersion, rng);
   if (is_joint()) return reference_->attempt(*process, true, rng);
   constexpr int kPatience = 2000;
   for (int i = 0; i < kPatience; ++i) {
@@ -136,8 +174,7 @@ std::optional<std::vector<double>> SimulatedModel::draw_ages(const Truth& truth,
   return ExactPrior(*tree_prior_->calibrated, process).draw(rng);
 }
 
-std::vector<double> SimulatedModel::draw_branch_rates(const Truth& truth, int group,
-                                                      Rng& rng) const {
+std::vector<double> SimulatedModel::draw_branch_rates(Truth& truth, int group, Rng& rng) const {
   const double mean = truth.parameters.at("rate")[group];
   if (clock_type_ == "strict") return strict_rates(tree(), mean);
   const double variance = truth.parameters.at("variance")[group];
@@ -145,7 +182,18 @@ std::vector<double> SimulatedModel::draw_branch_rates(const Truth& truth, int gr
   if (clock_type_ == "autocorrelated") {
     return simulate_autocorrelated_rates(tree(), truth.ages, mean, variance, rng);
   }
-  throw std::logic_error("the tests cannot simulate the clock " + clock_type_);
+  if (clock_type_ != "mixed") throw std::logic_error("the tests cannot simulate " + clock_type_);
+  const double share = truth.parameters.at("autocorrelation")[0];
+  std::vector<double> rates = simulate_lognormal_rates(tree(), mean, (1 - share) * variance, rng);
+  std::vector<double>& nodes = truth.node_rates.emplace_back(tree().node_count());
+  for (int v = tree().root() - 1; v >= 0; --v) {
+    const double half = share * variance / tree_prior_->calibrated->time_scale() *
+                        (truth.ages[tree().parent(v)] - truth.ages[v]) / 2;
+    const double middle = nodes[tree().parent(v)] - half / 2 + std::sqrt(half) * draw_normal(rng);
+    rates[v] *= std::exp(middle);
+    if (!tree().is_tip(v)) nodes[v] = middle - half / 2 + std::sqrt(half) * draw_normal(rng);
+  }
+  return rates;
 }
 
 SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int partition) const {
@@ -159,6 +207,10 @@ SubstitutionParameters SimulatedModel::substitution_of(const Truth& truth, int p
 
 void SimulatedModel::draw_partition(Truth& truth, std::span<const double> lengths,
                                     const SubstitutionParameters& parameters, Rng& rng) const {
+  if (scenario_.form == LikelihoodForm::kLengths) {
+    truth.lengths.push_back(count_events(tree(), lengths, scenario_.sites, rng));
+    return;
+  }
   const Alignment alignment = simulate_sequences(tree(), lengths, parameters, scenario_.sites, rng);
   const auto without = [&](const std::vector<int>& tips) {
     std::vector<int> rows(tree().tip_count());
@@ -205,8 +257,13 @@ SimulatedModel::Truth SimulatedModel::draw(Rng& rng) const {
 
 void SimulatedModel::build(Model& model, const Truth& truth) const {
   const TreePrior& prior = model.add_factor<TreePrior>(model, tree_prior_);
+  if (scenario_.dispersion > 0) model.add_factor<Dispersion>(model, scenario_.dispersion);
   if (clock_) clock_(model);
   for (int p = 0; p < scenario_.partitions; ++p) {
+    if (scenario_.form == LikelihoodForm::kLengths) {
+      add_length_partition(model, partition_name(p), p, truth.lengths[p]);
+      continue;
+    }
     if (scenario_.form != LikelihoodForm::kExact) {
       add_approximate_partition(model, partition_name(p), p, truth.approximations[p]);
       continue;
@@ -230,6 +287,7 @@ void SimulatedModel::build_at_truth(Model& model, const Truth& truth) const {
     std::vector<double> log_rates = truth.branch_rates[g];
     for (double& rate : log_rates) rate = std::log(rate);
     relaxed->set_log_rates(model.state, g, log_rates);
+    if (!truth.node_rates.empty()) relaxed->set_node_rates(model.state, g, truth.node_rates[g]);
   }
   model.state.commit();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
+#include "stemcrown/likelihoods/length_likelihood.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 #include "stemcrown/mcmc/move_check.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
@@ -19,7 +20,7 @@ const Registry& sampler_registry();
 std::vector<std::string> registered_names(const std::string& kind);
 MoveMaker registered_move(const std::string& name);
 
-enum class LikelihoodForm { kExact, kPlainQuadratic, kCheckedApproximation };
+enum class LikelihoodForm { kExact, kPlainQuadratic, kCheckedApproximation, kLengths };
 
 /// A model to simulate from. The texts are JSON, as in a config.
 struct Scenario {
@@ -35,6 +36,8 @@ struct Scenario {
   bool measured_ages = false;
   /// Unless it is exact, the substitution model must have nothing to estimate.
   LikelihoodForm form = LikelihoodForm::kExact;
+  /// It needs the construction `joint`, and a density on the root as the first calibration.
+  double dispersion = 0;
 };
 
 /// Draws a scenario's parameters, ages, branch rates and data, and builds the model that infers
@@ -47,6 +50,8 @@ class SimulatedModel {
     std::vector<std::vector<double>> branch_rates;  ///< One set, or one per partition.
     std::vector<std::shared_ptr<const SitePatterns>> data;
     std::vector<Approximation> approximations;  ///< If any, they replace the data.
+    std::vector<std::shared_ptr<const ObservedLengths>> lengths;
+    std::vector<std::vector<double>> node_rates;  ///< Of a mixed clock.
     std::vector<double> measurements;
   };
 
@@ -73,7 +78,7 @@ class SimulatedModel {
   void read_components();
   void draw_parameters(Truth& truth, Rng& rng) const;
   std::optional<std::vector<double>> draw_ages(const Truth& truth, Rng& rng) const;
-  std::vector<double> draw_branch_rates(const Truth& truth, int group, Rng& rng) const;
+  std::vector<double> draw_branch_rates(Truth& truth, int group, Rng& rng) const;
   SubstitutionParameters substitution_of(const Truth& truth, int partition) const;
   void draw_partition(Truth& truth, std::span<const double> lengths,
                       const SubstitutionParameters& parameters, Rng& rng) const;

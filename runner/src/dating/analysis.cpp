@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "dating/approximation.hpp"
@@ -12,6 +13,7 @@
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "stemcrown/priors/components.hpp"
+#include "stemcrown/priors/dispersion.hpp"
 
 namespace stemcrown {
 namespace {
@@ -48,6 +50,12 @@ std::vector<Option> mcmc_options() {
       {"max_seconds", kNumber, "Stop after this long, converged or not.", "", Option::kPositive},
       {"samples", kInteger, "Keep exactly this many samples per chain.", "", {1, 1e9}},
       {"thinning", kInteger, "Rounds per kept sample. By default warm-up decides.", "", {1, 1e9}},
+      {"samples_per_tree",
+       kInteger,
+       "Kept samples for each tree that is written. By default 1, or beyond 1,000 tips one for "
+       "every 500 tips.",
+       "",
+       {1, 1e9}},
       {"prior_only", kFlag, "Whether to leave out the likelihood of the data.", "false"},
       {"prior_only_drops",
        kText,
@@ -69,6 +77,7 @@ Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held)
 Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems)
     : input_(read_tree_to_date(config, problems)) {
   config.context().share(input_);
+  problems.attempt([&] { read_dispersion(config, scope); });
   read_tree_prior(config, problems);
   if (scope == Scope::kPosterior) {
     partitions_ = read_data(config, *input_, problems, held);
@@ -88,9 +97,11 @@ Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held, Probl
   if (scope == Scope::kPosterior && !has_data_ && !prior_only_) {
     config.context().warnings.emplace_back(
         "there are no data, so the ages will follow the prior alone: the tree's branch lengths are "
-        "not used. To date the tree by them, add the alignment that they came from, as \"data\": "
-        "[{\"alignment\": FILE}]");
-  } else {
+        "not used. To date the tree by them, add \"data\": [{\"lengths\": TREE, \"sites\": N}], "
+        "with the "
+        "tree's file and the length of its alignment");
+  } else if (std::ranges::none_of(partitions_,
+                                  [](const PartitionInput& p) { return p.lengths != nullptr; })) {
     config.context().notes.emplace_back(
         "only the tree's topology is used: its ages are drawn anew from the calibrated prior");
   }
@@ -104,6 +115,36 @@ bool Analysis::has_likelihood_factor() const {
   if (clock_) clock_(model);
   for (const Installer& install : factors_) install(model);
   return std::ranges::count(model.factors, Factor::Role::kLikelihood, &Factor::role) > 0;
+}
+
+// One birth rate does not fit a large real tree, and the mixed clock would bend the ages to make
+// it.
+void Analysis::read_dispersion(Config& config, Scope scope) {
+  constexpr int kTipsThatNeedIt = 500;
+  const Settings& all = config.settings();
+  Settings prior = all["tree_prior"];
+  const auto allows = [](const Settings& section, const char* key, const char* value) {
+    return !section.has(key) ||
+           (section[key].is_text() && boost::iequals(section[key].text(), value));
+  };
+  const bool can_have_it = allows(prior, "construction", "joint") && !prior.has("shifts");
+  if (scope == Scope::kPosterior && tree().tip_count() >= kTipsThatNeedIt && can_have_it &&
+      !prior.has("dispersion") && !all["data"].items().empty() &&
+      (!all.has("clock") || allows(all["clock"], "type", "mixed"))) {
+    prior.fill("dispersion", "1");
+    if (prior["dispersion"].number() > 0) {
+      config.context().notes.push_back(
+          fmt::format("with {} tips or more, clades may differ in their rates of diversification: "
+                      "tree_prior.dispersion is 1, and the construction is joint",
+                      kTipsThatNeedIt));
+    }
+  }
+  if (!prior.has("dispersion") || !prior["dispersion"].is_number()) return;
+  dispersion_ = prior["dispersion"].number();
+  if (dispersion_ <= 0) return;
+  if (!can_have_it)
+    prior["dispersion"].fail("needs the construction joint, and no shifts; or set it to 0");
+  prior.fill("construction", R"("joint")");
 }
 
 void Analysis::read_tree_prior(Config& config, Problems& problems) {
@@ -161,7 +202,7 @@ void Analysis::read_clock(Config& config) {
   for (const PartitionInput& partition : partitions_) names->names.push_back(partition.name);
   config.context().share<PartitionNames>(std::move(names));
   settings.fill("clock", "{}");
-  clock_ = config.context().build<Installer>("clock", settings["clock"], "lognormal");
+  clock_ = config.context().build<Installer>("clock", settings["clock"], kDefaultClock);
 }
 
 void Analysis::read_mcmc(Config& config) {
@@ -171,6 +212,10 @@ void Analysis::read_mcmc(Config& config) {
   sampler_options_.max_seconds = settings.find_number("max_seconds");
   if (settings.has("samples")) sampler_options_.samples = settings["samples"].integer();
   if (settings.has("thinning")) sampler_options_.thinning = settings["thinning"].integer();
+  constexpr int kTipsPerSample = 500;
+  if (tree().tip_count() > 2 * kTipsPerSample)
+    settings.fill("samples_per_tree", std::to_string(tree().tip_count() / kTipsPerSample));
+  if (settings.has("samples_per_tree")) samples_per_tree_ = settings["samples_per_tree"].integer();
   sampler_options_.seed = config.seed();
   prior_only_ = settings["prior_only"].flag();
   if (prior_only_ && config.settings().has("factors")) {
@@ -203,9 +248,14 @@ void Analysis::fit(Config& config, int threads) {
 void Analysis::build(Model& model) const {
   model.uses_likelihoods = !drops_all_likelihoods_;
   model.add_factor<TreePrior>(model, tree_prior_);
+  if (dispersion_ > 0) model.add_factor<Dispersion>(model, dispersion_);
   if (clock_) clock_(model);
   for (std::size_t i = 0; i < partitions_.size() && !prior_only_; ++i) {
     const PartitionInput& partition = partitions_[i];
+    if (partition.lengths) {
+      add_length_partition(model, partition.name, static_cast<int>(i), partition.lengths);
+      continue;
+    }
     if (partition.approximation) {
       add_approximate_partition(model, partition.name, static_cast<int>(i),
                                 *partition.approximation);

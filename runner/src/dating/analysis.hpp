@@ -25,6 +25,9 @@ class Analysis {
   const TreePriorSpec& tree_prior() const { return *tree_prior_; }
   /// The calibrations as the user wrote them. Under `matched`, tree_prior() has others.
   const CalibratedTree& written() const { return *written_; }
+  double dispersion() const { return dispersion_; }
+  /// Of this many samples, one goes into a chain's file of trees.
+  int samples_per_tree() const { return samples_per_tree_; }
   const std::vector<PartitionInput>& partitions() const { return partitions_; }
   const SamplerOptions& sampler_options() const { return sampler_options_; }
 
@@ -42,6 +45,7 @@ class Analysis {
   Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems);
 
   void read_tree_prior(Config& config, Problems& problems);
+  void read_dispersion(Config& config, Scope scope);
   void read_clock(Config& config);
   void read_mcmc(Config& config);
   bool has_likelihood_factor() const;
@@ -50,6 +54,8 @@ class Analysis {
   std::shared_ptr<const CalibratedTree> written_;
   std::shared_ptr<TreePriorSpec> tree_prior_;
   std::vector<PartitionInput> partitions_;
+  double dispersion_ = 0;
+  int samples_per_tree_ = 1;
   bool has_data_ = false;
   bool prior_only_ = false;
   bool drops_all_likelihoods_ = false;

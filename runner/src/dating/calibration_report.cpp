@@ -29,6 +29,8 @@ Record statistics_record(const Summary& summary) {
 // The exact prior has no place for a factor, which may be any function of the ages.
 std::vector<std::string> prior_factors(const Settings& settings) {
   std::vector<std::string> types;
+  if (settings["tree_prior"].find_number("dispersion").value_or(0) > 0)
+    types.emplace_back("dispersion");
   if (!settings.has("factors")) return types;
   for (const Settings& factor : settings["factors"].items()) {
     const bool has_type = factor.is_object() && factor.has("type");

@@ -33,6 +33,10 @@ std::filesystem::path ChainFiles::path(int index, const char* extension) const {
   return folder_ / fmt::format("chain{}.{}", index + 1, extension);
 }
 
+std::int64_t ChainFiles::trees_among(std::int64_t samples) const {
+  return (samples + analysis_.samples_per_tree() - 1) / analysis_.samples_per_tree();
+}
+
 void ChainFiles::each(const std::function<void(int)>& action) const {
   cluster_.each(static_cast<int>(chains_.size()), 1, action);
 }
@@ -58,7 +62,7 @@ void ChainFiles::start(const std::vector<Column>& columns) {
   });
 }
 
-void ChainFiles::sample(int index, Chain& chain, std::int64_t round,
+void ChainFiles::sample(int index, Chain& chain, std::int64_t number, std::int64_t round,
                         std::span<const double> columns) {
   Files& files = *chains_[index];
   if (files.tree == nullptr) {
@@ -72,6 +76,7 @@ void ChainFiles::sample(int index, Chain& chain, std::int64_t round,
   files.row.insert(files.row.end(), columns.begin(), columns.end());
   append_log_row(files.rows, round, files.row);
 
+  if (number % analysis_.samples_per_tree() != 0) return;
   if (files.clock != nullptr) files.clock->branch_rates(chain.state(), files.rates);
   for (std::size_t v = 0; v < files.rates.size(); ++v) files.rate_sums[v] += files.rates[v];
   formatter_.format_sample(files.lines, round, chain.state().all(files.tree->ages()), files.rates);
@@ -115,8 +120,9 @@ Json ChainFiles::mark_after(int index, const Json& mark, std::int64_t samples) {
   std::vector<double> sums = load_numbers(mark.at("rate_sums"));
   const auto log = read_past_mark(path(index, "log"), marked_log, missing,
                                   [](std::string_view row) { return !parse_log_row(row).empty(); });
-  const auto trees =
-      read_past_mark(path(index, "trees"), marked_trees, missing, [&](std::string_view line) {
+  const auto trees = read_past_mark(
+      path(index, "trees"), marked_trees, trees_among(samples) - trees_among(samples - missing),
+      [&](std::string_view line) {
         const std::vector<double> rates = formatter_.parse_rates(line);
         sums.resize(rates.size());
         for (std::size_t v = 0; v < rates.size(); ++v) sums[v] += rates[v];
@@ -162,7 +168,9 @@ std::vector<double> ChainFiles::mean_rates(std::size_t samples_per_chain) const 
     const std::vector<double> sums = from_bytes(bytes);
     means.resize(sums.size());
     for (std::size_t v = 0; v < means.size(); ++v) {
-      means[v] += sums[v] / static_cast<double>(samples_per_chain * chains_.size());
+      means[v] +=
+          sums[v] / static_cast<double>(trees_among(static_cast<std::int64_t>(samples_per_chain)) *
+                                        std::ssize(chains_));
     }
   }
   return means;

@@ -19,7 +19,7 @@ class ChainFiles final : public SampleSink, public RunStore {
              std::function<void()> open_folder, Checkpoint& checkpoint);
 
   void start(const std::vector<Column>& columns) override;
-  void sample(int index, Chain& chain, std::int64_t round,
+  void sample(int index, Chain& chain, std::int64_t number, std::int64_t round,
               std::span<const double> columns) override;
   void flush(int index) override;
 
@@ -33,7 +33,7 @@ class ChainFiles final : public SampleSink, public RunStore {
   void rewind(int index, const Json& mark) override;
 
   void close();
-  /// The posterior mean rate of each branch. Empty without a clock.
+  /// The mean rate of each branch in the trees that were written. Empty without a clock.
   std::vector<double> mean_rates(std::size_t samples_per_chain) const;
 
  private:
@@ -50,6 +50,7 @@ class ChainFiles final : public SampleSink, public RunStore {
   };
 
   std::filesystem::path path(int index, const char* extension) const;
+  std::int64_t trees_among(std::int64_t samples) const;
   void open_files(int index, FileMark log, FileMark trees);
   void each(const std::function<void(int)>& action) const;
 

@@ -52,7 +52,8 @@ Outcome compute_likelihood(Job& job) {
   for (const PartitionInput& partition : partitions) {
     // The plain evaluation has the wider range of exponents, and speed does not matter here.
     const double value =
-        partition.approximation
+        partition.lengths ? partition.lengths->log_likelihood(lengths)
+        : partition.approximation
             ? QuadraticLikelihood(partition.approximation->surfaces[0]).recompute(lengths)
             : SequenceLikelihood(partition.patterns,
                                  partition.model.starting_values(*partition.patterns))

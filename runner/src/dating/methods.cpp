@@ -25,11 +25,13 @@ std::string describe_tree_prior(const Analysis& analysis, Config& config) {
     parts.push_back(describe_parameter(entry.spec));
   if (const auto origin = analysis.written().origin())
     parts.push_back(fmt::format("origin = {}", *origin));
+  if (analysis.dispersion() > 0)
+    parts.push_back(fmt::format("dispersion = {}", analysis.dispersion()));
   return fmt::format(
-      "The tree prior was of type {}{}, combined with the calibrations by the {} construction and "
-      "integrated exactly (Didier 2019).",
+      "The tree prior was of type {}{}, combined with the calibrations by the {} construction{}.",
       prior["type"].text(), parts.empty() ? "" : " (" + short_list(parts, 12) + ")",
-      prior["construction"].text());
+      prior["construction"].text(),
+      analysis.dispersion() > 0 ? "" : " and integrated exactly (Didier 2019)");
 }
 
 std::string describe_data(const Analysis& analysis, Config& config) {
@@ -38,7 +40,9 @@ std::string describe_data(const Analysis& analysis, Config& config) {
   }
   std::vector<std::string> models;
   for (const Settings& entry : config.settings()["data"].items()) {
-    std::string model = "a quadratic approximation read from a file";
+    std::string model = entry.has("lengths")
+                            ? "that of Poisson counts of substitutions on the given branch lengths"
+                            : "a quadratic approximation read from a file";
     if (entry.has("model")) {
       const int categories =
           entry["model"].has("gamma_categories") ? entry["model"]["gamma_categories"].integer() : 1;

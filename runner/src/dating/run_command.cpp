@@ -109,6 +109,13 @@ Outcome date_tree(Job& job) {
       return fmt::format(" {:>8.0f} {:>6.3f}", mixing.ess_bulk, mixing.rhat);
     });
     outcome.table += "\n" + calibrations.table(ages);
+    for (const int column : posterior.parameter_columns) {
+      if (result.traces.name(column) != "autocorrelation" || !analysis.has_data()) continue;
+      const Summary& share = posterior.summaries[column];
+      outcome.table += fmt::format(
+          "\nOf the variation in rate, {:.0f}% is inherited (95% HPD {:.0f} to {:.0f}%).\n",
+          100 * share.mean, 100 * share.hpd_low, 100 * share.hpd_high);
+    }
     if (!analysis.has_data()) outcome.table.insert(0, std::string(kNoData) + "\n\n");
   }
   return outcome;

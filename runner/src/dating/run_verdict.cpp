@@ -41,6 +41,11 @@ std::string verdict_text(const SamplerResult& result, const SamplerOptions& opti
                         verdict.ess, result.traces.name(verdict.column), verdict.rhat);
   if (result.converged) return "converged: " + figures;
   std::string more = result.warmed_up ? "" : "Warm-up did not finish. ";
+  if (result.warmed_up && verdict.ess >= options.target_ess &&
+      verdict.discounted_rhat() > options.max_rhat) {
+    more = fmt::format("It is waiting for the R-hat of {}, which is {:.3f}. ",
+                       result.traces.name(verdict.rhat_column), verdict.column_rhat);
+  }
   if (!result.peaks_visited) {
     std::vector<std::string> places;
     places.reserve(result.peaks.found.size());
@@ -51,8 +56,9 @@ std::string verdict_text(const SamplerResult& result, const SamplerOptions& opti
         "The chains have crossed too seldom between the posterior's peaks to weigh them ({}). ",
         fmt::join(places, "; "));
   }
-  return fmt::format("NOT converged: {}, where {} and {} are needed. {}{}", figures,
-                     options.target_ess, options.max_rhat, more, remedy_for(result.ending));
+  return fmt::format("NOT converged: {}, where {} and {:.4g} are needed. {}{}", figures,
+                     options.target_ess, 1 + (options.max_rhat - 1) * verdict.allowance, more,
+                     remedy_for(result.ending));
 }
 
 void report_peaks(const SamplerResult& result, SummaryFile& file, Listener& listener) {

@@ -8,6 +8,7 @@
 #include "inputs/stand_in_tree.hpp"
 #include "stemcrown/io/output/newick.hpp"
 #include "stemcrown/io/rooted_tree.hpp"
+#include "stemcrown/priors/clock.hpp"
 #include "stemcrown/priors/components.hpp"
 #include "stemcrown/simulation/branch_rates.hpp"
 #include "stemcrown/simulation/sequences.hpp"
@@ -93,6 +94,8 @@ Simulator::Simulator(Config& config) {
   } else if (!tree_prior.has("birth")) {
     settings.fail("give the number of tips, or a tree_prior.birth from which it follows");
   }
+  if (tree_prior.find_number("dispersion").value_or(0) > 0)
+    tree_prior["dispersion"].fail("cannot be simulated; remove it, or use simulate.shifts");
   if (tree_prior.has("shifts"))
     tree_prior["shifts"].fail("a simulated tree has no taxa yet; use simulate.shifts");
   context.share(stand_in_tree(recipe_.tips.value_or(2), recipe_.start));
@@ -119,14 +122,26 @@ void Simulator::read_clock(Config& config) {
   config.settings().fill("clock", "{}");
   const Settings clock = config.settings()["clock"];
   config.context().share<PartitionNames>(std::make_shared<PartitionNames>());
-  config.context().build<Installer>("clock", clock, "lognormal");
-  clock_ = clock["type"].text();
-  if (clock_ != "strict" && clock_ != "lognormal" && clock_ != "autocorrelated") {
-    clock["type"].fail("cannot be simulated; use strict, lognormal or autocorrelated");
-  }
-  rate_ = read_parameter(clock["rate"], config.context(), "rate");
-  if (clock.has("variance"))
-    variance_ = read_parameter(clock["variance"], config.context(), "variance");
+  clock_ = config.context().build<Installer>("clock", clock, kDefaultClock);
+}
+
+// A clock of any kind is put on the tree, as a chain would have it, and draws from its own prior.
+void Simulator::add_rates(Replicate& replicate, Rng& rng) const {
+  const auto& [tree, ages] = replicate.tree.dated;
+  Model model(make_rng(rng()));
+  State& state = model.state;
+  const TreePriorSpec stand_in{stand_in_tree(tree, recipe_.start),
+                               RateModel::fixed(std::make_shared<UniformAges>())};
+  const TimeTree& dated =
+      model.add_factor<TreePrior>(model, std::make_shared<TreePriorSpec>(stand_in)).time_tree();
+  for (int v = tree.tip_count(); v <= tree.root(); ++v) dated.set_age(state, v, ages[v]);
+  clock_(model);
+  for (const Parameter* parameter : model.find_all<Parameter>())
+    state.set(parameter->part(), draw_parameter(parameter->spec(), replicate.parameters, rng));
+  Clock& clock = *model.find<Clock>();
+  clock.draw_rates(state, rng);
+  clock.refresh(state);
+  clock.branch_rates(state, replicate.rates);
 }
 
 Replicate Simulator::make(Rng& rng, bool control) const {
@@ -145,12 +160,7 @@ Replicate Simulator::make(Rng& rng, bool control) const {
   for (int tip = 1; tip <= tree.tip_count(); ++tip)
     replicate.names.push_back(fmt::format("t{}", tip));
   add_calibrations(replicate, rng);
-  if (clock_.empty()) return replicate;
-  const double rate = draw_parameter(rate_, replicate.parameters, rng);
-  const double variance = draw_parameter(variance_, replicate.parameters, rng);
-  replicate.rates = clock_ == "autocorrelated"
-                        ? simulate_autocorrelated_rates(tree, ages, rate, variance, rng)
-                        : simulate_lognormal_rates(tree, rate, variance, rng);
+  if (clock_) add_rates(replicate, rng);
   if (sites_ > 0) add_sequences(replicate, rng);
   return replicate;
 }

@@ -43,6 +43,7 @@ class Simulator {
 
  private:
   void read_clock(Config& config);
+  void add_rates(Replicate& replicate, Rng& rng) const;
   void add_calibrations(Replicate& replicate, Rng& rng) const;
   void add_sequences(Replicate& replicate, Rng& rng) const;
 
@@ -52,9 +53,7 @@ class Simulator {
   int calibrations_ = 0;
   double width_ = 0;
   int sites_ = 0;
-  std::string clock_;
-  ParameterSpec rate_;
-  ParameterSpec variance_;
+  Installer clock_;
   SubstitutionSpec model_;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "inputs/input_keys.hpp"
+#include "inputs/length_input.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
 #include "stemcrown/io/hessian_reader.hpp"
 
@@ -160,6 +161,30 @@ void read_hessians(const Settings& entry, const TreeInput& tree, Context& contex
   }
 }
 
+std::string name_of_lengths(const Settings& entry) {
+  const std::filesystem::path path = entry["lengths"].text().substr(0, PATH_MAX);
+  return path.is_absolute() ? path.stem().string() : "lengths";
+}
+
+void read_lengths(const Settings& entry, const TreeInput& tree, Context& context,
+                  std::vector<PartitionInput>& partitions) {
+  const auto lengths = std::make_shared<const ObservedLengths>(
+      match_lengths(read_length_tree(entry, context), entry, tree, context));
+  const auto tips = lengths->has_data.begin();
+  partitions.push_back(
+      {.name = name_of_lengths(entry),
+       .place = entry.place(),
+       .sequences = static_cast<int>(std::count(tips, tips + tree.tree().tip_count(), true)),
+       .sites = lengths->sites,
+       .lengths = lengths});
+}
+
+void validate_entry(Settings& entry) {
+  entry.validate(entry.has("hessian")   ? hessian_options()
+                 : entry.has("lengths") ? length_options()
+                                        : data_options());
+}
+
 void note_bare_tips(const std::vector<PartitionInput>& partitions, const TreeInput& tree,
                     Context& context) {
   std::vector<std::string> bare;
@@ -177,8 +202,14 @@ void note_bare_tips(const std::vector<PartitionInput>& partitions, const TreeInp
 }  // namespace
 
 std::vector<PartitionSize> measure_data(Settings& entry, Context& context) {
+  validate_entry(entry);
+  if (entry.has("lengths")) {
+    const ParsedTree given = read_length_tree(entry, context);
+    std::size_t tips = 0;
+    for (int v = 0; v < given.node_count(); ++v) tips += given.is_tip(v) ? 1 : 0;
+    return {{name_of_lengths(entry), tips, entry["sites"].number(), "lengths"}};
+  }
   const bool is_hessian = entry.has("hessian");
-  entry.validate(is_hessian ? hessian_options() : data_options());
   const std::filesystem::path path = context.path(entry[is_hessian ? "hessian" : "alignment"]);
   std::vector<PartitionSize> sizes;
   if (is_hessian) {
@@ -208,9 +239,10 @@ std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Pro
   std::vector<PartitionInput> partitions;
   for (Settings& entry : config.settings()["data"].items()) {
     problems.attempt([&] {
-      const bool is_hessian = entry.has("hessian");
-      entry.validate(is_hessian ? hessian_options() : data_options());
-      if (is_hessian) {
+      validate_entry(entry);
+      if (entry.has("lengths")) {
+        read_lengths(entry, tree, config.context(), partitions);
+      } else if (entry.has("hessian")) {
         read_hessians(entry, tree, config.context(), partitions);
       } else {
         read_alignment(entry, tree, config.context(), held, partitions);

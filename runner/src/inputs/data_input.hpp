@@ -7,6 +7,7 @@
 #include "inputs/tree_input.hpp"
 #include "stemcrown/likelihoods/hessian/fit.hpp"
 #include "stemcrown/likelihoods/hessian/quadratic_likelihood.hpp"
+#include "stemcrown/likelihoods/length_likelihood.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
 namespace stemcrown {
@@ -26,8 +27,11 @@ struct PartitionInput {
   bool approximate = false;
   bool plain = false;
   std::shared_ptr<const PartitionFit> fit{};
+  /// In place of all those, for a tree with branch lengths.
+  std::shared_ptr<const ObservedLengths> lengths{};
 
   bool has_data(int v) const {
+    if (lengths) return lengths->has_data[v];
     return approximation ? approximation->has_data(v) : patterns->has_data(v);
   }
 };

@@ -20,11 +20,13 @@ ConfigKeys input_keys() {
               .holding("calibration"),
           Option{"tree_prior", kObject, "The process that made the tree.", "{}"}.holding(
               "tree_prior"),
-          Option{"data", kList, "The alignments.", "[]"}.holding("data"),
+          Option{"data", kList, "Alignments, Hessians or trees with branch lengths.", "[]"}.holding(
+              "data"),
       },
       {{"calibration", calibration_options()},
        {"data", data_options()},
        {"data", hessian_options()},
+       {"data", length_options()},
        {"epoch", epoch_options()},
        {"event", event_options()},
        {"given_shift", given_shift_options()}}};
@@ -33,7 +35,8 @@ ConfigKeys input_keys() {
 std::vector<Option> data_options() {
   using enum Option::Type;
   return {
-      {"alignment", kText, "A FASTA, PHYLIP, PAML or NEXUS file; or else give a hessian.",
+      {"alignment", kText,
+       "A FASTA, PHYLIP, PAML or NEXUS file; or else give a hessian, or lengths.",
        Option::kRequired},
       Option{"model", kObject, "The substitution model.", "{}"}.holding("model"),
       {"partitions", kList, "NEXUS charset names or site ranges, one per partition."},
@@ -56,6 +59,20 @@ std::vector<Option> hessian_options() {
       {"hessian", kText, "An in.BV file, from MCMCtree, IQ-TREE or an earlier run.",
        Option::kRequired},
       {"alphabet", kText, "What the sequences were.", R"("dna")", {}, {"dna", "protein"}},
+  };
+}
+
+std::vector<Option> length_options() {
+  using enum Option::Type;
+  return {
+      {"lengths", kText, "A tree with lengths in substitutions per site: a file, or Newick text.",
+       Option::kRequired},
+      {"sites",
+       kNumber,
+       "The length of the alignment that they were estimated from.",
+       Option::kRequired,
+       {1, 1e12}},
+      {"drop_unmatched", kFlag, "Whether to prune tips that the tree to be dated lacks.", "false"},
   };
 }
 

@@ -9,6 +9,7 @@ ConfigKeys input_keys();
 
 std::vector<Option> data_options();
 std::vector<Option> hessian_options();
+std::vector<Option> length_options();
 std::vector<Option> given_shift_options();
 
 }  // namespace stemcrown

@@ -37,7 +37,7 @@ std::vector<Shift> read_shifts(const Settings& tree_prior, const TreeInput& inpu
 RateModel read_shifted_process(const Settings& shift, const Settings& background,
                                Context& context) {
   Settings process = shift["process"];
-  for (const char* key : {"origin", "shifts"}) {
+  for (const char* key : {"origin", "shifts", "dispersion"}) {
     if (process.has(key)) process[key].fail("belongs to the tree prior itself; move it there");
   }
   process.json()["construction"] = background["construction"].json();

@@ -30,14 +30,18 @@ NamedTree read_tree(const TreeText& file, Config& config, bool resolve_polytomie
 
 }  // namespace
 
+TreeText tree_text(const Settings& given, Context& context) {
+  std::string text = boost::trim_copy(given.text());
+  if (text.starts_with('(')) return {std::move(text), given.place()};
+  const std::filesystem::path path = context.path(given);
+  return {read_text(path), path.string()};
+}
+
 TreeText tree_text(Config& config) {
   const Settings& settings = config.settings();
   if (!settings.has("tree"))
     settings.fail("\"tree\" is missing. A Newick or NEXUS file, or Newick text.");
-  std::string text = boost::trim_copy(settings["tree"].text());
-  if (text.starts_with('(')) return {std::move(text), settings["tree"].place()};
-  const std::filesystem::path path = config.context().path(settings["tree"]);
-  return {read_text(path), path.string()};
+  return tree_text(settings["tree"], config.context());
 }
 
 TreeInput::TreeInput(Config& config, bool resolve_polytomies)

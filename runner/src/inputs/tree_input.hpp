@@ -18,6 +18,8 @@ struct TreeText {
   std::string source;
 };
 
+/// Newick text, or the file that it names.
+TreeText tree_text(const Settings& given, Context& context);
 /// The config's `tree`, from its file if it names one.
 TreeText tree_text(Config& config);
 

@@ -31,6 +31,8 @@ void migrate_inputs_of_format1(Json& content) {
   const std::string scope = config.value("command", "") == "experiment" ? kEverySetting : "";
   defaults.emplace(scope + "/clock/type", "lognormal");
   defaults[scope + "/mcmc/prior_only_drops"] = "sequences";
+  defaults[scope + "/mcmc/samples_per_tree"] = 1;
+  defaults[scope + "/tree_prior/dispersion"] = 0;
   for (int i = 0; seen.contains("/data/" + std::to_string(i)); ++i)
     defaults[scope + "/data/" + std::to_string(i) + "/approximation"] = "plain";
 }

@@ -72,9 +72,10 @@ RateFamily read_rate_family(const Settings& tree_prior, Context& context) {
   context.build<RateModel>("tree_prior", filled, "birth_death");
   const std::string type = filled["type"].text();
   if ((type != "yule" && type != "birth_death") || !filled["epochs"].items().empty() ||
-      filled.has("shifts")) {
+      filled.has("shifts") || filled.find_number("dispersion").value_or(0) > 0) {
     tree_prior.fail(
-        "the test fits constant rates; use the type yule or birth_death, without epochs or shifts");
+        "the test fits constant rates; use the type yule or birth_death, without epochs, shifts or "
+        "dispersion");
   }
   if (!filled["sampling"].is_number()) {
     filled["sampling"].fail("a tree cannot tell sampling from the rates; give it a number");

@@ -23,6 +23,14 @@ class PartitionLikelihood : public Factor {
   /// Whether the likelihood depends on the branches in the subtree of v.
   virtual bool has_data(int /*v*/) const { return true; }
 
+  /// If the log-likelihood is a sum over the branches of events log(length) - sites length: the
+  /// events of each, by node, and the sites. Otherwise no events.
+  struct Counts {
+    std::span<const double> events;
+    double sites = 0;
+  };
+  virtual Counts counts() const { return {}; }
+
   double log_density(const State& state) const final;
   double refresh(State& state) final;
   void forget() final;

@@ -36,6 +36,7 @@ struct Progress {
   std::string worst_column;  ///< Empty until the first diagnosis.
   double worst_ess = 0;
   double worst_rhat = 0;
+  std::string waiting_for;  ///< If not for the worst ESS: such as "the R-hat of rate".
   std::optional<double> seconds_left;
 };
 
@@ -45,7 +46,8 @@ class SampleSink {
   virtual ~SampleSink() = default;
   /// Every chain has a valid start. The columns have their names, but no functions.
   virtual void start(const std::vector<Column>& /*columns*/) {}
-  virtual void sample(int index, Chain& chain, std::int64_t round,
+  /// A chain's samples are numbered from 0.
+  virtual void sample(int index, Chain& chain, std::int64_t number, std::int64_t round,
                       std::span<const double> columns) = 0;
   /// The chain pauses: a good moment to write.
   virtual void flush(int /*index*/) {}

@@ -42,6 +42,13 @@ struct Verdict {
   int column = 0;  ///< That of the least ESS.
   double ess = 0;
   double rhat = 0;  ///< The greatest of any column.
+  /// Among many columns, chance alone lifts a few R-hats. So each has an allowance, by which its
+  /// distance from 1 is divided. These are of the column that is then the worst.
+  int rhat_column = 0;
+  double column_rhat = 1;
+  double allowance = 1;
+
+  double discounted_rhat() const { return 1 + (column_rhat - 1) / allowance; }
 };
 
 /// From diagnose_quickly(). A free column that never changed has an ESS of 0.

@@ -2,6 +2,7 @@
 
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/mcmc/step.hpp"
+#include "stemcrown/priors/dispersion.hpp"
 #include "stemcrown/priors/relaxed_clock.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
 
@@ -15,6 +16,8 @@ struct DatingModel {
   explicit DatingModel(const Model& model);
 
   const Tree& tree() const { return prior->tree(); }
+  /// Of a relaxed clock; otherwise 0.
+  int group_count() const { return relaxed == nullptr ? 0 : relaxed->group_count(); }
   /// Whether the likelihood depends on the ages, as under any clock that holds no lengths.
   bool has_strict_data() const { return relaxed == nullptr && !partitions.empty(); }
   /// Of evaluating every partition once.
@@ -25,6 +28,7 @@ struct DatingModel {
   const TreePrior* prior;
   const Clock* clock;
   const RelaxedClock* relaxed;
+  const Dispersion* dispersion;
   std::vector<PartitionLikelihood*> partitions;
   /// Whether the tree prior is the only factor that reads the ages.
   bool ages_follow_prior;

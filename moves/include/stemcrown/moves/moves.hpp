@@ -8,6 +8,7 @@
 namespace stemcrown::moves {
 
 std::unique_ptr<Move> subtree_redraw(Model& model);
+std::unique_ptr<Move> joint_draw(Model& model);
 std::unique_ptr<Move> empty_clade_redraw(Model& model);
 std::unique_ptr<Move> node_age(Model& model);
 std::unique_ptr<Move> subtree_scale(Model& model);
@@ -17,6 +18,7 @@ std::unique_ptr<Move> peak_jump(Model& model);
 std::unique_ptr<Move> peak_crossing(Model& model);
 std::unique_ptr<Move> root_rates(Model& model);
 std::unique_ptr<Move> clock_parameters(Model& model);
+std::unique_ptr<Move> inherited_rates(Model& model);
 std::unique_ptr<Move> clock_scale(Model& model);
 std::unique_ptr<Move> branch_sweep(Model& model);
 std::unique_ptr<Move> parameters(Model& model);

@@ -14,6 +14,8 @@ struct ClockSpec {
   ParameterSpec variance{};  ///< Of the log rate; unused by a strict clock.
   bool per_partition = false;
   std::vector<std::string> partitions{""};  ///< Their names; at least one.
+  ParameterSpec autocorrelation{};          ///< These two are for the mixed clock.
+  double time_scale = 1;
 };
 
 /// Turns ages into the branch lengths that each partition's likelihood sees. As there, the length
@@ -33,6 +35,9 @@ class Clock : public Factor {
   /// current.
   virtual void branch_rates(const State& state, std::vector<double>& rates) const = 0;
 
+  /// Draws any variables that the branches have from their prior, given the ages and the
+  /// parameters.
+  virtual void draw_rates(State& /*state*/, Rng& /*rng*/) const {}
   /// Sets the age of v. The rates of the branches that meet there stay, so their lengths change.
   virtual void set_age_at_fixed_rates(State& state, int v, double age) const = 0;
   /// Multiplies the mean rate and every branch's, and returns the log Jacobian.

@@ -10,6 +10,8 @@ struct PartitionNames {
   std::vector<std::string> names;
 };
 
+inline constexpr const char* kDefaultClock = "mixed";
+
 void register_densities(Registry& registry);
 /// These need a CalibratedTree in the Context; the clocks also need PartitionNames.
 void register_tree_priors(Registry& registry);

@@ -10,6 +10,9 @@ class LognormalClock final : public RelaxedClock {
   LognormalClock(Model& model, const ClockSpec& spec);
 
   double expected_log_rate(const State& state, int group, int v) const override;
+  std::optional<Variances> variances(const State& state, int group) const override {
+    return Variances{variance().get(state, group), 0};
+  }
   double work_per_branch() const override { return 5.0 * group_count(); }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,8 +45,7 @@ class RelaxedClock : public Clock {
   /// One entry per node. The root's is unused.
   std::vector<double> log_rates(const State& state, int group) const;
   void set_log_rates(State& state, int group, std::span<const double> log_rates) const;
-  /// Draws every branch rate from the prior.
-  void draw_rates(State& state, Rng& rng) const;
+  void draw_rates(State& state, Rng& rng) const override;
   /// The caches must be current.
   Statistics statistics(const State& state, int group) const;
   /// The expected log rate of the branch above v, given the ages and the parameters.
@@ -60,6 +60,22 @@ class RelaxedClock : public Clock {
   virtual RateStep rate_step(const State& state, int group, int v) const {
     return {false, expected_log_rate(state, group, v), variance_.get(state, group)};
   }
+  /// The variances of a group's log rates, if they are Brownian motion plus independent noise.
+  struct Variances {
+    double noise;
+    double brownian;  ///< Per unit of time.
+  };
+  virtual std::optional<Variances> variances(const State& /*state*/, int /*group*/) const {
+    return std::nullopt;
+  }
+  /// For such a clock, the Brownian log rate at each internal node, less the log of the mean rate.
+  /// One that does not hold them draws them, given the branches' rates.
+  virtual void get_node_rates(const State& /*state*/, int /*group*/, std::span<double> log_rates,
+                              Rng& /*rng*/) const {
+    std::ranges::fill(log_rates, 0);
+  }
+  virtual void set_node_rates(State& /*state*/, int /*group*/,
+                              std::span<const double> /*log_rates*/) const {}
   /// The cost of one branch's terms in all groups, in the units of Move::work().
   virtual double work_per_branch() const = 0;
 
@@ -80,6 +96,8 @@ class RelaxedClock : public Clock {
     const double* durations;
     double log_mean;
     double variance;
+    const State* state;  ///< For any further variables.
+    int group;
   };
 
   RelaxedClock(Model& model, const ClockSpec& spec);
@@ -104,6 +122,8 @@ class RelaxedClock : public Clock {
   virtual double local_variance(const State& state, int group) const {
     return variance_.get(state, group);
   }
+  /// A further variable of the density, any change of which needs it anew.
+  void reads_whole(Variable variable);
   /// Completes construction, once the virtual functions can be called.
   void start(Model& model);
 

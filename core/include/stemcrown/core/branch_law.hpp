@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "stemcrown/core/joint_draw.hpp"
+
+namespace stemcrown {
+
+/// What a relaxed clock says of one branch, as a function of the ages at its ends. The log rate is
+/// the midpoint of a Brownian motion, plus independent noise; both keep the rate's mean.
+struct BranchLaw {
+  double noise = 0;     ///< The variance of the noise.
+  double brownian = 0;  ///< That of the Brownian motion, per unit of time.
+  bool to_tip = false;  ///< The Brownian value at a tip is integrated out.
+  /// The Brownian log rates at the two ends, at the current ages.
+  double above = 0;
+  double below = 0;
+  /// They fall by these parts of the rise in their nodes' log ages.
+  double tilt_above = 0;
+  double tilt_below = 0;
+
+  /// Held as it is, unless the branch has a likelihood of its own.
+  double log_length = 0;
+  /// That likelihood: events log(length) - sites length. The length then gives way, as far as the
+  /// events allow, and what is held is its standardised residual, the score.
+  double events = 0;
+  double sites = 0;
+  double score = 0;
+
+  /// Gives it a likelihood, and finds the score of its length at this duration.
+  void give_way(double observed_events, double observed_sites, double duration);
+  /// The log length that the score implies at other ages.
+  double log_length_at(double duration, double parent_shift, double child_shift) const;
+
+  /// Near its peak, the log-likelihood is slope x - events x^2 / 2 in the log length x.
+  double slope = 0;
+};
+
+/// Sets the log weight of each pair to the sum of the laws' log densities, up to a constant.
+void weigh_laws(std::span<const BranchLaw> laws, const AgePairs& pairs, double* log_weights);
+
+/// Adds what replaces the density exp(-z) by (1 + dispersion z)^-(1 + 1 / dispersion), where z is
+/// `nodes` times the gap between the levels.
+void weigh_dispersion(double dispersion, double nodes, const AgePairs& pairs, double* log_weights);
+
+}  // namespace stemcrown

@@ -1,0 +1,65 @@
+#include "stemcrown/core/joint_draw.hpp"
+
+#include "joint_kernel.hpp"
+#include "stemcrown/core/numeric.hpp"
+
+namespace stemcrown {
+namespace {
+
+// The weights start with the Jacobian of log age.
+void lay_points(double age, AgeGrid grid, AgePoints& points) {
+  int current = 0;
+  if (grid.spacing > 0) {
+    const double place =
+        std::floor((std::log(age) - grid.centre) / grid.spacing) + kAgePoints / 2.0;
+    current = static_cast<int>(place - kAgePoints * std::floor(place / kAgePoints));
+  }
+  const double factor = std::exp(grid.spacing);
+  points.age[current] = age;
+  for (int i = current + 1; i < kAgePoints; ++i) points.age[i] = points.age[i - 1] * factor;
+  for (int i = current - 1; i >= 0; --i) points.age[i] = points.age[i + 1] / factor;
+  for (int i = 0; i < kAgePoints; ++i) points.shift[i] = (i - current) * grid.spacing;
+  points.level.fill(0);
+  points.log_weight = points.shift;
+}
+
+// Leaves only one point, in every place.
+void keep_point(AgePoints& points, int i) {
+  for (AgePoints::Row* row : {&points.age, &points.shift, &points.level})
+    row->fill(double{(*row)[i]});
+  points.log_weight.fill(0);
+}
+
+}  // namespace
+
+void JointDraw::redraw(int top, std::span<double> ages, std::span<const AgeGrid> grids,
+                       const AgeTerms& terms, Rng& rng) {
+  const JointKernel& kernel = joint_kernel();
+  for (int v = tree_.first_internal(top); v <= top; ++v) {
+    lay_points(ages[v], grids[v], points(v));
+    terms.weigh_node(v, points(v));
+    for (const int child : tree_.children(v)) {
+      if (tree_.is_tip(child)) {
+        AgePoints tip{};
+        tip.age.fill(ages[child]);
+        kernel.weigh_pairs(terms, child, points(v), tip, points(v).log_weight);
+      } else {
+        kernel.sum_over_child(terms, child, points(v), points(child));
+      }
+    }
+  }
+  if (top != tree_.root()) {
+    const int above = tree_.parent(top);
+    lay_points(ages[above], {0, 0}, points(above));
+    terms.weigh_node(above, points(above));
+  }
+  for (int v = top; v >= tree_.first_internal(top); --v) {
+    AgePoints& here = points(v);
+    if (v != tree_.root())
+      kernel.weigh_pairs(terms, v, points(tree_.parent(v)), here, here.log_weight);
+    keep_point(here, kernel.pick(here.log_weight, draw_uniform(rng)));
+    ages[v] = here.age[0];
+  }
+}
+
+}  // namespace stemcrown

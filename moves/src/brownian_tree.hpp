@@ -1,0 +1,58 @@
+#pragma once
+
+#include "stemcrown/priors/mixed_clock.hpp"
+
+namespace stemcrown::moves {
+
+/// The nodes' Brownian log rates under a mixed clock, given what is known of each branch's log
+/// rate. They are normal, so one pass up integrates them out and one pass down draws them.
+class BrownianTree {
+ public:
+  struct Sighting {
+    double log_rate;
+    double variance;  ///< 0 if it is known exactly, and infinite if not at all.
+  };
+  /// The log density of the sightings, if the log of the mean rate rose by x.
+  struct Fit {
+    double constant = 0;
+    double slope = 0;
+    double precision = 0;
+
+    double at(double x) const { return constant + x * (slope - precision * x / 2); }
+  };
+
+  explicit BrownianTree(const MixedClock& clock)
+      : clock_(clock), nodes_(clock.tree().node_count()) {}
+
+  /// One sighting per node. The constant is meaningful only if all have a finite variance.
+  Fit integrate(const State& state, int group, std::span<const Sighting> sightings);
+
+  /// After integrate(). `visit` gets each internal node below the root, and the mean and the sd of
+  /// its log rate given its ancestors', and returns that log rate. Gives them all, by node.
+  template <typename Visit>
+  std::vector<double> descend(const Visit& visit) const {
+    const Tree& tree = clock_.tree();
+    std::vector<double> log_rates(tree.node_count());
+    for (int v = tree.root() - 1; v >= tree.tip_count(); --v) {
+      const Node& node = nodes_[v];
+      const double give = 1 / (1 + node.precision * node.variance);
+      const double mean = node.follows * log_rates[tree.parent(v)] + node.offset;
+      log_rates[v] =
+          visit(v, (mean + node.slope * node.variance) * give, std::sqrt(node.variance * give));
+    }
+    return log_rates;
+  }
+
+ private:
+  struct Node {
+    // Given its parent's x and its own branch's sighting, it has the mean follows x + offset.
+    double follows, offset, variance;
+    // Its subtree's sightings have the log density slope x - precision x^2 / 2.
+    double slope, precision;
+  };
+
+  const MixedClock& clock_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace stemcrown::moves

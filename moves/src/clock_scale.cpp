@@ -1,0 +1,122 @@
+#include <bit>
+
+#include "rate_scores.hpp"
+#include "stemcrown/moves/moves.hpp"
+#include "variance_kernels.hpp"
+
+namespace stemcrown::moves {
+namespace {
+
+// Moves the clock's parameters with the branch rates in tow. Where the data say little about single
+// branches, moves at fixed rates alone would crawl.
+class ClockScale final : public Move {
+ public:
+  ClockScale(const DatingModel& dating, std::vector<VarianceKernel> kernels, int stirred,
+             double work)
+      : Move("clock_scale", work),
+        dating_(dating),
+        kernels_(std::move(kernels)),
+        held_(dating.group_count()),
+        log_jacobians_(dating.group_count()) {
+    tuners().assign(1 + kernels_.size() + stirred, {.scale = 0.2});
+    // The runs so far, and then the evidence.
+    memory().resize(1 + 2 * dating.group_count() * dating.tree().node_count());
+  }
+
+  void run(Step& step) override {
+    State& state = step.state();
+    const Parameter& rate = dating_.clock->rate();
+    if (dating_.relaxed == nullptr) {
+      step.learn(tuners()[0],
+                 step.decide(dating_.clock->scale_rates(state, step.jump(tuners()[0]))));
+      return;
+    }
+    if (step.warming_up() && std::has_single_bit(static_cast<std::uint64_t>(++memory()[0])))
+      std::ranges::copy(measure_evidence(dating_, state), memory().begin() + 1);
+    const RateScores scores(*dating_.relaxed, std::span(memory()).subspan(1));
+    for (int g = 0; g < dating_.group_count(); ++g) {
+      held_[g].clear();
+      log_jacobians_[g] = scores.get(state, g, held_[g]);
+    }
+    auto tuner = tuners().begin();
+    if (rate.spec().is_free())
+      decide(step, scores, {0, dating_.group_count()}, rate.scale(state, step.jump(*tuner)),
+             *tuner);
+    for (const VarianceKernel& kernel : kernels_) {
+      ++tuner;
+      decide(step, scores, kernel.groups, kernel.write(step, step.jump(*tuner)), *tuner);
+    }
+    for (int g = 0; ++tuner != tuners().end(); ++g) stir(step, scores, g, *tuner);
+  }
+
+  // At fixed rates, the log of their variance can move by about 3.4 / sqrt(branches), and only back
+  // and forth until the rates change. Where this move's steps are much larger, the variance depends
+  // on it.
+  double least_share() const override {
+    constexpr double kWithWeakData = 0.15;
+    const double at_fixed_rates = 3.4 / std::sqrt(dating_.tree().root());
+    const bool leads = std::any_of(
+        tuners().begin() + 1, tuners().begin() + 1 + std::ssize(kernels_),
+        [&](const Tuner& tuner) { return tuner.count > 0 && tuner.scale > 1.5 * at_fixed_rates; });
+    return leads ? kWithWeakData : Move::least_share();
+  }
+
+ private:
+  // The rates follow from the scores, so their Jacobian is the ratio of their slopes in those.
+  bool decide(Step& step, const RateScores& scores, std::array<int, 2> groups, double log_hastings,
+              Tuner& tuner) {
+    std::vector<double> proposed = log_jacobians_;
+    for (int g = groups[0]; g < groups[1]; ++g) {
+      proposed[g] = scores.set(step.state(), g, held_[g]);
+      log_hastings += proposed[g] - log_jacobians_[g];
+    }
+    if (!step.learn(tuner, std::isfinite(log_hastings) ? step.decide(log_hastings) : step.reject()))
+      return false;
+    log_jacobians_ = std::move(proposed);
+    return true;
+  }
+
+  // Inherited rates pin their neighbours, so they move slowly one at a time. This turns their
+  // scores towards fresh ones, which is reversible with respect to the standard normal.
+  void stir(Step& step, const RateScores& scores, int group, Tuner& tuner) {
+    const double angle = std::atan(tuner.scale);
+    const double keep = std::cos(angle);
+    const double renew = std::sin(angle);
+    const std::vector<double> before = held_[group];
+    double log_hastings = 0;
+    for (double& score : std::span(held_[group]).first(scores.inherited_count())) {
+      const double turned = keep * score + renew * draw_normal(step.rng());
+      log_hastings += (square(turned) - square(score)) / 2;
+      score = turned;
+    }
+    if (!decide(step, scores, {group, group + 1}, log_hastings, tuner)) held_[group] = before;
+  }
+
+  DatingModel dating_;
+  std::vector<VarianceKernel> kernels_;
+  std::vector<std::vector<double>> held_;  // By group, and only within a run.
+  std::vector<double> log_jacobians_;
+};
+
+}  // namespace
+
+std::unique_ptr<Move> clock_scale(Model& model) {
+  const DatingModel dating(model);
+  if (dating.clock == nullptr) return nullptr;
+  std::vector<VarianceKernel> kernels;
+  if (dating.relaxed != nullptr) kernels = variance_kernels(*dating.relaxed);
+  const auto variances =
+      dating.relaxed == nullptr ? std::nullopt : dating.relaxed->variances(model.state, 0);
+  const int stirred = variances && variances->brownian > 0 ? dating.group_count() : 0;
+  if (kernels.empty() && stirred == 0 && !dating.clock->rate().spec().is_free()) return nullptr;
+  const double evaluation = dating.likelihood_work() + dating.age_work(dating.tree().tip_count());
+  double groups = stirred + dating.group_count();
+  for (const VarianceKernel& kernel : kernels) groups += kernel.groups[1] - kernel.groups[0];
+  const double work =
+      dating.relaxed == nullptr
+          ? evaluation
+          : groups * (evaluation / dating.group_count() + 50.0 * dating.tree().node_count());
+  return std::make_unique<ClockScale>(dating, std::move(kernels), stirred, work);
+}
+
+}  // namespace stemcrown::moves

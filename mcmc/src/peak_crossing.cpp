@@ -87,8 +87,10 @@ double PeakCrossing::propose_crossing(State& state, Rng& rng) const {
     log_jacobian += stretch;
   }
   landscape_->set_coordinates(state, x);
-  return nearest_peak(peaks_, locate(state)) == to ? log_jacobian + landscape_->log_jacobian(state)
-                                                   : -kInfinity;
+  // It is not a number where the map has put nodes out of order.
+  log_jacobian += landscape_->log_jacobian(state);
+  const bool arrives = std::isfinite(log_jacobian) && nearest_peak(peaks_, locate(state)) == to;
+  return arrives ? log_jacobian : -kInfinity;
 }
 
 void PeakCrossing::run(Step& step) {

@@ -181,7 +181,18 @@ class PeakSearch {
     peaks_.landmarks = chains_.map(ask)[0].get<std::vector<int>>();
     if (peaks_.landmarks.empty()) return peaks_;
     sight_chains();
-    if (!scout() || (peaks_.found.size() > 1 && !measure_shapes())) return std::nullopt;
+    if (search()) return peaks_;
+    chains_.map([&](int index, Chain& chain) {
+      chain.jump_to(homes_[index]);
+      if (!has_learned_) chain.peak_crossing()->memory().clear();
+      return Json();
+    });
+    return std::nullopt;
+  }
+
+ private:
+  bool search() {
+    if (!scout() || (peaks_.found.size() > 1 && !measure_shapes())) return false;
     const bool several = peaks_.found.size() > 1;
     const std::vector<Json> frequencies = chains_.map([&](int index, Chain& chain) {
       chain.jump_to(homes_[index]);
@@ -192,16 +203,16 @@ class PeakSearch {
       }
       return Json(chain.schedule_crossing(several ? kBusyShare : kIdleShare));
     });
-    if (!several) return peaks_;
-    if (!measure_departures(frequencies)) return std::nullopt;
+    has_learned_ = true;
+    if (!several) return true;
+    if (!measure_departures(frequencies)) return false;
     chains_.map([&](int index, Chain& chain) {
       chain.jump_to(states_[index % states_.size()]);
       return Json();
     });
-    return peaks_;
+    return true;
   }
 
- private:
   // Gives each chain steps, in pieces, until all say that they are done.
   bool work(const std::function<bool(int, Chain&)>& take_step) {
     std::vector<char> busy(chains_.count(), 1);
@@ -340,7 +351,8 @@ class PeakSearch {
   bool measure_departures(const std::vector<Json>& frequencies) {
     const std::size_t count = peaks_.found.size();
     const std::int64_t rounds = std::max(window_, kRehearsals / chains_.count());
-    const std::int64_t interval = std::max<std::int64_t>(1, rounds * chains_.count() / kRehearsals);
+    const std::int64_t interval =
+        std::clamp<std::int64_t>(rounds * chains_.count() / kRehearsals, 1, rounds / 4);
     std::vector departures(chains_.count(), std::vector(count, std::vector<double>(count)));
     std::vector<std::int64_t> visits(chains_.count());
     const auto visit = [&](int index, Chain& chain, int k) {
@@ -370,6 +382,7 @@ class PeakSearch {
   const std::function<bool()>& goes_on_;
   std::int64_t stride_;
   Peaks peaks_;
+  bool has_learned_ = false;
   std::vector<std::vector<double>> states_;  // By peak.
   std::vector<PeakShape> shapes_;
   std::vector<std::vector<double>> homes_;  // By chain.

@@ -91,11 +91,18 @@ class Sampler {
     return verdict.ess >= options_.target_ess && verdict.discounted_rhat() <= options_.max_rhat;
   }
 
-  // The factor by which the run must still grow before it would have visited every peak.
-  double peak_shortfall() const {
+  // Of each chain, before the run would have visited every peak.
+  double rounds_for_peaks() const {
     if (at_.peaks.found.size() < 2) return 0;
-    return at_.peaks.rounds_needed(at_.peaks.shares(chains_.traces())) /
-           static_cast<double>(sampling_rounds() * options_.chains);
+    return at_.peaks.rounds_needed(at_.peaks.shares(chains_.traces())) / options_.chains;
+  }
+  // The factor by which the run must still grow for that. Samples from before the last warm-up do
+  // not count, since their moves may never have crossed.
+  double peak_shortfall() const {
+    const double rounds = rounds_for_peaks();
+    return rounds == 0 ? 0
+                       : (rounds + static_cast<double>(at_.kept_rounds)) /
+                             static_cast<double>(sampling_rounds());
   }
 
   void note(const Verdict& verdict) {
@@ -292,7 +299,7 @@ class Sampler {
       if (is_stranded()) return Ending::kStranded;
       if (goal == most) return Ending::kOutOfRoom;
       const double growth = options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, 2.0);
-      at_.wanted = static_cast<double>(goal) * growth;
+      at_.wanted = std::max(static_cast<double>(goal + 1), static_cast<double>(goal) * growth);
       expected_samples_ = std::max(at_.wanted, static_cast<double>(goal) * shortfall);
     }
   }
@@ -316,8 +323,8 @@ class Sampler {
 
   // Whether each chain knows its own peak well, and no run of any sensible length would join them.
   bool is_stranded() const {
-    const double windows = static_cast<double>(sampling_rounds()) / static_cast<double>(at_.window);
-    return !options_.samples && peak_shortfall() * windows > kMostWindowsForPeaks &&
+    return !options_.samples &&
+           rounds_for_peaks() > kMostWindowsForPeaks * static_cast<double>(at_.window) &&
            screen_within_chains(chains_.traces(), options_.threads).ess >= options_.target_ess;
   }
 

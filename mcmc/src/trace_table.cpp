@@ -75,7 +75,8 @@ void judge_rhats(std::vector<std::pair<double, int>> rhats, int chains, Verdict&
   for (std::size_t rank = 1; rank <= rhats.size(); rank += 1 + rank / 8) {
     const auto [rhat, column] = rhats[rank - 1];
     // It also stands for those that are skipped, up to the next rank.
-    const double among = static_cast<double>(rhats.size()) / static_cast<double>(rank + rank / 8);
+    const std::size_t last = rank + rank / 8;
+    const double among = static_cast<double>(rhats.size()) / static_cast<double>(last);
     const bool is_strict = rhats.size() <= kFewColumns || among <= kAmongFew;
     const double allowance = is_strict ? 1 : greatest_of(among) / greatest_of(kAmongFew);
     if (1 + (rhat - 1) / allowance > verdict.discounted_rhat()) {

@@ -311,11 +311,13 @@ void explain_at_other_rates(const AveragedPrior& prior,
 void find_causes(const AveragedPrior& prior, std::vector<CalibrationEffect>& effects, int threads) {
   if (effects.empty()) return;
   std::vector<CalibrationEffect*> targets;
+  targets.reserve(effects.size());
   for (CalibrationEffect& effect : effects) targets.push_back(&effect);
   std::ranges::stable_sort(targets, std::greater(), [](const CalibrationEffect* effect) {
     return std::pair(std::max(effect->outside, kTooMuchOutside), effect->distance);
   });
   std::vector<int> calibrated;
+  calibrated.reserve(targets.size());
   for (const CalibrationEffect* effect : targets) calibrated.push_back(effect->node);
   explain(CauseFinder(prior.calibrated(), prior.central_model(), effects), targets, calibrated,
           threads);

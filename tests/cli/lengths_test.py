@@ -138,6 +138,7 @@ class StatisticalLargeTree(ProgramTest):
         self.assertEqual((prior["dispersion"], prior["construction"]), (1, "joint"))
         self.assertIn("dispersion is 1", result.messages)
         self.assertEqual((result.folder / "chain1.trees").read_text().count("tree STATE_"), 3)
+        self.assertEqual(self.stemcrown("prior", config).summary["prior_omits"], ["dispersion"])
         for keys in (
             {"clock": {"type": "lognormal"}},
             {"tree_prior": {"construction": "conditioned"}},

@@ -3,6 +3,7 @@
 import math
 import unittest
 
+from checkpoints import read_checkpoint, write_checkpoint
 from program import SHARED, SIGMAS, ProgramTest
 
 RATIO = 0.6  # Of the inner node's age to the root's, which the data fix almost exactly.
@@ -48,6 +49,19 @@ class StatisticalPeaks(ProgramTest):
             )
             self.assertEqual(len(result.summary["peaks"]), 2)
             self.assert_mentions(result.messages, "has 2 peaks", "far outside its calibration")
+
+    def test_samples_that_never_crossed_do_not_pass_for_converged(self):
+        """As an earlier release would have left them."""
+        blind = self.conflict(chains=1, moves=["branch_sweep", "time_scale", "clock_scale"])
+        blind["mcmc"]["target_ess"] = 1000
+        first = self.stemcrown("run", blind)
+        self.assertTrue(first.summary["converged"])
+        self.assertEqual(len({root < 75 for root in first.column("age(root)")}), 1)
+        content = read_checkpoint(first.folder)
+        content["inputs"] = {k: v for k, v in content["inputs"].items() if "/moves/" not in k}
+        write_checkpoint(first.folder, content)
+        again = self.stemcrown("run", self.conflict(chains=1), "--resume", out=first.folder)
+        self.assertEqual(len(again.summary["peaks"]), 2)
 
     def test_such_a_run_resumes_exactly(self):
         self.stemcrown("run", self.conflict(samples=50), out="first")

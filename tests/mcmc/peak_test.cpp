@@ -81,6 +81,13 @@ TEST(PeakSearch, GivesUpUnconvergedIfThePeaksCannotBeJoined) {
   }
 }
 
+TEST(PeakSearch, WorksWithMoreChainsThanStartsOrRehearsals) {
+  const SamplerResult result = sample_two_peaks(0.3, true, {.chains = 280});
+  EXPECT_TRUE(result.converged);
+  EXPECT_NEAR(share_of_old_ages(result), 0.3,
+              4.5 * std::sqrt(0.3 * 0.7 / result.mixing[0].ess_bulk));
+}
+
 TEST(PeakSearch, DoesNotDependOnTheThreads) {
   EXPECT_EQ(share_of_old_ages(sample_two_peaks(0.3, true, {.threads = 1})),
             share_of_old_ages(sample_two_peaks(0.3, true, {.threads = 2})));

@@ -42,6 +42,7 @@ class LetterCounts {
 
 std::vector<double> node_coverage(const SitePatterns& patterns, const BlockTree& tree) {
   std::vector<double> sites;
+  sites.reserve(tree.tips.size());
   for (const int tip : tree.tips) sites.push_back(tip < 0 ? 0 : kInfinity);
   LetterCounts counts(patterns, tree);
   for (int k = 0; k < patterns.pattern_count(); ++k) {

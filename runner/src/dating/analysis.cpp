@@ -77,7 +77,7 @@ Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held)
 Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems)
     : input_(read_tree_to_date(config, problems)) {
   config.context().share(input_);
-  problems.attempt([&] { read_dispersion(config, scope); });
+  problems.attempt([&] { read_dispersion(config); });
   read_tree_prior(config, problems);
   if (scope == Scope::kPosterior) {
     partitions_ = read_data(config, *input_, problems, held);
@@ -119,7 +119,7 @@ bool Analysis::has_likelihood_factor() const {
 
 // One birth rate does not fit a large real tree, and the mixed clock would bend the ages to make
 // it.
-void Analysis::read_dispersion(Config& config, Scope scope) {
+void Analysis::read_dispersion(Config& config) {
   constexpr int kTipsThatNeedIt = 500;
   const Settings& all = config.settings();
   Settings prior = all["tree_prior"];
@@ -128,8 +128,8 @@ void Analysis::read_dispersion(Config& config, Scope scope) {
            (section[key].is_text() && boost::iequals(section[key].text(), value));
   };
   const bool can_have_it = allows(prior, "construction", "joint") && !prior.has("shifts");
-  if (scope == Scope::kPosterior && tree().tip_count() >= kTipsThatNeedIt && can_have_it &&
-      !prior.has("dispersion") && !all["data"].items().empty() &&
+  if (tree().tip_count() >= kTipsThatNeedIt && can_have_it && !prior.has("dispersion") &&
+      !all["data"].items().empty() &&
       (!all.has("clock") || allows(all["clock"], "type", "mixed"))) {
     prior.fill("dispersion", "1");
     if (prior["dispersion"].number() > 0) {

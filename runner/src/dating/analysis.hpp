@@ -45,7 +45,7 @@ class Analysis {
   Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems);
 
   void read_tree_prior(Config& config, Problems& problems);
-  void read_dispersion(Config& config, Scope scope);
+  void read_dispersion(Config& config);
   void read_clock(Config& config);
   void read_mcmc(Config& config);
   bool has_likelihood_factor() const;

@@ -106,9 +106,9 @@ CalibrationReport::CalibrationReport(const Analysis& analysis, Config& config,
       matched_(&analysis.written() != analysis.tree_prior().calibrated.get()),
       omitted_factors_(prior_factors(config.settings())),
       accuracy_(accuracy) {
-  for (auto next = marginals.rbegin(); next != marginals.rend(); ++next) {
-    effects_.emplace_back(analysis.written(), next->first, std::move(next->second));
-  }
+  for (auto& [v, marginal] : marginals)
+    effects_.emplace_back(analysis.written(), v, std::move(marginal));
+  std::ranges::reverse(effects_);
   if (!matched_) find_causes(prior, effects_, threads);
 }
 

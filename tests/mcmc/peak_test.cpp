@@ -30,7 +30,7 @@ class LineLandscape final : public Landscape {
 };
 
 // Every chain starts in the wide peak, at -2. The narrow one, at 2, has this weight.
-SamplerResult sample_two_peaks(double weight, bool can_cross, SamplerOptions options = {}) {
+SamplerResult sample_two_peaks(double weight, bool can_cross, const SamplerOptions& options = {}) {
   const auto build = [=](Model& model) {
     const Variable x = model.state.add_variable(1, -2);
     model.add_factor<ToyFactor>("two peaks", x, [=](double value) {

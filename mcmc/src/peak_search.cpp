@@ -6,6 +6,7 @@
 namespace stemcrown {
 namespace {
 
+constexpr int kStarts = 64;
 constexpr std::size_t kMostPeaks = 8;
 // The windows, over all chains, for which each peak's shape is measured.
 constexpr double kShapeWindows = 16;
@@ -57,7 +58,9 @@ class PeakSearch {
 
  private:
   bool search() {
-    if (!scout() || (peaks_.found.size() > 1 && !measure_shapes())) return false;
+    if (!scout({})) return false;
+    // Where there is a conflict, there may be more ways to settle it, nearer to another peak.
+    if (peaks_.found.size() > 1 && !(scout(std::vector(states_)) && measure_shapes())) return false;
     const bool several = peaks_.found.size() > 1;
     const std::vector<Json> frequencies = chains_.map([&](int index, Chain& chain) {
       chain.jump_to(homes_[index]);
@@ -117,11 +120,11 @@ class PeakSearch {
       peaks_.found[k] = peak_of_window(chains_.window(), peaks_.landmarks, members[k]);
   }
 
-  bool scout() {
+  bool scout(std::span<const std::vector<double>> bases) {
     std::vector<std::optional<Scout>> scouts(chains_.count());
     const bool whole = work([&](int index, Chain& chain) {
       if (!scouts[index])
-        scouts[index].emplace(chain, peaks_.found, index, chains_.count(), window_);
+        scouts[index].emplace(chain, peaks_.found, bases, index, kStarts, chains_.count(), window_);
       return scouts[index]->take_step();
     });
     std::vector<Sighting> sightings;

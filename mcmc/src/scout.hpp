@@ -22,12 +22,17 @@ inline std::vector<double> state_of(const Chain& chain) {
 /// takes a few rounds or none if the posterior has only one. A start that stays away is a new peak.
 class Scout {
  public:
-  Scout(Chain& chain, std::vector<Peak> known, int first_start, int stride, std::int64_t patience)
+  /// It takes every stride-th start from the first to before the end. They set out from the chain's
+  /// state, or from each of `bases` in turn.
+  Scout(Chain& chain, std::vector<Peak> known, std::span<const std::vector<double>> bases,
+        int first_start, int end, int stride, std::int64_t patience)
       : chain_(chain),
         crossing_(*chain.peak_crossing()),
         home_(state_of(chain)),
         known_(std::move(known)),
+        bases_(bases),
         start_(first_start),
+        end_(end),
         stride_(stride),
         patience_(patience) {}
 
@@ -37,10 +42,10 @@ class Scout {
       chain_.run_aside();
       ++rounds_;
       follow();
-    } else if (start_ < kStarts) {
+    } else if (start_ < end_) {
       set_out();
     }
-    return rounds_ >= 0 || start_ < kStarts;
+    return rounds_ >= 0 || start_ < end_;
   }
   std::vector<Sighting> come_home() {
     chain_.jump_to(home_);
@@ -48,7 +53,6 @@ class Scout {
   }
 
  private:
-  static constexpr int kStarts = 48;
   // For which a start is followed while it drifts.
   static constexpr std::int64_t kMostWindows = 6;
 
@@ -57,7 +61,10 @@ class Scout {
   }
 
   void set_out() {
-    const bool is_new = chain_.try_start(home_, [&](State& state, Rng& rng) {
+    // Not by the start's number alone, which also picks its kind.
+    const std::vector<double>& base =
+        bases_.empty() ? home_ : bases_[(start_ + start_ / 8) % bases_.size()];
+    const bool is_new = chain_.try_start(base, [&](State& state, Rng& rng) {
       crossing_.landscape().scatter(state, rng, start_);
       return !is_known(crossing_.locate(state));
     });
@@ -96,7 +103,9 @@ class Scout {
   std::vector<double> home_;
   std::vector<Peak> known_;
   std::vector<Sighting> found_;
+  std::span<const std::vector<double>> bases_;
   int start_;
+  int end_;
   int stride_;
   std::int64_t patience_;
   std::int64_t rounds_ = -1;  // Since the start that is being followed.

@@ -43,29 +43,50 @@ class DatingLandscape final : public Landscape {
   }
 
   void scatter(State& state, Rng& rng, int start) const override {
-    enum Kind { kTimeScale, kOneNode, kClockLike, kAllNodes, kTimeScaleAgain, kAtRandom, kKinds };
+    enum Kind {
+      kTimeScale,
+      kOneHolds,
+      kOneReleased,
+      kClockLike,
+      kSomeHold,
+      kAtRandom,
+      kOneAtRandom,
+      kAllHold,
+      kKinds
+    };
     const auto kind = written_.empty() ? kAtRandom : static_cast<Kind>(start % kKinds);
-    std::vector<double> ages(state.all(prior_.ages()).begin(), state.all(prior_.ages()).end());
-    std::map<int, double> wanted;
     const int root = dating_.tree().root();
+    const std::span<const double> current = state.all(prior_.ages());
+    std::vector<double> ages(current.begin(), current.end());
+    const std::vector<double> clock_like =
+        dating_.relaxed == nullptr ? ages : clock_like_ages(state);
     const auto draw = [&](const PeakedNode& calibration) {
       return calibration.written.quantile(draw_uniform(rng));
     };
+    const auto displace = [&](int v) {
+      return ages[v] * std::exp(2.4 * (draw_uniform(rng) - 0.5));
+    };
+    std::map<int, double> wanted;
     if (kind == kAtRandom) {
-      const int v =
-          written_.empty() || draw_index(rng, 2) == 0
-              ? root
-              : by_conflict(state)[draw_index(rng, static_cast<int>(written_.size()))]->node;
-      wanted[v] = ages[v] * std::exp(2 * draw_uniform(rng) - 1);
-    } else if (kind == kAllNodes) {
-      for (const PeakedNode& calibration : written_) wanted[calibration.node] = draw(calibration);
+      wanted[root] = displace(root);
+    } else if (kind == kOneReleased || kind == kOneAtRandom) {
+      // The others stay, which they would not if they were scaled with their parents.
+      for (const PeakedNode& other : written_) wanted[other.node] = ages[other.node];
+      const int v = by_strain(current, clock_like)[start / kKinds % written_.size()]->node;
+      const bool has_place = kind == kOneReleased && v != root && dating_.relaxed != nullptr;
+      wanted[v] = has_place ? clock_like[v] : displace(v);
+      make_room_below(v, wanted);
     } else {
-      const PeakedNode& calibration = *by_conflict(state)[start / kKinds % written_.size()];
-      if (kind == kClockLike && dating_.relaxed != nullptr) ages = clock_like_ages(state);
-      const int v = kind == kOneNode ? calibration.node : root;
-      wanted[v] = draw(calibration) * ages[v] / ages[calibration.node];
+      const PeakedNode& chosen = *by_conflict(state)[start / kKinds % written_.size()];
+      if (kind == kClockLike || kind == kSomeHold) ages = clock_like;
+      const int v = kind == kOneHolds ? chosen.node : root;
+      wanted[v] = draw(chosen) * ages[v] / ages[chosen.node];
+      for (const PeakedNode& other : written_) {
+        if (kind == kAllHold || (kind == kSomeHold && draw_index(rng, 2) == 0))
+          wanted[other.node] = draw(other);
+      }
     }
-    const bool keeps_rates = (kind == kOneNode || kind == kAllNodes) && draw_index(rng, 2) == 0;
+    const bool keeps_rates = (kind == kOneHolds || kind == kAllHold) && draw_index(rng, 2) == 0;
     move_to(state, reshape(std::move(ages), std::move(wanted)), keeps_rates);
   }
 
@@ -105,15 +126,36 @@ class DatingLandscape final : public Landscape {
     return sum;
   }
 
-  // Those that are the farthest out in their tails come first.
-  std::vector<const PeakedNode*> by_conflict(const State& state) const {
+  // The greatest first.
+  std::vector<const PeakedNode*> sorted_by(
+      const std::function<double(const PeakedNode&)>& key) const {
     std::vector<const PeakedNode*> sorted;
     sorted.reserve(written_.size());
     for (const PeakedNode& calibration : written_) sorted.push_back(&calibration);
-    std::ranges::stable_sort(sorted, std::greater(), [&](const PeakedNode* calibration) {
-      return std::abs(calibration->written.cdf(age(state, calibration->node)) - 0.5);
-    });
+    std::ranges::stable_sort(sorted, std::greater(),
+                             [&](const PeakedNode* entry) { return key(*entry); });
     return sorted;
+  }
+
+  // Those that are the farthest out in their tails come first.
+  std::vector<const PeakedNode*> by_conflict(const State& state) const {
+    return sorted_by([&](const PeakedNode& calibration) {
+      return std::abs(calibration.written.cdf(age(state, calibration.node)) - 0.5);
+    });
+  }
+
+  // Those that hold their nodes the farthest from where the lengths would put them come first.
+  std::vector<const PeakedNode*> by_strain(std::span<const double> ages,
+                                           std::span<const double> clock_like) const {
+    return sorted_by([&](const PeakedNode& calibration) {
+      return std::abs(std::log(clock_like[calibration.node] / ages[calibration.node]));
+    });
+  }
+
+  void make_room_below(int v, std::map<int, double>& wanted) const {
+    std::erase_if(wanted, [&, top = wanted.at(v)](const auto& other) {
+      return other.first != v && dating_.tree().contains(v, other.first) && other.second >= top;
+    });
   }
 
   // In proportion to each node's mean distance from its tips, with the root where it is.

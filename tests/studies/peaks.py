@@ -139,7 +139,7 @@ def study(number: int, arguments: argparse.Namespace) -> collections.Counter[str
     with tempfile.TemporaryDirectory() as folder:
         conflict = Conflict(number, arguments.program, pathlib.Path(folder))
         limit = {"max_seconds": arguments.max_seconds}
-        longer = {**REFERENCE, "max_seconds": 3 * arguments.max_seconds}
+        longer = {**REFERENCE, "max_seconds": 2 * arguments.max_seconds}
         reference, truth = conflict.run(arguments.program, 0, longer)
         clock = conflict.config["clock"]["type"]
         shares = [round(peak["share"], 2) for peak in reference.get("peaks", [])]
@@ -169,10 +169,10 @@ def main() -> None:
 
     parser.add_argument("--program", type=path, default="build/stemcrown")
     parser.add_argument("--control", type=path, help="release 0.1, to run beside it")
-    parser.add_argument("--first", type=int, default=2000, help="the first conflict's number")
-    parser.add_argument("--conflicts", type=int, default=80)
+    parser.add_argument("--first", type=int, default=3000, help="the first conflict's number")
+    parser.add_argument("--conflicts", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=8, help="runs of a conflict with peaks")
-    parser.add_argument("--max-seconds", type=float, default=10, help="for each run")
+    parser.add_argument("--max-seconds", type=float, default=15, help="for each run")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     numbers = range(arguments.first, arguments.first + arguments.conflicts)

@@ -5,8 +5,9 @@
 
 #include "stemcrown/core/numeric.hpp"
 
-// Wider vectors where the processor has them. Without fused operations, no digit changes.
-#if defined(__x86_64__) && !defined(__clang__)
+// Wider vectors where the processor has them. Without fused operations, no digit changes. The
+// choice is made as the program loads, which is too early for the thread sanitizer.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define STEMCROWN_WIDE [[gnu::target_clones("avx2", "default")]]
 #else
 #define STEMCROWN_WIDE

@@ -80,7 +80,7 @@ TEST(AutomaticMoves, GiveTheSameSamplesOnOneThreadAndOnTwo) {
 
 // A quick form of tests/studies/calibration_study.cpp.
 constexpr int kQuickSites = 50;
-constexpr int kQuickReplicates = 100;
+constexpr int kQuickReplicates = 200;
 constexpr double kQuickLevel = 0.001;
 
 using StatisticalCalibration = testing::TestWithParam<std::string>;

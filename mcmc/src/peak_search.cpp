@@ -96,14 +96,13 @@ class PeakSearch {
   }
 
   // The peak that it was taken for, if any.
-  int add(Peak peak, std::vector<double> state, bool is_low = false) {
+  int add(Peak peak, std::vector<double> state) {
     for (int k = 0; k < std::ssize(peaks_.found); ++k) {
       if (peaks_.found[k].overlaps(peak)) return k;
     }
     if (peaks_.found.size() == kMostPeaks) return -1;
     peaks_.found.push_back(std::move(peak));
     states_.push_back(std::move(state));
-    is_low_.push_back(is_low);
     return static_cast<int>(states_.size()) - 1;
   }
 
@@ -134,14 +133,13 @@ class PeakSearch {
       for (const Json& sighting : found) sightings.push_back(sighting.get<Sighting>());
     }
     std::ranges::stable_sort(sightings, std::greater(), &Sighting::height);
-    for (Sighting& sighting : sightings)
-      add(sighting.peak(), std::move(sighting.state), sighting.is_low);
+    for (Sighting& sighting : sightings) add(sighting.peak(), std::move(sighting.state));
     return whole;
   }
 
   // Every chain runs so many rounds in each peak. `visit` gets the peak that it is meant to be in,
   // and that which is nearest. A chain that arrives in another is brought back, after `departs`.
-  bool tour(std::int64_t rounds, bool loosens, const std::function<void(int, Chain&, int)>& visit,
+  bool tour(std::int64_t rounds, const std::function<void(int, Chain&, int)>& visit,
             const std::function<void(int, int, int)>& departs) {
     const auto count = static_cast<int>(peaks_.found.size());
     std::vector<std::int64_t> done(chains_.count());
@@ -150,7 +148,7 @@ class PeakSearch {
       const int k = static_cast<int>(done[index] / rounds);
       if (done[index] % rounds == 0) {
         chain.jump_to(last_inside[index] = states_[k]);
-        if (loosens) chain.loosen_tuning();
+        chain.loosen_tuning();
       }
       chain.run_aside();
       const std::vector<double> point = chain.peak_crossing()->locate(chain.state());
@@ -191,8 +189,7 @@ class PeakSearch {
     const auto rounds =
         static_cast<std::int64_t>(std::ceil(kShapeWindows * window_ / chains_.count()));
     std::vector own_departures(chains_.count(), std::vector<double>(count));
-    if (!tour(rounds, /*loosens=*/true, visit,
-              [&](int index, int from, int) { ++own_departures[index][from]; }))
+    if (!tour(rounds, visit, [&](int index, int from, int) { ++own_departures[index][from]; }))
       return false;
     std::vector<double> departures(count);
     for (const Json& of_chain :
@@ -202,7 +199,6 @@ class PeakSearch {
     const std::vector<Json> all =
         chains_.map([&](int index, Chain&) { return Json(moments[index]); });
     auto states = std::exchange(states_, {});
-    const std::vector<bool> is_low = std::exchange(is_low_, {});
     peaks_.found.clear();
     for (std::size_t k = 0; k < count; ++k) {
       auto total = all[0][k].get<std::array<Moments, 2>>();
@@ -211,8 +207,8 @@ class PeakSearch {
       }
       // A start that was only slow to arrive now turns out to be a peak that is already known, or
       // a slope down which the chains keep sliding.
-      if (is_low[k] && departures[k] > std::max(kShapeWindows * kDeparturesOfASlope,
-                                                std::ranges::min(departures)))
+      if (departures[k] >
+          std::max(kShapeWindows * kDeparturesOfASlope, std::ranges::min(departures)))
         continue;
       if (total[0].count > 1 && add(total[0].peak(), std::move(states[k])) == std::ssize(shapes_))
         shapes_.push_back(total[1].shape());
@@ -234,8 +230,7 @@ class PeakSearch {
       const double runs = frequencies[index].get<double>() * static_cast<double>(interval);
       for (std::size_t j = 0; j < count; ++j) departures[index][k][j] += runs * chances[j];
     };
-    if (!tour(rounds, /*loosens=*/false, visit,
-              [&](int index, int from, int to) { ++departures[index][from][to]; }))
+    if (!tour(rounds, visit, [&](int index, int from, int to) { ++departures[index][from][to]; }))
       return false;
     for (Peak& peak : peaks_.found) peak.departures.assign(count, 0);
     for (const Json& of_chain :
@@ -257,7 +252,6 @@ class PeakSearch {
   Peaks peaks_;
   bool has_learned_ = false;
   std::vector<std::vector<double>> states_;  // By peak.
-  std::vector<bool> is_low_;
   std::vector<PeakShape> shapes_;
   std::vector<std::vector<double>> homes_;  // By chain.
 };

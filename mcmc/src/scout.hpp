@@ -9,11 +9,10 @@ namespace stemcrown {
 struct Sighting {
   std::vector<double> centre, spread, state;
   double height = 0;
-  bool is_low = false;  ///< Too low to be likely to hold any weight.
 
   Peak peak() const { return {centre, spread}; }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, centre, spread, state, height, is_low)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, centre, spread, state, height)
 
 inline std::vector<double> state_of(const Chain& chain) {
   return {chain.state().all().begin(), chain.state().all().end()};
@@ -35,9 +34,7 @@ class Scout {
         start_(first_start),
         end_(end),
         stride_(stride),
-        patience_(patience),
-        // The log density varies by about the root of the dimension, and a broad peak is a low one.
-        least_height_(height() - 12 - 2 * std::sqrt(static_cast<double>(home_.size()))) {}
+        patience_(patience) {}
 
   // Returns whether there is more to do.
   bool take_step() {
@@ -63,19 +60,6 @@ class Scout {
     return std::ranges::any_of(known_, [&](const Peak& peak) { return peak.holds(point); });
   }
 
-  double height() { return chain_.log_prior() + chain_.log_likelihood(); }
-
-  // Far down a slope, steps must grow or the climb takes for ever. But wherever a peak could be,
-  // they must be the chain's own: wider ones would leave a peak that the chain itself cannot cross
-  // to.
-  void fit_steps() {
-    constexpr std::int64_t kInterval = 4;
-    if (rounds_ % kInterval != 0) return;
-    const bool is_low = height() < least_height_;
-    if (std::exchange(is_loose_, is_low) == is_low) return;
-    is_low ? chain_.loosen_tuning() : chain_.restore_tuning();
-  }
-
   void set_out() {
     // Not by the start's number alone, which also picks its kind.
     const std::vector<double>& base =
@@ -86,8 +70,7 @@ class Scout {
     });
     start_ += stride_;
     rounds_ = is_new ? 0 : -1;
-    chain_.restore_tuning();
-    is_loose_ = false;
+    if (is_new) chain_.loosen_tuning();
   }
 
   void follow() {
@@ -96,22 +79,21 @@ class Scout {
       rounds_ = -1;
       return;
     }
-    fit_steps();
     const std::int64_t stretch = patience_ / 4;
     if (rounds_ % stretch == 1) earlier_ = std::exchange(latest_, Moments(point));
     latest_.add(point);
-    if (rounds_ % stretch != 0 || rounds_ < (is_loose_ ? patience_ : patience_ / 2)) return;
+    if (rounds_ % stretch != 0 || rounds_ < patience_) return;
     Peak peak = latest_.peak();
     const Peak before = earlier_.peak();
-    const bool still_climbs = is_loose_ && !peak.overlaps(before);
-    if (still_climbs && rounds_ < kMostWindows * patience_) return;
+    if (rounds_ < kMostWindows * patience_ && !peak.overlaps(before)) return;  // It still drifts.
     for (std::size_t i = 0; i < point.size(); ++i) {
       const double gap = peak.centre[i] - before.centre[i];
       peak.centre[i] -= gap / 2;
       peak.spread[i] =
           std::sqrt((square(peak.spread[i]) + square(before.spread[i])) / 2 + square(gap / 2));
     }
-    found_.push_back({peak.centre, peak.spread, state_of(chain_), height(), is_loose_});
+    found_.push_back(
+        {peak.centre, peak.spread, state_of(chain_), chain_.log_prior() + chain_.log_likelihood()});
     known_.push_back(std::move(peak));
     rounds_ = -1;
   }
@@ -126,8 +108,6 @@ class Scout {
   int end_;
   int stride_;
   std::int64_t patience_;
-  double least_height_;
-  bool is_loose_ = false;
   std::int64_t rounds_ = -1;  // Since the start that is being followed.
   Moments earlier_, latest_;  // Of its last two stretches.
 };

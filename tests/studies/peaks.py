@@ -169,8 +169,8 @@ def main() -> None:
 
     parser.add_argument("--program", type=path, default="build/stemcrown")
     parser.add_argument("--control", type=path, help="release 0.1, to run beside it")
-    parser.add_argument("--first", type=int, default=4000, help="the first conflict's number")
-    parser.add_argument("--conflicts", type=int, default=80)
+    parser.add_argument("--first", type=int, default=3000, help="the first conflict's number")
+    parser.add_argument("--conflicts", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=8, help="runs of a conflict with peaks")
     parser.add_argument("--max-seconds", type=float, default=15, help="for each run")
     parser.add_argument("--jobs", type=int, default=2)

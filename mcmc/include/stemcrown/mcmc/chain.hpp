@@ -33,10 +33,9 @@ class Chain {
   PeakCrossing* peak_crossing() const { return crossing_; }
   /// A round in which that move does not run, and from which the mix learns nothing.
   void run_aside();
-  /// Lets the step sizes adapt quickly, to a new place. restore_tuning() or jump_to() takes back
-  /// all that the moves have learned since.
+  /// Lets the step sizes adapt quickly, to a new place. The next jump_to() takes back all that the
+  /// moves have learned since.
   void loosen_tuning();
-  void restore_tuning();
   /// To variables that State::all() once gave.
   void jump_to(std::span<const double> variables);
   /// Goes to what `write` makes of `variables`. False if that returns false or has zero density;
@@ -76,6 +75,7 @@ class Chain {
   };
 
   void run_move(std::size_t index);
+  void restore_tuning();
   void restore_state(const Json& saved);
 
   std::unique_ptr<Model> model_;

@@ -106,8 +106,8 @@ CalibrationReport::CalibrationReport(const Analysis& analysis, Config& config,
       matched_(&analysis.written() != analysis.tree_prior().calibrated.get()),
       omitted_factors_(prior_factors(config.settings())),
       accuracy_(accuracy) {
-  for (auto& [v, marginal] : marginals)
-    effects_.emplace_back(analysis.written(), v, std::move(marginal));
+  for (auto& entry : marginals)
+    effects_.emplace_back(analysis.written(), entry.first, std::move(entry.second));
   std::ranges::reverse(effects_);
   if (!matched_) find_causes(prior, effects_, threads);
 }

@@ -10,13 +10,16 @@ double poisson_term(double observed, double length) {
   return (observed > 0 ? observed * std::log(length) : 0) - length;
 }
 
-// Fills `totals` with the length of each observed branch, and returns the log-likelihood.
-double add_up_lengths(const ObservedLengths& observed, std::span<const double> lengths,
-                      std::vector<double>& totals) {
+// Fills `totals` with the length of each observed branch.
+void add_up_lengths(const ObservedLengths& observed, std::span<const double> lengths,
+                    std::vector<double>& totals) {
   totals.assign(observed.lengths.size(), 0);
   for (std::size_t v = 0; v < lengths.size(); ++v) {
     if (observed.branch_of[v] >= 0) totals[observed.branch_of[v]] += lengths[v];
   }
+}
+
+double sum_poisson_terms(const ObservedLengths& observed, std::span<const double> totals) {
   double sum = 0;
   for (std::size_t b = 0; b < totals.size(); ++b)
     sum += poisson_term(observed.lengths[b], totals[b]);
@@ -30,7 +33,15 @@ class LengthLikelihood final : public BranchLikelihood {
 
   double evaluate(std::span<const double> lengths) override {
     held_.assign(lengths.begin(), lengths.end());
-    return add_up_lengths(observed_, lengths, totals_);
+    add_up_lengths(observed_, lengths, totals_);
+    return sum_poisson_terms(observed_, totals_);
+  }
+  void differentiate(std::span<const double> lengths, std::span<double> slopes) override {
+    add_up_lengths(observed_, lengths, totals_);
+    for (int v = 0; v < tree_.root(); ++v) {
+      const int b = observed_.branch_of[v];
+      slopes[v] = b < 0 ? 0 : observed_.sites * (observed_.lengths[b] / totals_[b] - 1);
+    }
   }
   double recompute(std::span<const double> lengths) const override {
     return observed_.log_likelihood(lengths);
@@ -56,7 +67,9 @@ class LengthLikelihood final : public BranchLikelihood {
     }
   }
   void finish_sweep() override {}
-  Work work() const override { return {8.0 * tree_.node_count(), 60.0 * tree_.node_count()}; }
+  Work work() const override {
+    return {8.0 * tree_.node_count(), 60.0 * tree_.node_count(), 3.0 * tree_.node_count()};
+  }
 
  private:
   struct Trial {
@@ -112,7 +125,8 @@ class LengthPartition final : public PartitionLikelihood {
 
 double ObservedLengths::log_likelihood(std::span<const double> at) const {
   std::vector<double> totals;
-  return add_up_lengths(*this, at, totals);
+  add_up_lengths(*this, at, totals);
+  return sum_poisson_terms(*this, totals);
 }
 
 void add_length_partition(Model& model, const std::string& name, int index,

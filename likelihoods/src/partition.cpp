@@ -36,7 +36,8 @@ void PartitionLikelihood::forget() {
 
 void PartitionLikelihood::add_piece(std::unique_ptr<BranchLikelihood> piece) {
   const BranchLikelihood::Work added = piece->work();
-  work_ = {work_.evaluation + added.evaluation, work_.sweep + added.sweep};
+  work_ = {work_.evaluation + added.evaluation, work_.sweep + added.sweep,
+           work_.derivatives + added.derivatives};
   pieces_.push_back(std::move(piece));
 }
 

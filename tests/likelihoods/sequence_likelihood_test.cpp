@@ -12,6 +12,7 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/core/root_branch.hpp"
 #include "support/random_tree.hpp"
+#include "support/slope_check.hpp"
 
 namespace stemcrown::test {
 namespace {
@@ -118,6 +119,23 @@ TEST_P(EveryTarget, SweepsAcrossNodesWithAndWithoutExponents) {
       check_sweep(
           likelihood, tree, lengths, rng,
           [&] { return draw_log_uniform(rng, shortest, 10 * shortest); }, 0.4);
+    }
+  }
+}
+
+// The larger trees need exponents.
+TEST_P(EveryTarget, SlopesMatchDifferencesOfTheTwin) {
+  Rng rng = make_rng(1);
+  for (const auto [tips, states] :
+       {std::array{2, 4}, {3, 4}, {12, 4}, {400, 4}, {5, 20}, {90, 20}}) {
+    for (const int categories : {1, 4, 5}) {
+      const Tree tree = random_tree(tips, rng, categories == 4 ? 0.9 : 0);
+      const std::vector<double> lengths = random_lengths(tree, rng, 0.01, 2);
+      const SubstitutionParameters parameters = random_parameters(rng, states, categories);
+      Alignment alignment = simulate_sequences(tree, lengths, parameters, 12, rng);
+      roughen(alignment, rng);
+      SequenceLikelihood likelihood(patterns_of(tree, alignment), parameters);
+      expect_right_slopes(likelihood, tree, lengths, 1 + tips / 5);
     }
   }
 }

@@ -45,18 +45,25 @@ BranchShape::BranchShape(double best, double error, double slope, std::span<cons
   knots_[0].rise = knots_[1].offset - knots_[0].offset;
 }
 
-double BranchShape::offset(double length) const {
+std::pair<double, double> BranchShape::locate(double length) const {
+  const Knot found = interpolate(length);
+  return {found.offset, found.rise / (kKnotSpacing * length)};
+}
+
+BranchShape::Knot BranchShape::interpolate(double length) const {
   constexpr double kShortest = 1e-300;
   const double place = (std::log(std::max(length, kShortest)) - first_log_) / kKnotSpacing;
-  if (place <= 0) return knots_[0].offset + place * knots_[0].rise;
-  if (!(place < static_cast<double>(knots_.size() - 1))) return knots_.back().offset;
+  if (place <= 0) return {knots_[0].offset + place * knots_[0].rise, knots_[0].rise};
+  if (!(place < static_cast<double>(knots_.size() - 1))) return {knots_.back().offset, 0};
   const auto k = static_cast<std::size_t>(place);
   const double t = place - static_cast<double>(k);
   const Knot& low = knots_[k];
   const Knot& high = knots_[k + 1];
   const double gap = high.offset - low.offset;
   const double cubic = low.rise + high.rise - 2 * gap;
-  return low.offset + t * (low.rise + t * (gap - low.rise - cubic + t * cubic));
+  const double quadratic = gap - low.rise - cubic;
+  return {low.offset + t * (low.rise + t * (quadratic + t * cubic)),
+          low.rise + t * (2 * quadratic + 3 * t * cubic)};
 }
 
 }  // namespace stemcrown

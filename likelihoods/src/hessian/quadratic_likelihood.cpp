@@ -5,6 +5,7 @@
 #include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/likelihoods/partition.hpp"
 #include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
+#include "stemcrown/likelihoods/vector_math.hpp"
 
 namespace stemcrown {
 namespace {
@@ -37,15 +38,13 @@ void QuadraticLikelihood::compute(std::span<const double> lengths, Point& point)
   const int size = surface_->size();
   point.lengths.assign(lengths.begin(), lengths.end() - 1);
   surface_->add_up(lengths, point.totals);
-  point.offsets.resize(size);
-  for (int i = 0; i < size; ++i) point.offsets[i] = surface_->offset(i, point.totals[i]);
-  point.gradient.resize(size);
-  const auto offsets = Eigen::VectorXd::Map(point.offsets.data(), size);
-  const auto slope = Eigen::VectorXd::Map(surface_->slope().data(), size);
-  auto gradient = Eigen::VectorXd::Map(point.gradient.data(), size);
-  gradient.noalias() = Eigen::MatrixXd::Map(surface_->curvature_row(0), size, size) * offsets;
-  gradient += slope;
-  point.value = offsets.dot(gradient + slope) / 2;
+  surface_->locate(point.totals, point.offsets, point.steepnesses);
+  const std::span<const double> slope = surface_->slope();
+  point.gradient.assign(slope.begin(), slope.end());
+  vector_math::add_product(surface_->curvature_row(0), point.offsets, point.gradient.data());
+  point.value = 0;
+  for (int i = 0; i < size; ++i)
+    point.value += point.offsets[i] * (point.gradient[i] + slope[i]) / 2;
 }
 
 double QuadraticLikelihood::evaluate(std::span<const double> lengths) {
@@ -62,6 +61,16 @@ double QuadraticLikelihood::recompute(std::span<const double> lengths) const {
   Point point;
   compute(lengths, point);
   return point.value;
+}
+
+void QuadraticLikelihood::differentiate(std::span<const double> lengths, std::span<double> slopes) {
+  evaluate(lengths);
+  if (held_.steepnesses.empty()) compute(lengths, held_);
+  const Tree& tree = surface_->tree();
+  for (int v = 0; v < tree.root(); ++v) {
+    const int b = repeats_root_branch(tree, v) ? -1 : surface_->branch_of(v);
+    slopes[v] = b < 0 ? 0 : held_.gradient[b] * held_.steepnesses[b];
+  }
 }
 
 double QuadraticLikelihood::trial(std::initializer_list<Edit> edits) {
@@ -107,12 +116,13 @@ void QuadraticLikelihood::accept_trial() {
     Eigen::VectorXd::Map(held_.gradient.data(), size) +=
         change.step * Eigen::VectorXd::Map(surface_->curvature_row(change.branch), size);
   }
+  held_.steepnesses.clear();
   held_.value += change_;
 }
 
 BranchLikelihood::Work QuadraticLikelihood::work() const {
   const double size = surface_->size();
-  return {50 + size * (25 + 0.2 * size), size * (120 + 0.3 * size)};
+  return {50 + size * (15 + 0.1 * size), size * (120 + 0.3 * size), 50 + size * (15 + 0.1 * size)};
 }
 
 bool Approximation::has_data(int v) const {

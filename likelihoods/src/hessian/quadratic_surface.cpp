@@ -11,6 +11,7 @@
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/core/random.hpp"
 #include "stemcrown/core/root_branch.hpp"
+#include "stemcrown/likelihoods/vector_math.hpp"
 
 namespace stemcrown {
 namespace {
@@ -102,8 +103,25 @@ QuadraticSurface::QuadraticSurface(const Tree& tree, const BranchHessian& block,
 }
 
 double QuadraticSurface::steepness(int branch, double length) const {
-  const double step = 1e-4 * length;
-  return (offset(branch, length + step) - offset(branch, length - step)) / (2 * step);
+  if (!shapes_.empty()) return shapes_[branch].locate(length).second;
+  double angle = length + padding_[branch];
+  double slope = 0;
+  vector_math::arcsine({&angle, 1}, saturation_, &angle, &slope);
+  return slope;
+}
+
+void QuadraticSurface::locate(std::span<const double> totals, std::vector<double>& offsets,
+                              std::vector<double>& steepnesses) const {
+  offsets.resize(size());
+  steepnesses.resize(size());
+  if (!shapes_.empty()) {
+    for (int i = 0; i < size(); ++i)
+      std::tie(offsets[i], steepnesses[i]) = shapes_[i].locate(totals[i]);
+    return;
+  }
+  for (int i = 0; i < size(); ++i) offsets[i] = totals[i] + padding_[i];
+  vector_math::arcsine(offsets, saturation_, offsets.data(), steepnesses.data());
+  for (int i = 0; i < size(); ++i) offsets[i] -= centre_[i];
 }
 
 void QuadraticSurface::add_up(std::span<const double> lengths, std::vector<double>& totals) const {

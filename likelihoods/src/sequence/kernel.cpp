@@ -120,6 +120,45 @@ class SimdKernel final : public Kernel {
     return sum_logs(sums_.data(), weights);
   }
 
+  void pull_sites(const Pulled& a, const Pulled& b, SiteWeights weights) override {
+    sum_sites(a.rows, b.rows, weights);
+    const bool scaled = a.rows.exponents != nullptr || b.rows.exponents != nullptr;
+    for (int k = 0; k < std::ssize(a.rows.index); ++k)
+      sums_[k] = (k < weights.units ? 1 : weights.rest[k - weights.units]) / sums_[k];
+    for (int plane = 0; plane < planes_; ++plane) {
+      Rows::pull_dot(sums_.data(), adjoint(a, plane), adjoint(b, plane), a.rows.index.size(),
+                     [&](std::size_t k, int lane) {
+                       return scaled ? growth(a, b, plane, k, lane, hn::Set(Wide(), tops_[k]))
+                                     : hn::Set(Wide(), 1);
+                     });
+    }
+  }
+
+  void pull_join(const Pulled& joined, const Pulled& a, const Pulled& b) override {
+    for (int plane = 0; plane < planes_; ++plane) {
+      const auto pull = [&](const auto& factor) {
+        Rows::pull_join(transitions_.matrix(plane), target(joined.adjoint, plane),
+                        adjoint(a, plane), adjoint(b, plane), a.rows.index.size(), factor);
+      };
+      if (joined.rows.exponents == nullptr) {
+        pull(nullptr);
+        continue;
+      }
+      pull([&](std::size_t k, int lane) {
+        return growth(a, b, plane, k, lane, exponents_at(joined.rows, plane, k, lane));
+      });
+    }
+  }
+
+  double length_slope(const Pulled& message) override {
+    double slope = 0;
+    for (int plane = 0; plane < planes_; ++plane) {
+      slope += Rows::sandwich(target(message.adjoint, plane), transitions_.generator(plane),
+                              source(message.rows, plane).values, message.rows.capacity);
+    }
+    return slope;
+  }
+
  private:
   using Rows = RowLoops<kStates, kWidth>;
   using Scaling = ScalingLoops<kStates, kWidth>;
@@ -129,6 +168,22 @@ class SimdKernel final : public Kernel {
   }
   static double* target(Partials& rows, int plane) {
     return rows.values() + plane * rows.capacity() * Rows::kRow;
+  }
+  static typename Rows::Sink adjoint(const Pulled& pulled, int plane) {
+    return {source(pulled.rows, plane), target(pulled.adjoint, plane)};
+  }
+  static HWY_INLINE WideVector exponents_at(const PickedRows& rows, int plane, std::size_t row,
+                                            int lane) {
+    if (rows.exponents == nullptr) return hn::Zero(Wide());
+    return Rows::state(rows.exponents + (plane * rows.capacity + row) * kWidth + lane, 0);
+  }
+  // The factor by which scaling has changed the product of a and b, if that got these exponents.
+  static HWY_INLINE WideVector growth(const Pulled& a, const Pulled& b, int plane, std::size_t k,
+                                      int lane, WideVector exponents) {
+    constexpr double kMost = 600;  // Only a product of 0 comes to more.
+    const auto inherited = hn::Add(exponents_at(a.rows, plane, a.rows.index[k], lane),
+                                   exponents_at(b.rows, plane, b.rows.index[k], lane));
+    return power_of_two(Wide(), hn::Min(hn::Sub(inherited, exponents), hn::Set(Wide(), kMost)));
   }
 
   int planes_;

@@ -40,6 +40,19 @@ class Kernel {
   virtual void unscale(Partials& rows, int count) = 0;
   /// The weighted sum over sites of log(sum of a b).
   virtual SiteSum sum_sites(const PickedRows& a, const PickedRows& b, SiteWeights weights) = 0;
+
+  /// A message, and the derivative of the log-likelihood in each of its entries.
+  struct Pulled {
+    PickedRows rows;
+    Partials& adjoint;
+  };
+  /// Adds the derivatives of sum_sites() to the adjoints of a and b.
+  virtual void pull_sites(const Pulled& a, const Pulled& b, SiteWeights weights) = 0;
+  /// Adds to the adjoints of a and b what they get through `joined`, all of whose rows join() made
+  /// from them. M must be the transpose of what it was then.
+  virtual void pull_join(const Pulled& joined, const Pulled& a, const Pulled& b) = 0;
+  /// The derivative in the length of the branch that a message has come up.
+  virtual double length_slope(const Pulled& message) = 0;
 };
 
 /// The kernel for the best instruction set of this processor.

@@ -31,6 +31,7 @@ class Messages {
   void set_length(int v, double length);
   /// The same, for a node whose message at that length is known already.
   void set_length(int v, double length, const Partials& message);
+  int anchor() const { return anchor_; }
   void set_anchor(int v);
 
   /// The message of v at this length, from these messages of its children.

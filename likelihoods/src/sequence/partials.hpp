@@ -53,6 +53,12 @@ class Partials {
     return {values_.data(), scaled_ ? exponents_.data() : nullptr, capacity_, index};
   }
 
+  /// Gives it so many rows of zeros, in place of what it had.
+  void clear(std::size_t capacity) {
+    capacity_ = capacity;
+    values_.assign(capacity * shape_.planes * shape_.states * shape_.width, 0);
+  }
+
   /// Fills every row from the first rows of `source`.
   void copy_from(const Partials& source) {
     set_scaled(source.scaled_);

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 
 #include "sequence/lanes_inl.hpp"
 
@@ -85,14 +86,90 @@ struct RowLoops {
     }
   }
 
+  /// Some rows, and their derivatives in the same layout.
+  struct Sink {
+    Source source;
+    double* adjoint;
+  };
+
+  /// The derivatives of dot(), whose own are `pulls`. `factor` gives one for each row and lane.
+  template <typename Factor>
+  static void pull_dot(const double* pulls, Sink a, Sink b, std::size_t count,
+                       const Factor& factor) {
+    for (std::size_t k = 0; k < count; ++k) {
+      for (int lane = 0; lane < kWidth; lane += kLanes) {
+        WideVector pulled[kVectors];
+        for (WideVector& each : pulled) each = hn::Mul(hn::Set(Wide(), pulls[k]), factor(k, lane));
+        share(pulled, a, b, k, lane);
+      }
+    }
+  }
+
+  /// The same for join(), with the transpose of its matrix. A null `factor` is 1.
+  template <typename Factor>
+  static void pull_join(const double* HWY_RESTRICT matrix, const double* pulls, Sink a, Sink b,
+                        std::size_t count, const Factor& factor) {
+    for (std::size_t k = 0; k < count; ++k, pulls += kRow) {
+      for (int lane = 0; lane < kWidth; lane += kLanes) {
+        WideVector in[kStates];
+        for (int j = 0; j < kStates; ++j) in[j] = state(pulls + lane, j);
+        WideVector pulled[kVectors];
+        multiply(matrix + lane, in, pulled);
+        if constexpr (!std::is_null_pointer_v<Factor>) {
+          const WideVector by = factor(k, lane);
+          for (WideVector& each : pulled) each = hn::Mul(each, by);
+        }
+        share(pulled, a, b, k, lane);
+      }
+    }
+  }
+
+  /// The sum of a (matrix b) over all entries of so many rows.
+  static double sandwich(const double* a, const double* HWY_RESTRICT matrix, const double* b,
+                         std::size_t count) {
+    const Wide d;
+    auto total = hn::Zero(d);
+    for (std::size_t k = 0; k < count; ++k, a += kRow, b += kRow) {
+      for (int lane = 0; lane < kWidth; lane += kLanes) {
+        WideVector in[kStates];
+        for (int j = 0; j < kStates; ++j) in[j] = state(b + lane, j);
+        WideVector result[kVectors];
+        multiply(matrix + lane, in, result);
+        auto sum = hn::Mul(result[0], hn::Load(d, a + lane));
+        for (int i = 1; i < kVectors; ++i)
+          sum = hn::MulAdd(result[i], hn::Load(d, a + lane + i * kStep), sum);
+        total = hn::Add(total, sum);
+      }
+    }
+    return hn::GetLane(hn::SumOfLanes(d, total));
+  }
+
+  static HWY_INLINE WideVector state(const double* row, int j) {
+    if constexpr (kWidth == 1) return hn::Set(Wide(), row[j]);
+    return hn::Load(Wide(), row + j * kWidth);
+  }
+
  private:
   // The vectors that hold all the states of some categories, and the distance between them.
   static constexpr int kStep = kWidth == 1 ? kLanes : kWidth;
   static constexpr int kVectors = kRow / kStep;
 
-  static HWY_INLINE WideVector state(const double* row, int j) {
-    if constexpr (kWidth == 1) return hn::Set(Wide(), row[j]);
-    return hn::Load(Wide(), row + j * kWidth);
+  // The derivative of a product in each factor is the other factor.
+  static HWY_INLINE void share(const WideVector (&pulled)[kVectors], const Sink& a, const Sink& b,
+                               std::size_t k, int lane) {
+    const Wide d;
+    const std::size_t x = a.source.index[k] * kRow + lane;
+    const std::size_t y = b.source.index[k] * kRow + lane;
+    for (int i = 0; i < kVectors; ++i) {
+      double* to_a = a.adjoint + x + i * kStep;
+      double* to_b = b.adjoint + y + i * kStep;
+      hn::Store(
+          hn::MulAdd(pulled[i], hn::Load(d, b.source.values + y + i * kStep), hn::Load(d, to_a)), d,
+          to_a);
+      hn::Store(
+          hn::MulAdd(pulled[i], hn::Load(d, a.source.values + x + i * kStep), hn::Load(d, to_b)), d,
+          to_b);
+    }
   }
 
   static HWY_INLINE void multiply(const double* matrix, const WideVector (&in)[kStates],

@@ -12,6 +12,7 @@
 
 #include "sequence/messages.hpp"
 #include "sequence/plain_likelihood.hpp"
+#include "sequence/sequence_slopes.hpp"
 #include "sequence/sequence_sweep.hpp"
 #include "sequence/sweep_plan.hpp"
 #include "stemcrown/core/error.hpp"
@@ -43,10 +44,11 @@ void check_alphabet(const SitePatterns& patterns, const SubstitutionParameters& 
 
 struct SequenceLikelihood::Engine {
   Engine(const SitePatterns& patterns, RowShape shape)
-      : messages(patterns, shape), sweep(patterns, messages) {}
+      : messages(patterns, shape), sweep(patterns, messages), slopes(patterns, messages) {}
 
   Messages messages;
   SequenceSweep sweep;
+  SequenceSlopes slopes;
 };
 
 SequenceLikelihood::SequenceLikelihood(std::shared_ptr<const SitePatterns> patterns,
@@ -103,6 +105,12 @@ double SequenceLikelihood::recompute(std::span<const double> lengths) const {
   return plain_log_likelihood(*patterns_, SubstitutionModel(parameters_), lengths);
 }
 
+void SequenceLikelihood::differentiate(std::span<const double> lengths, std::span<double> slopes) {
+  prepare(parameters_, lengths);
+  const FlushSubnormals flush;
+  engine_->slopes.find(slopes);
+}
+
 void SequenceLikelihood::focus(int v) {
   assert(engine_);
   if (!engine_->sweep.running()) prepare(held_.parameters, held_.lengths);
@@ -132,7 +140,7 @@ void SequenceLikelihood::finish_sweep() {
 BranchLikelihood::Work SequenceLikelihood::work() const {
   const RowShape shape(patterns_->state_count(), parameters_.gamma_categories);
   const SweepPlan plan = plan_sweep(*patterns_, shape, 1, 1);
-  return {plan.evaluation_cost, plan.sweep_cost};
+  return {plan.evaluation_cost, plan.sweep_cost, 3 * plan.evaluation_cost};
 }
 
 std::vector<std::unique_ptr<SequenceLikelihood>> make_sequence_pieces(

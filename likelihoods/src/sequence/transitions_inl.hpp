@@ -27,9 +27,12 @@ class Transitions {
       : planes_(planes),
         jump_rates_(planes * kWidth),
         prior_(planes * kSize),
+        generator_(planes * kSize),
         matrices_(planes * kSize) {}
 
   const double* matrix(int plane) const { return &matrices_[plane * kSize]; }
+  /// The derivative of an upward matrix in the length is this times that matrix.
+  const double* generator(int plane) const { return &generator_[plane * kSize]; }
 
   void set_model(const SubstitutionModel& model) {
     const int categories = static_cast<int>(model.rates().size());
@@ -42,6 +45,13 @@ class Transitions {
       double* prior = &prior_[lane / kWidth * kSize + lane % kWidth];
       for (int i = 0; i < kStates; ++i) {
         prior[i * (kStates + 1) * kWidth] = model.weigh(model.frequencies()[i], category, copies);
+      }
+      double* generator = &generator_[lane / kWidth * kSize + lane % kWidth];
+      for (int i = 0; i < kStates; ++i) {
+        for (int j = 0; j < kStates; ++j) {
+          generator[(j * kStates + i) * kWidth] =
+              jump_rates_[lane] * (model.jump_matrix()[i * kStates + j] - (i == j ? 1 : 0));
+        }
       }
     }
     if (!std::ranges::equal(model.jump_matrix(), powers_[1])) set_powers(model.jump_matrix());
@@ -165,6 +175,7 @@ class Transitions {
   int planes_;
   AlignedDoubles jump_rates_;
   AlignedDoubles prior_;
+  AlignedDoubles generator_;
   AlignedDoubles matrices_;
   Powers powers_{};
   Powers transposed_powers_{};

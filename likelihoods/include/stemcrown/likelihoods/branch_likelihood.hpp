@@ -18,6 +18,9 @@ class BranchLikelihood {
   virtual double evaluate(std::span<const double> lengths) = 0;
   /// The same number from scratch, with no cache read or disturbed. May be called at any time.
   virtual double recompute(std::span<const double> lengths) const = 0;
+  /// Sets the derivative in each length, which is above 0. That of the root's branch goes to its
+  /// left child, and the right one gets 0. Call evaluate() before the next sweep.
+  virtual void differentiate(std::span<const double> lengths, std::span<double> slopes) = 0;
   /// Drops whatever rounding has made depend on earlier lengths.
   virtual void forget() {}
 
@@ -38,6 +41,7 @@ class BranchLikelihood {
   struct Work {
     double evaluation;
     double sweep;  ///< With one trial of each kind at each node.
+    double derivatives;
   };
   virtual Work work() const = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace stemcrown {
@@ -18,13 +19,17 @@ class BranchShape {
   /// `slope` is 0, or negative if the best length is 0.
   BranchShape(double best, double error, double slope, std::span<const double> changes);
 
-  double offset(double length) const;
+  double offset(double length) const { return interpolate(length).offset; }
+  /// That and its derivative, at a length above 0.
+  std::pair<double, double> locate(double length) const;
 
  private:
   struct Knot {
     double offset;
     double rise;  // The derivative, per step between knots.
   };
+
+  Knot interpolate(double length) const;
 
   double first_log_;
   std::vector<Knot> knots_;

@@ -21,6 +21,7 @@ class QuadraticLikelihood final : public BranchLikelihood {
 
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
+  void differentiate(std::span<const double> lengths, std::span<double> slopes) override;
   void forget() override {
     held_.lengths.clear();
     earlier_.lengths.clear();
@@ -38,6 +39,7 @@ class QuadraticLikelihood final : public BranchLikelihood {
     std::vector<double> totals;   // The rest is by branch of the surface.
     std::vector<double> offsets;
     std::vector<double> gradient;
+    std::vector<double> steepnesses;  // A sweep leaves none.
     double value = 0;
   };
   struct Edit {

@@ -49,6 +49,9 @@ class QuadraticSurface {
   }
   /// The derivative of that at a length above 0.
   double steepness(int branch, double length) const;
+  /// Both of those, for every branch.
+  void locate(std::span<const double> totals, std::vector<double>& offsets,
+              std::vector<double>& steepnesses) const;
   /// The derivatives in the offsets. The curvature is symmetric and has no positive eigenvalue.
   std::span<const double> slope() const { return slope_; }
   const double* curvature_row(int branch) const {

@@ -27,6 +27,7 @@ class SequenceLikelihood final : public BranchLikelihood {
 
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
+  void differentiate(std::span<const double> lengths, std::span<double> slopes) override;
 
   void focus(int v) override;
   double try_branch(double length) override;

@@ -1,1 +1,1 @@
-stemcrown_library(moves PUBLIC stemcrown::likelihoods PRIVATE fmt::fmt)
+stemcrown_library(moves PUBLIC stemcrown::likelihoods PRIVATE fmt::fmt Eigen3::Eigen)

@@ -32,6 +32,14 @@ void validate_epochs(const std::vector<Epoch>& epochs) {
 
 }  // namespace
 
+Diversification::Slopes Diversification::slopes(double age) const {
+  constexpr double kStep = 1e-6;
+  const double level = log_cumulative(age);
+  const double density = log_density(age);
+  return {level, age * std::exp(density - level),
+          (density - log_density(age * (1 - kStep))) / kStep};
+}
+
 double UniformAges::log_cumulative(double age) const { return std::log(age); }
 double UniformAges::age_at(double log_cumulative) const { return std::exp(log_cumulative); }
 double UniformAges::log_single_descendant(double /*age*/) const {
@@ -95,6 +103,15 @@ double BirthDeath::log_density(double age) const {
   const double log_w = stage.is_moderate(span) ? std::log(1 + stage.odds_after(span))
                                                : softplus(stage.log_odds_after(span));
   return stage.log_slope + stage.net * span - 2 * log_w;
+}
+
+Diversification::Slopes BirthDeath::slopes(double age) const {
+  const Stage& stage = stage_at(age);
+  const double span = age - stage.from_age;
+  if (!stage.is_moderate(span)) return Diversification::slopes(age);
+  const double odds = stage.odds_after(span);
+  const double rise = age * (stage.slope + stage.net * (odds - stage.odds)) / (1 + odds);
+  return {-quick_log1p(1 / odds), rise / odds, age * stage.net - 2 * rise};
 }
 
 double BirthDeath::log_single_descendant(double age) const {

@@ -9,6 +9,8 @@ namespace {
 // The slowest variables count the most: their times enter the objective to this power.
 constexpr double kEmphasis = 3;
 constexpr double kFewestRuns = 3;
+// Of a longer variable, an even sample stands for the whole.
+constexpr int kMostWatched = 4000;
 // A move that happened to achieve nothing in one window must still be seen in the next.
 constexpr double kDeepestCut = 0.3;
 
@@ -16,14 +18,19 @@ constexpr double kDeepestCut = 0.3;
 
 MoveMix::MoveMix(Model& model) : model_(model) {
   for (const auto& scheduled : model.moves) initial_.push_back(scheduled.frequency);
+  for (const Variable& variable : model.state.variables()) {
+    const int stride = 1 + variable.size / kMostWatched;
+    for (int i = (variable.size - 1) % stride; i < variable.size; i += stride)
+      watched_.push_back(variable.offset + i);
+  }
   restart();
 }
 
 void MoveMix::restart() {
-  const auto values = model_.state.all();
-  last_.assign(values.begin(), values.end());
+  last_.clear();
+  for (const int place : watched_) last_.push_back(model_.state.all()[place]);
   origin_ = last_;
-  sum_.assign(values.size(), 0);
+  sum_.assign(last_.size(), 0);
   sum_of_squares_ = sum_;
   squared_jumps_.assign(model_.moves.size(), sum_);
   runs_.assign(model_.moves.size(), 0);
@@ -33,9 +40,9 @@ void MoveMix::restart() {
 void MoveMix::observe_move(std::size_t move) {
   const auto values = model_.state.all();
   std::vector<double>& jumps = squared_jumps_[move];
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    jumps[i] += square(values[i] - last_[i]);
-    last_[i] = values[i];
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    jumps[i] += square(values[watched_[i]] - last_[i]);
+    last_[i] = values[watched_[i]];
   }
   ++runs_[move];
 }
@@ -56,7 +63,9 @@ std::vector<double> MoveMix::distances() const {
   }
   for (const auto& [variable, variance] : model_.auxiliaries) {
     const double negligible = variance(model_.state);
-    for (double& spread : std::span(variances).subspan(variable.offset, variable.size)) {
+    const auto first = std::ranges::lower_bound(watched_, variable.offset);
+    const auto end = std::ranges::lower_bound(watched_, variable.offset + variable.size);
+    for (double& spread : std::span(variances).subspan(first - watched_.begin(), end - first)) {
       spread *= spread / (spread + negligible);
     }
   }
@@ -110,7 +119,23 @@ void MoveMix::revise() {
       frequency = std::max(frequency, floors[m]);
     }
   }
+  follow_leader(work);
   restart();
+}
+
+void MoveMix::follow_leader(double work) {
+  constexpr double kMostRunsBeside = 2;  // For each of the leader's.
+  constexpr double kLeadersShare = 0.55;
+  auto& moves = model_.moves;
+  const auto leader = std::ranges::find_if(
+      moves, [](const auto& entry) { return entry.learned && entry.move->leads(); });
+  if (leader == moves.end()) return;
+  const double leaders_work = leader->move->work();
+  leader->frequency = std::min(1.0, kLeadersShare * work / leaders_work);
+  for (auto& [move, frequency, learned, part] : moves) {
+    if (learned && part > 0)
+      frequency = leader->frequency * std::min(kMostRunsBeside, part * leaders_work / move->work());
+  }
 }
 
 Json MoveMix::save() const {

@@ -22,6 +22,8 @@ using Ending = SamplerResult::Ending;
 // Warm-up runs in windows of doubling length, each judged on at most this many samples a chain.
 constexpr std::int64_t kFirstWindow = 32;
 constexpr std::int64_t kWindowSamples = 256;
+constexpr int kManyColumns = 5000;
+constexpr std::int64_t kWindowSamplesIfMany = 64;
 // It ends with a window in which each chain forgot its start several times over.
 constexpr double kWarmEssPerChain = 8;
 // A long run repays a better mix of moves: that window also reaches this share of the target.
@@ -30,6 +32,8 @@ constexpr double kWarmShare = 0.04;
 constexpr std::int64_t kLongestWindow = 1 << 16;
 // Kept samples per autocorrelation time of the slowest column: thinner would lose information.
 constexpr double kSamplesPerEffectiveSample = 3;
+// Where most columns are much faster, the slowest may only have been late to arrive.
+constexpr double kMostSamplesPerEffectiveSample = 8;
 constexpr std::int64_t kFirstDiagnosis = 100;
 // The numbers held in memory for diagnosis: 8 GB.
 constexpr double kMostValues = 1e9;
@@ -84,6 +88,7 @@ class Sampler {
   bool is_cancelled() const {
     return options_.cluster->any(hooks_.monitor != nullptr && hooks_.monitor->cancelled());
   }
+  bool has_many_columns() const { return std::ssize(chains_.columns()) > kManyColumns; }
   std::int64_t sampling_rounds() const { return at_.warming_up ? at_.kept_rounds : at_.rounds; }
   std::int64_t samples() const { return sampling_rounds() / at_.thinning; }
 
@@ -201,51 +206,83 @@ class Sampler {
     return at_.searched;
   }
 
-  // The autocorrelation time of the slowest column, in rounds.
-  double run_windows() {
-    // Half of a time limit is kept for sampling, so that a limited run still shows something.
-    const double deadline = options_.max_seconds.value_or(kInfinity) / (samples() > 0 ? 1 : 2);
+  struct WindowVerdict {
+    Verdict verdict;
+    bool settled;  // Whether each chain forgot its start, wherever it may be.
+    bool ample;
+  };
+
+  WindowVerdict judge_window() {
     const double enough = std::max(kWarmEssPerChain * options_.chains,
                                    kWarmShare * std::min(options_.target_ess, 1e4));
+    const Verdict within = screen_within_chains(chains_.window(), options_.threads);
+    const Verdict verdict =
+        at_.peaks.found.size() > 1 ? within : screen(chains_.window(), options_.threads);
+    return {verdict, at_.window > kFirstWindow && within.ess >= kWarmEssPerChain * options_.chains,
+            verdict.ess >= enough};
+  }
+
+  // A window that has done its job by half or three quarters ends there. Nothing if a limit stopped
+  // it.
+  std::optional<WindowVerdict> run_window(double deadline) {
+    const std::int64_t interval = std::max<std::int64_t>(
+        1, at_.window / (has_many_columns() ? kWindowSamplesIfMany : kWindowSamples));
+    for (std::int64_t quarters = at_.window > 2 * kFirstWindow ? 2 : 4;; ++quarters) {
+      const std::int64_t end = at_.window * quarters / 4;
+      if (end < at_.rounds) continue;
+      if (!advance(end, interval, deadline)) return std::nullopt;
+      const WindowVerdict judged = judge_window();
+      if (quarters == 4 || (judged.settled && judged.ample)) return judged;
+    }
+  }
+
+  // Autocorrelation times, in rounds.
+  struct Times {
+    double longest = 1;
+    double median = 1;
+  };
+
+  Times run_windows() {
+    // Half of a time limit is kept for sampling, so that a limited run still shows something.
+    const double deadline = options_.max_seconds.value_or(kInfinity) / (samples() > 0 ? 1 : 2);
     for (; at_.window <= kLongestWindow; at_.window *= 2) {
-      const bool whole =
-          advance(at_.window, std::max<std::int64_t>(1, at_.window / kWindowSamples), deadline);
-      at_.warm_up_rounds += std::exchange(at_.rounds, 0);
+      const std::optional<WindowVerdict> judged = run_window(deadline);
+      const std::int64_t rounds = std::exchange(at_.rounds, 0);
+      at_.warm_up_rounds += rounds;
       at_.stride = 0;
-      if (!whole) {
+      if (!judged) {
         cut_short_ = true;
         break;
       }
       chains_.each([](Chain& chain) { chain.end_window(); });
-      // Chains in different peaks may never agree without the search, so it does not wait for that.
-      const Verdict within = screen_within_chains(chains_.window(), options_.threads);
-      const bool settled =
-          at_.window > kFirstWindow && within.ess >= kWarmEssPerChain * options_.chains;
-      const bool several = at_.peaks.found.size() > 1;
-      const Verdict verdict = several ? within : screen(chains_.window(), options_.threads);
+      const Verdict& verdict = judged->verdict;
       note(verdict);
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
-      const bool searches = !at_.searched && (settled || 2 * at_.window >= kLongestWindow);
+      // Chains in different peaks may never agree without the search, so it does not wait for that.
+      const bool searches = !at_.searched && (judged->settled || 2 * at_.window >= kLongestWindow);
       if (searches && !search(deadline)) break;
       chains_.window().clear();
       if (searches && at_.peaks.found.size() > 1) {
         at_.window /= 2;  // The chains have been moved, and need a window of the same length.
-      } else if (at_.searched && verdict.ess >= enough) {
-        return static_cast<double>(at_.window) * options_.chains / verdict.ess;
+      } else if (at_.searched && judged->ample) {
+        const double all = static_cast<double>(rounds) * options_.chains;
+        return {all / verdict.ess, all / verdict.median_ess};
       }
     }
-    return 1;
+    return {};
   }
 
   void warm_up() {
-    const double autocorrelation_time = run_windows();
+    const Times times = run_windows();
     at_.warming_up = false;
     at_.rounds = at_.kept_rounds;
     if (at_.kept_rounds == 0) {
-      at_.thinning = options_.thinning.value_or(
-          std::max(1, static_cast<int>(autocorrelation_time / kSamplesPerEffectiveSample)));
+      const double spacing =
+          std::clamp(times.median, times.longest / kMostSamplesPerEffectiveSample,
+                     times.longest / kSamplesPerEffectiveSample);
+      at_.thinning = options_.thinning.value_or(std::max(1, static_cast<int>(spacing)));
     }
-    expected_samples_ = options_.target_ess * autocorrelation_time / at_.thinning / options_.chains;
+    expected_samples_ = options_.target_ess * times.longest / at_.thinning / options_.chains;
     chains_.window().clear();
     chains_.each([](Chain& chain) { chain.end_warm_up(); });
     // A short run is not diagnosed early, which would be much of its cost. A long one is, so that

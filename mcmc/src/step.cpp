@@ -215,6 +215,15 @@ void Step::adapt(Tuner& tuner, bool accepted) {
       std::min(kLargestScale, tuner.scale * std::exp(gain * (outcome - kTargetAcceptance)));
 }
 
+void Step::learn(Tuner& tuner, double chance, double target) const {
+  if (!warming_up_) return;
+  tuner.count += 1;
+  tuner.acceptance += (chance - tuner.acceptance) / (tuner.count + 1);
+  const bool is_above = chance > target;
+  if (std::exchange(tuner.last_accepted, is_above) != is_above) tuner.reversals += 1;
+  tuner.scale *= std::exp(6 / (tuner.reversals + 8) * (chance - target));
+}
+
 void Step::verify(std::optional<double> covered_change) {
   double covered_total = 0;
   std::vector<std::string> covered_names;

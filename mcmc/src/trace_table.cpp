@@ -122,6 +122,7 @@ std::vector<Mixing> diagnose_all(const TraceTable& table, int threads) {
 Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
   Verdict verdict{0, kInfinity, 1};
   std::vector<std::pair<double, int>> rhats;
+  std::vector<double> sizes;
   for (int column = 0; column < table.column_count(); ++column) {
     if (table.is_fixed(column)) continue;
     const Mixing& found = mixing[column];
@@ -130,9 +131,12 @@ Verdict judge(const TraceTable& table, const std::vector<Mixing>& mixing) {
       verdict.column = column;
       verdict.ess = ess;
     }
+    sizes.push_back(ess);
     verdict.rhat = std::max(verdict.rhat, found.rhat);
     rhats.emplace_back(found.rhat, column);
   }
+  std::ranges::sort(sizes);
+  verdict.median_ess = sizes.empty() ? kInfinity : sizes[sizes.size() / 2];
   judge_rhats(std::move(rhats), table.chain_count(), verdict);
   return verdict;
 }

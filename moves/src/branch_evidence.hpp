@@ -9,6 +9,17 @@ namespace stemcrown::moves {
 struct BranchEvidence {
   double precision = 0;
   double slope = 0;
+
+  struct Count {
+    double events;
+    double sites;
+  };
+  /// The count that has the same gradient and curvature at the length where this was measured.
+  Count as_count(double log_length) const {
+    const double gradient = slope - precision * log_length;
+    const double expected = std::max(0.0, precision - gradient / 2);
+    return {gradient + expected, expected * std::exp(-log_length)};
+  }
 };
 
 /// Two numbers for each group of a relaxed clock and each node, from the likelihood near the

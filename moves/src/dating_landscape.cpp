@@ -220,12 +220,27 @@ class DatingLandscape final : public Landscape {
     dating_.clock->rescale_time(state, jump);
     if (dating_.clock->rate().log_density(state) == -kInfinity)
       dating_.clock->rescale_time(state, -jump);
-    for (int g = 0; g < std::ssize(log_rates); ++g) {
-      for (double& log_rate : log_rates[g])
-        log_rate += std::log(dating_.clock->rate().mean(state) / rate);
-      relaxed->set_log_rates(state, g, log_rates[g]);
-    }
+    if (!log_rates.empty())
+      try_rates(state, std::move(log_rates), std::log(dating_.clock->rate().mean(state) / rate));
     if (relaxed != nullptr && relaxed->variance().spec().is_free()) fit_variance(state, *relaxed);
+  }
+
+  // Strong data allow no peak at lengths other than their own, and the way back would be long.
+  void try_rates(State& state, std::vector<std::vector<double>> log_rates, double rise) const {
+    constexpr double kGreatestLossPerBranch = 20;
+    const auto log_likelihood = [&] {
+      double sum = 0;
+      for (PartitionLikelihood* partition : dating_.partitions) sum += partition->refresh(state);
+      return sum;
+    };
+    const double before = log_likelihood();
+    state.commit();
+    for (int g = 0; g < std::ssize(log_rates); ++g) {
+      for (double& log_rate : log_rates[g]) log_rate += rise;
+      dating_.relaxed->set_log_rates(state, g, log_rates[g]);
+    }
+    const double branches = dating_.group_count() * dating_.tree().root();
+    if (!(before - log_likelihood() < kGreatestLossPerBranch * branches)) state.rollback();
   }
 
   static void scale_if_allowed(State& state, const Parameter& parameter, double log_factor) {

@@ -82,8 +82,7 @@ void DatingTerms::read_group(const State& state, int g, Rng& rng) {
   const double log_mean = std::log(clock_.rate().get(state, g));
   double sites = 0;
   for (const PartitionLikelihood* partition : group.counted) {
-    sites += partition->counts().sites * clock_.length(state, partition->index(), left) /
-             std::exp(clock_.log_length(state, g, left));
+    sites += partition->counts().sites * clock_.relative_rate(state, partition->index());
   }
   each_branch([&](int v) {
     const int parent = tree.parent(v);

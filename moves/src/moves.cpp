@@ -37,6 +37,11 @@ void register_all(Registry& registry) {
   add("tree_rates_redraw", tree_rates_redraw,
       "Moves the tree prior's rates and draws all ages anew: for runs without data.");
   registry.add({"move",
+                "hamiltonian",
+                "Moves all ages and a relaxed clock at once, along the slope of the posterior.",
+                {frequency},
+                [](Settings&, Context&) { return hamiltonian(); }});
+  registry.add({"move",
                 "tree_rates",
                 "Moves the tree prior's rates, alone and against the time scale.",
                 {frequency},
@@ -44,33 +49,45 @@ void register_all(Registry& registry) {
 }
 
 Installer automatic() {
-  return [rates = tree_rates()](Model& model) {
+  return [rates = tree_rates(), path = hamiltonian()](Model& model) {
     const DatingModel dating(model);
-    std::vector<MoveMaker> makers;
+    // Each with its part beside the Hamiltonian move.
+    std::vector<std::pair<MoveMaker, double>> makers;
     if (dating.ages_follow_prior) {
-      makers = {dating.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, clock_scale,
-                parameters};
+      makers = {{dating.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, 0},
+                {clock_scale, 0},
+                {parameters, 0}};
     } else {
-      makers = {branch_sweep, empty_clade_redraw, clock_scale, parameters,
-                rates,        time_scale,         peak_jump};
+      makers = {
+          {branch_sweep, 0.1}, {empty_clade_redraw, 0.05}, {clock_scale, 0.04}, {parameters, 0},
+          {rates, 0.25},       {time_scale, 0.02},         {peak_jump, 0.04}};
       // Under a strict clock each of these proposals would need the whole likelihood.
       if (!dating.has_strict_data()) {
-        makers.insert(makers.end(),
-                      {subtree_redraw, node_age, subtree_scale, subtree_shift, root_rates,
-                       model.find<MixedClock>() != nullptr ? inherited_rates : clock_parameters});
-        makers.emplace_back(joint_draw);
+        makers.insert(
+            makers.end(),
+            {{subtree_redraw, 0.01},
+             {node_age, 0.02},
+             {subtree_scale, 0.01},
+             {subtree_shift, 0.01},
+             {root_rates, 0.01},
+             {model.find<MixedClock>() != nullptr ? inherited_rates : clock_parameters, 0.05},
+             {joint_draw, 0.2}});
+        // On a small tree the other moves are as good, for less.
+        constexpr int kFewestTips = 15;
+        if (dating.tree().tip_count() >= kFewestTips) makers.emplace_back(path, 0);
       }
     }
     // For moves of equal worth, the best frequencies fall with the square root of the cost. A
     // round should hold a move that reaches every age.
     const std::size_t first = model.moves.size();
     double reference = kInfinity;
-    for (const MoveMaker& make : makers) {
+    for (const auto& [make, part] : makers) {
       std::unique_ptr<Move> move = make(model);
       if (!move) continue;
       const std::string& name = move->name();
       if (model.moves.size() == first || name == "node_age") reference = move->work();
       model.add_move(std::move(move), 1, true);
+      model.moves.back().part = part;
     }
     for (auto& scheduled : std::span(model.moves).subspan(first)) {
       scheduled.frequency = std::min(1.0, std::sqrt(reference / scheduled.move->work()));

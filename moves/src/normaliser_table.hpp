@@ -14,12 +14,16 @@ namespace stemcrown::moves {
 /// start, so chains may share one table and stay reproducible.
 class NormaliserTable {
  public:
-  /// Beyond this, the lattice would need more exact values than it saves.
-  static constexpr int kMaxDimensions = 3;
+  static bool serves(const TreePrior& prior) {
+    return prior.spec().construction == Construction::kConditioned &&
+           prior.spec().rates.free_entries().size() <= kMaxDimensions;
+  }
 
   double at(const TreePrior& prior, const State& state);
 
  private:
+  // Beyond this, the lattice would need more exact values than it saves.
+  static constexpr int kMaxDimensions = 3;
   using Point = std::array<int, kMaxDimensions>;
   struct Axis {
     int entry;

@@ -1,3 +1,4 @@
+#include "parameter_block.hpp"
 #include "stemcrown/moves/common.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "stemcrown/priors/mixed_clock.hpp"
@@ -5,26 +6,70 @@
 namespace stemcrown::moves {
 namespace {
 
+// Steps on one part at a time. Where a partition has several, most give way to steps on them all.
 class ParameterSteps final : public Move {
  public:
-  ParameterSteps(std::vector<const Parameter*> parameters, int parts, double work)
-      : Move("parameters", work), parameters_(std::move(parameters)) {
-    tuners().assign(parts, {.scale = 0.3});
+  ParameterSteps(std::vector<ParameterBlock> blocks, std::vector<const Parameter*> others,
+                 int parts, double work)
+      : Move("parameters", work), blocks_(std::move(blocks)), others_(std::move(others)) {
+    tuners().assign(parts + blocks_.size(), {.scale = 0.3});
+    for (const ParameterBlock& block : blocks_)
+      memory().resize(memory().size() + block.memory_size());
   }
 
   void run(Step& step) override {
-    auto tuner = tuners().begin();
-    for (const Parameter* parameter : parameters_) {
+    Tuner* tuner = tuners().data();
+    std::span<double> learned = memory();
+    for (const ParameterBlock& block : blocks_) {
+      const bool has_learned = block.has_learned(learned);
+      step_parts(step, block.parameters(), has_learned ? kSingleShare : 1, tuner);
+      Tuner& turn = *tuner++;
+      if (step.warming_up()) block.observe(step.state(), learned);
+      for (int i = 0; has_learned && i < block.dimension() * (1 - kSingleShare); ++i) {
+        step.learn(turn, step.decide(block.propose(step.state(), step.rng(), learned,
+                                                   std::atan(turn.scale))));
+        if (step.warming_up()) block.observe(step.state(), learned);
+      }
+      learned = learned.subspan(block.memory_size());
+    }
+    step_parts(step, others_, 1, tuner);
+  }
+
+ private:
+  static constexpr double kSingleShare = 0.3;
+
+  static void step_parts(Step& step, std::span<const Parameter* const> parameters, double share,
+                         Tuner*& tuner) {
+    for (const Parameter* parameter : parameters) {
       for (int i = 0; i < parameter->size(); ++i, ++tuner) {
+        if (share < 1 && draw_uniform(step.rng()) > share) continue;
         const double jump = step.jump(*tuner);
         step.learn(*tuner, step.decide(parameter->perturb(step.state(), i, jump, step.rng())));
       }
     }
   }
 
- private:
-  std::vector<const Parameter*> parameters_;
+  std::vector<ParameterBlock> blocks_;
+  std::vector<const Parameter*> others_;
 };
+
+// Takes out the parameters of each partition that has several parts to itself.
+std::vector<ParameterBlock> take_blocks(const Model& model,
+                                        std::vector<const Parameter*>& parameters) {
+  std::vector<ParameterBlock> blocks;
+  for (const PartitionLikelihood* partition : model.find_all<PartitionLikelihood>()) {
+    const auto is_own = [&](const Parameter* parameter) {
+      const auto is_part = [&](Variable input) { return parameter->part_of(input.id) >= 0; };
+      return std::ranges::count_if(partition->inputs(), is_part) == parameter->size();
+    };
+    const auto others = std::ranges::stable_partition(parameters, is_own).begin();
+    ParameterBlock block({parameters.begin(), others});
+    if (block.dimension() < 2) continue;
+    blocks.push_back(std::move(block));
+    parameters.erase(parameters.begin(), others);
+  }
+  return blocks;
+}
 
 }  // namespace
 
@@ -46,7 +91,9 @@ std::unique_ptr<Move> parameters(Model& model) {
   if (chosen.empty()) return nullptr;
   const double each =
       kProposalWork + dating.likelihood_work() / std::max<double>(1, dating.partitions.size());
-  return std::make_unique<ParameterSteps>(std::move(chosen), count, count * each);
+  std::vector<ParameterBlock> blocks = take_blocks(model, chosen);
+  return std::make_unique<ParameterSteps>(std::move(blocks), std::move(chosen), count,
+                                          count * each);
 }
 
 }  // namespace stemcrown::moves

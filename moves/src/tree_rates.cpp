@@ -120,8 +120,7 @@ MoveMaker tree_rates() {
     std::vector<Kernel> kernels = rate_kernels(dating);
     const auto count = static_cast<double>(kernels.size());
     const bool conditioned = dating.prior->spec().construction == Construction::kConditioned;
-    const bool tabled = conditioned && dating.prior->spec().rates.free_entries().size() <=
-                                           NormaliserTable::kMaxDimensions;
+    const bool tabled = NormaliserTable::serves(*dating.prior);
     const double exact_work = conditioned ? dating.prior->exact_work() : 0;
     const double step_work = 400 + 40.0 * dating.tree().tip_count();
     const double steps = tabled ? std::clamp(exact_work / step_work, 4 * count, 24 * count) : count;

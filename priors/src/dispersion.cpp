@@ -20,7 +20,7 @@ double Dispersion::level(const State& state, const Diversification& process, int
 double Dispersion::term(int v, double level, double level_above) const {
   if (level == -kInfinity) return -kInfinity;
   const double z = (prior_.tree().tips_below(v) - 1) * std::max(0.0, level_above - level);
-  return z - (1 + 1 / amount_) * std::log1p(amount_ * z);
+  return z - (1 + 1 / amount_) * quick_log1p(amount_ * z);
 }
 
 double Dispersion::log_density(const State& state) const {

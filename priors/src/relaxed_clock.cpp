@@ -109,8 +109,7 @@ void RelaxedClock::draw_rates(State& state, Rng& rng) const {
 }
 
 double RelaxedClock::length(const State& state, int partition, int v) const {
-  const double shared = std::exp(log_length(state, group_of(partition), v));
-  return factors_ == nullptr ? shared : shared * factors_->get(state, partition);
+  return std::exp(log_length(state, group_of(partition), v)) * relative_rate(state, partition);
 }
 
 std::vector<Variable> RelaxedClock::length_inputs(int partition) const {

@@ -1,6 +1,18 @@
 #include "stemcrown/priors/time_tree.hpp"
 
+#include <cmath>
+
 namespace stemcrown {
+namespace {
+
+// It more than halves the logs of a large tree, which hold every number exactly.
+constexpr int kMostTipsInFull = 5000;
+double to_seven_digits(double age) {
+  const double scale = std::pow(10.0, 6 - std::floor(std::log10(age)));
+  return scale >= 1 ? std::round(age * scale) / scale : std::round(age);
+}
+
+}  // namespace
 
 TimeTree::TimeTree(Model& model, const CalibratedTree& calibrated,
                    const std::vector<std::string>& names)
@@ -9,8 +21,12 @@ TimeTree::TimeTree(Model& model, const CalibratedTree& calibrated,
       columns_(tree().node_count(), -1) {
   for (int v = tree().tip_count(); v <= tree().root(); ++v) {
     columns_[v] = static_cast<int>(model.columns.size());
+    const bool is_rounded = tree().tip_count() > kMostTipsInFull && !is_fixed(v);
     model.columns.push_back({age_column(names.empty() ? std::to_string(v) : names[v]),
-                             [this, v](const State& state) { return age(state, v); }, is_fixed(v)});
+                             [this, v, is_rounded](const State& state) {
+                               return is_rounded ? to_seven_digits(age(state, v)) : age(state, v);
+                             },
+                             is_fixed(v)});
   }
 }
 

@@ -101,6 +101,7 @@ std::vector<RankResult> calibrate_ranks(const SimulatedModel& simulated,
     const auto build = [&](Model& model) {
       simulated.build(model, truth);
       scale_clock_to_data(model);
+      moves::fit_lengths_to_data(model);
       add_moves(model);
       if (options.extra) options.extra(model);
     };

@@ -267,6 +267,7 @@ void Analysis::build(Model& model) const {
   }
   for (const Installer& install : factors_) install(model);
   scale_clock_to_data(model);
+  moves::fit_lengths_to_data(model);
   for (const Installer& install : moves_) install(model);
 }
 

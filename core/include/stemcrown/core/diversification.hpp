@@ -21,6 +21,14 @@ class Diversification {
   virtual double age_at(double log_cumulative) const = 0;
   /// The log probability that a lineage of this age leaves exactly one sampled descendant.
   virtual double log_single_descendant(double age) const = 0;
+  /// log F, and the derivatives of log F and log f in the log of the age. They guide proposals and
+  /// need not be exact; the default takes differences.
+  struct Slopes {
+    double level;
+    double of_cumulative;
+    double of_density;
+  };
+  virtual Slopes slopes(double age) const;
   /// The ages at which f is not smooth, in increasing order.
   virtual std::vector<double> breaks() const { return {}; }
   /// The greatest age that it may be asked about.
@@ -66,6 +74,7 @@ class BirthDeath final : public Diversification {
   double log_density(double age) const override;
   double age_at(double log_cumulative) const override;
   double log_single_descendant(double age) const override;
+  Slopes slopes(double age) const override;
   std::vector<double> breaks() const override;
 
  private:

@@ -32,6 +32,8 @@ struct Model {
     std::unique_ptr<Move> move;
     double frequency;  ///< Runs per round.
     bool learned;      ///< Whether warm-up may change the frequency.
+    /// If above 0, the work that it gets for each unit of that of a move which leads().
+    double part = 0;
   };
 
   /// A variable that matters only through the columns, and only if its posterior variance is not

@@ -38,6 +38,9 @@ class Move {
   /// Warm-up weighs moves by their jumps, which do not show all that a move is good for. So each
   /// keeps this share of the work.
   virtual double least_share() const { return 0.025; }
+  /// Whether it now moves nearly everything, and all together. Moves that have a part beside such a
+  /// leader then keep to it, since their jumps would mostly be back and forth.
+  virtual bool leads() const { return false; }
   const std::vector<const Factor*>& covered() const { return covered_; }
   const std::vector<const Factor*>& kept() const { return kept_; }
   std::vector<Tuner>& tuners() { return tuners_; }

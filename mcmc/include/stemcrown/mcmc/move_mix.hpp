@@ -25,12 +25,14 @@ class MoveMix {
   void restore(const Json& saved);
 
  private:
+  void follow_leader(double work);
   std::vector<double> distances() const;
   std::vector<double> shares_of_gain(const std::vector<double>& distances) const;
 
   Model& model_;
   std::vector<double> initial_;  // Frequencies.
-  std::vector<double> last_;     // The rest is by place in State::all().
+  std::vector<int> watched_;     // Places in State::all().
+  std::vector<double> last_;     // The rest is by entry of that.
   std::vector<double> origin_, sum_, sum_of_squares_;
   std::vector<std::vector<double>> squared_jumps_;  // By move.
   std::vector<double> runs_;

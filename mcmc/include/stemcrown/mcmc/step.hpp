@@ -53,6 +53,8 @@ class Step {
     if (warming_up_) adapt(tuner, accepted);
     return accepted;
   }
+  /// The same for a proposal that should nearly always succeed, from the chance that it had.
+  void learn(Tuner& tuner, double chance, double target) const;
 
   /// Brings the caches of a covered factor up to date, before the first proposal of a run.
   void refresh(const Factor& factor);

@@ -47,6 +47,7 @@ struct Verdict {
   int rhat_column = 0;
   double column_rhat = 1;
   double allowance = 1;
+  double median_ess = 0;
 
   double discounted_rhat() const { return 1 + (column_rhat - 1) / allowance; }
 };

@@ -23,8 +23,13 @@ std::unique_ptr<Move> clock_scale(Model& model);
 std::unique_ptr<Move> branch_sweep(Model& model);
 std::unique_ptr<Move> parameters(Model& model);
 std::unique_ptr<Move> tree_rates_redraw(Model& model);
-/// The chains of one analysis share a table, so this is a maker of makers.
+/// The chains of one analysis share a table, so these are makers of makers.
 MoveMaker tree_rates();
+MoveMaker hamiltonian();
+
+/// Starts a relaxed clock's lengths near where the data put them, which small steps would take long
+/// to reach. The ages stay as they were drawn.
+void fit_lengths_to_data(Model& model);
 
 void register_all(Registry& registry);
 

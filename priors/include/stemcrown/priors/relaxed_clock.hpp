@@ -32,6 +32,10 @@ class RelaxedClock : public Clock {
   int group_of(int partition) const { return group_count() == 1 ? 0 : partition; }
   const Parameter& variance() const { return variance_; }
 
+  /// A partition's lengths are its group's times this.
+  double relative_rate(const State& state, int partition) const {
+    return factors_ == nullptr ? 1 : factors_->get(state, partition);
+  }
   /// The log length of the branch above v, or of the whole branch at the root.
   double log_length(const State& state, int group, int v) const {
     return state.get(groups_[group].log_lengths, slot_of(v));

@@ -1,0 +1,155 @@
+#include "hamiltonian/trajectory.hpp"
+#include "stemcrown/moves/moves.hpp"
+
+namespace stemcrown::moves {
+namespace {
+
+// A score of sd 1 would swing once in 2 pi. Slower ones gain from a path this long.
+constexpr double kLongestTime = 4;
+constexpr double kTargetChance = 0.7;
+
+// Moves all ages, rates and lengths at once, along the slope of the posterior. It makes the smooth
+// changes across many branches that steps on one kind of variable, or on a grid, make only slowly.
+class HamiltonianMove final : public Move {
+ public:
+  HamiltonianMove(const DatingModel& dating, Model& model, std::shared_ptr<NormaliserTable> table)
+      : Move("hamiltonian", 0),
+        dating_(dating),
+        guide_(dating, model.state),
+        field_(dating, guide_, *model.team, std::move(table)),
+        trajectory_(field_) {
+    for (const Factor* factor : field_.factors()) covers(*factor);
+    tuners() = {{.scale = usual_step()}, {.scale = 0.5}, {.scale = 2 * kScaleOfLongest}};
+    memory().resize(kFirstMass + field_.size() + guide_.size());
+    memory()[kLegsPerLanding] = 1;
+    for (int i = 0; i < field_.size(); ++i) masses()[i] = field_.first_mass(i);
+  }
+
+  void run(Step& step) override {
+    State& state = step.state();
+    guide_.attach(std::span(memory()).subspan(kFirstMass + field_.size()));
+    field_.nodes().read(state, step.rng());
+    if (step.warming_up()) learn_guide(state);
+    if (memory()[kRuns] == 0) return;
+    // A time that varies keeps a path from coming back to its start.
+    const Trajectory::Plan plan = make_plan(0.6 + 0.8 * draw_uniform(step.rng()));
+    const Trajectory::Outcome outcome = trajectory_.run(state, step.rng(), masses(), plan);
+    // Other factors, such as a plugin's, get a test of their own, which only a shorter path can
+    // ease.
+    if (-outcome.log_ratio < draw_exponential(step.rng())) {
+      step.learn(tuners()[kTime], step.decide_exact());
+    } else {
+      step.reject();
+    }
+    if (!step.warming_up()) return;
+    learn_masses();
+    if (outcome.legs > 0) {
+      double& mean = memory()[kLegsPerLanding];
+      mean = std::min(kMostLegsPerLanding, std::lerp(mean, 1.0 * outcome.legs / plan.landings,
+                                                     3 / (memory()[kRuns] + 10)));
+    }
+    const double target = field_.has_excess() ? kTargetChance + 0.07 : kTargetChance;
+    learn_size(step, tuners()[kStep], outcome.log_ratio - outcome.of_legs, target);
+    if (outcome.of_legs != 0) learn_size(step, tuners()[kLeg], outcome.of_legs, target);
+  }
+
+  double work() const override {
+    const Trajectory::Plan plan = make_plan(1);
+    const double legs = plan.landings / plan.landing_share;
+    return (plan.steps * legs + 4) * field_.place_work() + (legs + 1) * field_.excess_work();
+  }
+  // It needs a good many runs to learn its guide.
+  double least_share() const override { return is_healthy() ? 0.3 : Move::least_share(); }
+  bool leads() const override {
+    constexpr double kRunsToLearn = 12;
+    return is_healthy() && memory()[kRuns] >= kRunsToLearn &&
+           std::min(tuners()[kStep].acceptance, tuners()[kLeg].acceptance) > 0.5;
+  }
+
+ private:
+  enum TunerIndex { kStep, kLeg, kTime };
+  enum MemoryIndex { kRuns, kNextFit, kLegsPerLanding, kFirstMass };
+  static constexpr double kScaleOfLongest = 5;
+  static constexpr double kMostLegsPerLanding = 20;
+
+  std::span<double> masses() { return std::span(memory()).subspan(kFirstMass, field_.size()); }
+
+  double usual_step() const { return std::pow(field_.size(), -0.25); }
+  bool is_healthy() const {
+    return tuners()[kTime].scale >= kScaleOfLongest && tuners()[kStep].scale > usual_step() / 6 &&
+           memory()[kLegsPerLanding] < kMostLegsPerLanding / 2;
+  }
+
+  Trajectory::Plan make_plan(double stretch) const {
+    constexpr double kMostSteps = 150;
+    constexpr double kMostLegs = 20;
+    // The first paths are short, since they start far from the posterior with a poor guide.
+    const double most_steps = std::min(kMostSteps, 10 + memory()[kRuns]);
+    const double step = tuners()[kStep].scale;
+    const double leg = field_.has_excess() ? std::max(step, tuners()[kLeg].scale) : step;
+    const double most_legs =
+        field_.has_excess() ? std::min(kMostLegs, 2 + memory()[kRuns] / 8) : most_steps;
+    const double time =
+        stretch * std::min({kLongestTime * std::min(1.0, tuners()[kTime].scale / kScaleOfLongest),
+                            most_steps * step, most_legs * leg});
+    const double share = 1 / memory()[kLegsPerLanding];
+    const double landings = std::max(1.0, std::round(share * time / leg));
+    const double steps = std::max(1.0, std::round(std::min(leg, time) / step));
+    return {std::min(leg, time) / steps, static_cast<int>(steps), static_cast<int>(landings),
+            share};
+  }
+
+  // Far from the posterior no size does well, so the first runs cannot make it very small.
+  void learn_size(const Step& step, Tuner& tuner, double log_ratio, double target) const {
+    constexpr double kGreatest = 2;
+    const double least = usual_step() / std::min(8.0, 2 + memory()[kRuns] / 10);
+    const double chance = std::exp(std::min(0.0, log_ratio));
+    const bool may_change = chance > target ? tuner.scale < kGreatest : tuner.scale > least;
+    step.learn(tuner, chance, may_change ? target : chance);
+  }
+
+  void learn_guide(State& state) {
+    const double runs = ++memory()[kRuns];
+    guide_.observe_point(field_.nodes().numbers(), 4 / (runs + 3));
+    if (runs < memory()[kNextFit]) return;
+    memory()[kNextFit] = 1.25 * runs;
+    guide_.observe_data(state, std::max(0.25, 4 / (runs + 3)));
+    guide_.fit(dating_.prior->diversification(state));
+  }
+
+  void learn_masses() {
+    constexpr double kLeastMass = 0.5;  // A hard bound confines a score without any force.
+    constexpr double kGreatestRise = 9;
+    // At first the forces say how far the chain has to go, and not how wide the posterior is.
+    constexpr double kRunsToArrive = 12;
+    if (memory()[kRuns] <= kRunsToArrive) return;
+    const double weight = 4 / (memory()[kRuns] + 8);
+    const double* force = trajectory_.first_forces().data();
+    for (double& mass : masses()) {
+      const double curvature = std::fmin(square(*force++), kGreatestRise * mass);
+      if (mass > 0) mass = std::max(kLeastMass, mass + weight * (curvature - mass));
+    }
+  }
+
+  DatingModel dating_;
+  TreeGuide guide_;
+  DatingField field_;
+  Trajectory trajectory_;
+};
+
+}  // namespace
+
+MoveMaker hamiltonian() {
+  return [table = std::make_shared<NormaliserTable>()](Model& model) -> std::unique_ptr<Move> {
+    // With inherited rates the cost of a step grows with the square of the groups.
+    constexpr int kMostBrownianGroups = 32;
+    const DatingModel dating(model);
+    const auto variances =
+        dating.relaxed == nullptr ? std::nullopt : dating.relaxed->variances(model.state, 0);
+    if (!variances || (variances->brownian > 0 && dating.group_count() > kMostBrownianGroups))
+      return nullptr;
+    return std::make_unique<HamiltonianMove>(dating, model, table);
+  };
+}
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "hamiltonian/dating_field.hpp"
+
+namespace stemcrown::moves {
+
+/// A path of Hamiltonian Monte Carlo (Neal 2011), in leapfrog steps. The field's excess acts only
+/// between legs of several steps, as an impulse (Tuckerman, Berne and Martyna 1992).
+///
+/// A step may end beyond hard bounds. The momentum is then mirrored in them, as in Neal's (2003)
+/// outside reflection, which keeps volume and is its own inverse. A leg that ends within all bounds
+/// is a *landing*. The path ends at a fixed count of those, as the reverse path would.
+class Trajectory {
+ public:
+  struct Plan {
+    double step;
+    int steps;  ///< In each leg.
+    int landings;
+    double landing_share;  ///< Of the legs, as a rule. A path that needs far more is given up.
+  };
+  /// The log of the acceptance ratio, and the part of it that is due to the length of the legs.
+  struct Outcome {
+    double log_ratio = -kInfinity;
+    double of_legs = 0;
+    int legs = 0;  ///< Unless it went astray.
+  };
+
+  explicit Trajectory(DatingField& field);
+
+  /// From the state, whose nodes the field has read. It leaves the end of the path in the state,
+  /// or else something that must be rejected. A mass of 0 holds its score still.
+  Outcome run(State& state, Rng& rng, std::span<const double> masses, const Plan& plan);
+  /// At the start of that path. The mean square of one is the curvature along its score.
+  std::span<const double> first_forces() const { return first_forces_; }
+
+ private:
+  bool run_leg(const Plan& plan);
+  void drift(double time);
+  bool mirror();
+  void kick(std::span<const double> forces, double time);
+  double give_impulse(double time);
+  double kinetic_energy() const;
+
+  DatingField& field_;
+  std::vector<double> scores_;
+  std::vector<double> forces_;
+  std::vector<double> excess_;
+  std::vector<double> first_forces_;
+  std::vector<double> momenta_;  // Each is standard normal,
+  std::vector<double> speeds_;   // and moves its score at this rate.
+};
+
+}  // namespace stemcrown::moves

@@ -1,0 +1,80 @@
+#include "parameter_block.hpp"
+
+#include <Eigen/Cholesky>
+
+namespace stemcrown::moves {
+namespace {
+
+// If the mean of the parts is fixed, the others are taken relative to the first.
+int first_free_part(const Parameter& parameter) { return parameter.spec().is_free() ? 0 : 1; }
+
+}  // namespace
+
+ParameterBlock::ParameterBlock(std::vector<const Parameter*> parameters)
+    : parameters_(std::move(parameters)) {
+  for (const Parameter* parameter : parameters_)
+    dimension_ += parameter->size() - first_free_part(*parameter);
+}
+
+std::vector<double> ParameterBlock::get(const State& state) const {
+  std::vector<double> logs;
+  for (const Parameter* parameter : parameters_) {
+    const int first = first_free_part(*parameter);
+    for (int i = first; i < parameter->size(); ++i)
+      logs.push_back(std::log(parameter->get(state, i) / (first == 0 ? 1 : parameter->get(state))));
+  }
+  return logs;
+}
+
+void ParameterBlock::set(State& state, const double* logs) const {
+  for (const Parameter* parameter : parameters_) {
+    const int first = first_free_part(*parameter);
+    for (int i = 0; i < parameter->size(); ++i)
+      state.set(parameter->part(i), i < first ? 1 : std::exp(*logs++));
+    if (first > 0)
+      parameter->scale(state, std::log(parameter->spec().value / parameter->mean(state)));
+  }
+}
+
+// For logs, and for log ratios at a fixed sum, it is the product of all the parts.
+double ParameterBlock::log_jacobian(const State& state) const {
+  double sum = 0;
+  for (const Parameter* parameter : parameters_) {
+    for (int i = 0; i < parameter->size(); ++i) sum += std::log(parameter->get(state, i));
+  }
+  return sum;
+}
+
+// The memory has the count, the mean and the covariance. Both forget the start of warm-up.
+void ParameterBlock::observe(const State& state, std::span<double> memory) const {
+  const std::vector<double> logs = get(state);
+  const double weight = 4 / (++memory[0] + 3);
+  auto mean = Eigen::VectorXd::Map(&memory[1], dimension_);
+  auto covariance = Eigen::MatrixXd::Map(&memory[1 + dimension_], dimension_, dimension_);
+  const Eigen::VectorXd deviation = Eigen::VectorXd::Map(logs.data(), dimension_) - mean;
+  mean += weight * deviation;
+  covariance = (1 - weight) * (covariance + weight * deviation * deviation.transpose());
+}
+
+// The step is reversible with respect to the normal, whose density therefore enters the ratio.
+double ParameterBlock::propose(State& state, Rng& rng, std::span<const double> memory,
+                               double angle) const {
+  const auto mean = Eigen::VectorXd::Map(&memory[1], dimension_);
+  Eigen::MatrixXd covariance =
+      Eigen::MatrixXd::Map(&memory[1 + dimension_], dimension_, dimension_);
+  // Few samples make some directions look narrower than they are.
+  covariance.diagonal() =
+      covariance.diagonal().array() * (1.05 + 4 * dimension_ / memory[0]) + 1e-12;
+  const Eigen::LLT<Eigen::MatrixXd> root(covariance);
+  const std::vector<double> logs = get(state);
+  const Eigen::VectorXd before =
+      root.matrixL().solve(Eigen::VectorXd::Map(logs.data(), dimension_) - mean);
+  Eigen::VectorXd after = std::cos(angle) * before;
+  for (double& score : after) score += std::sin(angle) * draw_normal(rng);
+  const Eigen::VectorXd proposed = mean + root.matrixL() * after;
+  const double old_jacobian = log_jacobian(state);
+  set(state, proposed.data());
+  return log_jacobian(state) - old_jacobian + (after.squaredNorm() - before.squaredNorm()) / 2;
+}
+
+}  // namespace stemcrown::moves

@@ -66,16 +66,29 @@ def first_tip(node: Node) -> str:
 
 
 @dataclasses.dataclass
-class Fish:
+class Counted:
     config: Config
     lengths: str
     ages: dict[tuple[str, ...], float]
 
 
-def fish(bench: Bench, tips: int, inherited: bool = False) -> Fish:
+def fish(bench: Bench, tips: int, inherited: bool = False) -> Counted:
+    return count_on(bench, (bench.data / "large" / "fish-11638.nwk").read_text(), tips, inherited)
+
+
+def simulated_megatree(bench: Bench, tips: int) -> Counted:
+    recipe = {
+        "tree_prior": {"birth": math.log(tips) / 70, "death": 0.02},
+        "simulate": {"tips": tips, "root_age": 100},
+    }
+    dated = (bench.stemcrown("simulate", recipe)[1] / "simulated.nwk").read_text()
+    return count_on(bench, dated, tips, inherited=True)
+
+
+def count_on(bench: Bench, dated: str, tips: int, inherited: bool) -> Counted:
     """Rates vary by 30%, independently or by drifting. The true ages lie anywhere in the bounds."""
     generator = random.Random(tips)
-    root = subsample((bench.data / "large" / "fish-11638.nwk").read_text(), tips, generator)
+    root = subsample(dated, tips, generator)
 
     def evolve(node: Node, log_rate: float) -> str:
         texts = []
@@ -99,7 +112,7 @@ def fish(bench: Bench, tips: int, inherited: bool = False) -> Fish:
     path = bench.folder() / "lengths.nwk"
     path.write_text(lengths)
     data = [{"lengths": path, "sites": SITES}]
-    return Fish({"tree": path, "calibrations": calibrations, "data": data}, lengths, ages)
+    return Counted({"tree": path, "calibrations": calibrations, "data": data}, lengths, ages)
 
 
 def growth(bench: Bench) -> None:
@@ -118,17 +131,36 @@ def growth(bench: Bench) -> None:
         print_row(tips, *map(three_digits, (usage.cpu, usage.megabytes, worst / usage.cpu)))
 
 
+def megatree(bench: Bench) -> None:
+    print_header(
+        "Lengths on 100,000 simulated tips, all defaults",
+        "Converged",
+        "CPU minutes",
+        "MB",
+        "MB of results",
+        "Coverage",
+    )
+    made = simulated_megatree(bench, 100_000)
+    usage, out = bench.stemcrown("run", made.config, 4)
+    summary = read_summary(out)
+    held = [n["q025"] <= made.ages[tuple(n["taxa"])] <= n["q975"] for n in summary["nodes"]]
+    files = sum(path.stat().st_size for path in out.iterdir()) / 2**20
+    figures = usage.cpu / 60, usage.megabytes, files, statistics.mean(held)
+    print_row(summary["converged"], *map(three_digits, figures))
+
+
 def chronos(bench: Bench) -> None:
     print_header(
-        "300 fish, all defaults, beside ape's chronos",
+        "Fish, all defaults, beside ape's chronos",
+        "Tips",
         "True rates",
         "Our error",
         "Our CPU seconds",
         "Its error",
         "Its CPU seconds",
     )
-    for inherited in (False, True):
-        made = fish(bench, 300, inherited)
+    for tips, inherited in ((300, False), (300, True), (3000, True)):
+        made = fish(bench, tips, inherited)
 
         def error(ages: list[float]) -> str:
             pairs = zip(ages, made.ages.values())
@@ -147,6 +179,7 @@ def chronos(bench: Bench) -> None:
         )
         its = timed(["Rscript", "-e", CHRONOS], folder)
         print_row(
+            tips,
             "Inherited" if inherited else "Independent",
             error([medians[taxa] for taxa in made.ages]),
             three_digits(ours.cpu),

@@ -26,6 +26,7 @@ SUITES = {
     "release": dating_suite.release,
     "default-clock": dating_suite.default_clock,
     "lengths": lengths_suite.growth,
+    "megatree": lengths_suite.megatree,
     "chronos": lengths_suite.chronos,
     "primates": dating_suite.longest,
     "growth": growth_suite.tips,

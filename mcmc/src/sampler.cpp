@@ -35,6 +35,7 @@ constexpr double kSamplesPerEffectiveSample = 3;
 // Where most columns are much faster, the slowest may only have been late to arrive.
 constexpr double kMostSamplesPerEffectiveSample = 8;
 constexpr std::int64_t kFirstDiagnosis = 100;
+constexpr double kLongWork = 2e9;
 // The numbers held in memory for diagnosis: 8 GB.
 constexpr double kMostValues = 1e9;
 // A run that would need more windows than this to visit every peak is given up.
@@ -335,7 +336,10 @@ class Sampler {
       if (!result_.mixing.empty()) return Ending::kConverged;
       if (is_stranded()) return Ending::kStranded;
       if (goal == most) return Ending::kOutOfRoom;
-      const double growth = options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, 2.0);
+      // One stray value can make the shortfall look large, so a long run looks again sooner.
+      const bool is_long = static_cast<double>(at_.rounds) * chains_.round_work() > kLongWork;
+      const double growth =
+          options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, is_long ? 1.3 : 2.0);
       at_.wanted = std::max(static_cast<double>(goal + 1), static_cast<double>(goal) * growth);
       expected_samples_ = std::max(at_.wanted, static_cast<double>(goal) * shortfall);
     }

@@ -89,7 +89,7 @@ TEST(Sampler, StillWaitsForOneColumnAmongManyOnWhichTheChainsDisagree) {
   int chains = 0;
   const SamplerResult result =
       run_sampler([&](Model& model) { many_normals(model, chains++ == 0 ? 0.5 : 0); },
-                  {.samples = 1500, .thinning = 1});
+                  {.samples = 6000, .thinning = 1});
   EXPECT_FALSE(result.converged);
   EXPECT_EQ(judge(result.traces, result.mixing).rhat_column, 0);
 }

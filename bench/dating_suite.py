@@ -232,37 +232,31 @@ def read_ages(newick: str) -> list[tuple[set[str], float]]:
 
 def exact_move(bench: Bench) -> None:
     print_header(
-        "What the exact moves add",
+        "What each move adds: the worst ESS per CPU second",
         "Data",
-        "Worst ESS per CPU second with them",
-        "Without them",
-        "Ratio",
+        "All moves",
+        "No exact draws",
+        "No Hamiltonian move",
+        "Neither",
     )
-    simulated = simulate(bench, 100, 300)
-    fasta = pathlib.Path(simulated["data"][0]["alignment"])
-    half = fasta.with_name("half.fasta")
-    half.write_text("".join(fasta.read_text().splitlines(keepends=True)[:100]))
     for label, config in (
-        ("72 mammals, Hessian: strong data", mammals(bench).config(1000)),
-        ("88 lagomorphs, autocorrelated", lagomorphs(bench)),
-        (
-            "300 fish, lengths, inherited rates, mixed clock",
-            {**fish(bench, 300, True).config, "mcmc": {"max_seconds": bench.seconds}},
-        ),
-        ("100 simulated tips, 300 sites", simulated),
-        (
-            "The same, with no data for whole clades: half the tips",
-            {**simulated, "data": [{**simulated["data"][0], "alignment": half}]},
-        ),
+        ("300 fish, lengths, inherited rates, mixed clock", fish(bench, 300, True).config),
+        ("88 lagomorphs, Hessian, autocorrelated", lagomorphs(bench)),
+        ("72 mammals, Hessian, lognormal", mammals(bench).config(1000)),
+        ("100 simulated tips, 300 sites, lognormal", simulate(bench, 100, 300)),
     ):
-        ours = bench.sample(config)
-        others = [
-            {"type": name, "frequency": move["frequency"]}
-            for name, move in read_summary(ours.folder)["moves"].items()
-            if not name.endswith("draw") and move["frequency"] > 0
-        ]
-        without = bench.sample({**config, "mcmc": {**config["mcmc"], "moves": others}})
-        print_row(label, ours.describe(), without.describe(), ratio(ours.speed, without))
+        mcmc = {**config.get("mcmc", {}), "max_seconds": bench.seconds}
+        ours = bench.sample({**config, "mcmc": mcmc})
+        moves = read_summary(ours.folder)["moves"]
+        figures = [ours.describe()]
+        for left_out in (("draw",), ("hamiltonian",), ("draw", "hamiltonian")):
+            others = [
+                {"type": name, "frequency": move["frequency"]}
+                for name, move in moves.items()
+                if not name.endswith(left_out) and move["frequency"] > 0
+            ]
+            figures.append(bench.sample({**config, "mcmc": {**mcmc, "moves": others}}).describe())
+        print_row(label, *figures)
 
 
 def lagomorphs(bench: Bench) -> Config:
@@ -277,25 +271,56 @@ def lagomorphs(bench: Bench) -> Config:
             "rate": gamma(2, 40),
             "variance": gamma(1, 10),
         },
-        "mcmc": {"max_seconds": bench.seconds},
     }
 
 
-def release(bench: Bench) -> None:
+def beside_release(bench: Bench, seeds: int, *rows: tuple[str, Config]) -> None:
+    """The figures are geometric means over the seeds."""
     if bench.release is None:
         return
     print_header(
-        "Beside an earlier release", "Data", "Worst ESS per CPU second", "The release's", "Ratio"
+        "Beside an earlier release",
+        "Data",
+        "CPU seconds",
+        "The release's",
+        "Worst ESS per second",
+        "The release's",
+        "Ratio",
     )
-    earlier = dataclasses.replace(bench, program=bench.release)
-    for label, config in (
+
+    def measure(program: pathlib.Path, config: Config) -> tuple[float, float]:
+        runs = [
+            dataclasses.replace(bench, program=program, seed=seed + 1).sample(config)
+            for seed in range(seeds)
+        ]
+        mean = statistics.geometric_mean
+        return mean(run.usage.cpu for run in runs), mean(run.speed for run in runs)
+
+    for label, config in rows:
+        ours, theirs = measure(bench.program, config), measure(bench.release, config)
+        figures = ours[0], theirs[0], ours[1], theirs[1], ours[1] / theirs[1]
+        print_row(label, *map(three_digits, figures))
+
+
+def release(bench: Bench) -> None:
+    beside_release(
+        bench,
+        3,
         ("88 lagomorphs, autocorrelated for each partition", lagomorphs(bench)),
         ("72 mammals, autocorrelated", mammals(bench, "autocorrelated").config(200)),
         ("72 mammals, lognormal", mammals(bench).config(2000)),
         ("100 simulated tips, 300 sites, lognormal", simulate(bench, 100, 300)),
-    ):
-        ours, theirs = bench.sample(config), earlier.sample(config)
-        print_row(label, ours.describe(), theirs.describe(), ratio(ours.speed, theirs))
+        ("7 apes, exact likelihood", apes(bench, "alignment.phy").config(2000)),
+    )
+
+
+def release_on_alignments(bench: Bench) -> None:
+    beside_release(
+        bench,
+        1,
+        ("330 primates, lognormal", {**all_primates(bench), "clock": {"type": "lognormal"}}),
+        ("1,000 simulated tips, 3,000 sites, lognormal", simulate(bench, 1000, 3000)),
+    )
 
 
 def default_clock(bench: Bench) -> None:
@@ -316,10 +341,12 @@ def default_clock(bench: Bench) -> None:
         print_row(label, lognormal.describe(), mixed.describe(), ratio(lognormal.speed, mixed))
 
 
-def longest(bench: Bench) -> None:
+def all_primates(bench: Bench) -> Config:
     folder = bench.data / "primates"
+    return {"tree": folder / "330s-calibrated.tree", "data": [{"alignment": folder / "330s.phys"}]}
+
+
+def longest(bench: Bench) -> None:
     print_header("330 primates, exact likelihood, all defaults", "Worst ESS", "CPU seconds", "MB")
-    ours = bench.sample(
-        {"tree": folder / "330s-calibrated.tree", "data": [{"alignment": folder / "330s.phys"}]}
-    )
+    ours = bench.sample(all_primates(bench))
     print_row(round(ours.worst), round(ours.usage.cpu), round(ours.usage.megabytes))

@@ -68,6 +68,7 @@ class Bench:
     seconds: float  # For each run of a peer.
     scratch: pathlib.Path
     release: pathlib.Path | None = None
+    seed: int = 1
 
     def folder(self) -> pathlib.Path:
         return pathlib.Path(tempfile.mkdtemp(dir=self.scratch))
@@ -86,7 +87,7 @@ class Bench:
                 "--out",
                 "out",
                 "--seed",
-                1,
+                self.seed,
                 "--threads",
                 threads,
             ],

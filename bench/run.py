@@ -24,6 +24,7 @@ SUITES = {
     "published": dating_suite.published,
     "exact-move": dating_suite.exact_move,
     "release": dating_suite.release,
+    "release-alignments": dating_suite.release_on_alignments,
     "default-clock": dating_suite.default_clock,
     "lengths": lengths_suite.growth,
     "megatree": lengths_suite.megatree,

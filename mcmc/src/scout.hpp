@@ -63,7 +63,8 @@ class Scout {
   void set_out() {
     // Not by the start's number alone, which also picks its kind.
     const std::vector<double>& base =
-        bases_.empty() ? home_ : bases_[(start_ + start_ / 8) % bases_.size()];
+        bases_.empty() ? home_
+                       : bases_[(start_ + start_ / Landscape::kKindsOfStart) % bases_.size()];
     const bool is_new = chain_.try_start(base, [&](State& state, Rng& rng) {
       crossing_.landscape().scatter(state, rng, start_);
       return !is_known(crossing_.locate(state));

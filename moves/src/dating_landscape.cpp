@@ -54,6 +54,7 @@ class DatingLandscape final : public Landscape {
       kAllHold,
       kKinds
     };
+    static_assert(kKinds == kKindsOfStart);
     const auto kind = written_.empty() ? kAtRandom : static_cast<Kind>(start % kKinds);
     const int root = dating_.tree().root();
     const std::span<const double> current = state.all(prior_.ages());

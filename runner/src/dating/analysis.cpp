@@ -120,7 +120,7 @@ bool Analysis::has_likelihood_factor() const {
 // One birth rate does not fit a large real tree, and the mixed clock would bend the ages to make
 // it.
 void Analysis::read_dispersion(Config& config) {
-  constexpr int kTipsThatNeedIt = 500;
+  constexpr int kTipsThatNeedIt = 200;
   const Settings& all = config.settings();
   Settings prior = all["tree_prior"];
   const auto allows = [](const Settings& section, const char* key, const char* value) {

@@ -16,7 +16,9 @@ class Landscape {
 
   /// The columns, all positive, in which peaks would differ.
   virtual std::vector<int> landmarks() const = 0;
-  /// Writes start number `start` of a search: somewhere that another peak might be.
+  /// Writes start number `start` of a search: somewhere that another peak might be. Starts cycle
+  /// through so many kinds.
+  static constexpr int kKindsOfStart = 8;
   virtual void scatter(State& state, Rng& rng, int start) const = 0;
   /// Writes a far proposal that needs no knowledge of the peaks, and returns its log Hastings
   /// ratio.

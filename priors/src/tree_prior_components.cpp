@@ -160,7 +160,7 @@ std::vector<Option> common_tree_prior_options() {
       {"dispersion",
        Type::kNumber,
        "How far clades may differ in their rates of diversification. By default 0; but 1 where the "
-       "mixed clock dates 500 tips or more.",
+       "mixed clock dates 200 tips or more.",
        "",
        {0, 10}},
       Option{"shifts", Type::kList, "Clades that follow another process from a given age."}.holding(

@@ -20,10 +20,18 @@ struct BranchEvidence {
     const double expected = std::max(0.0, precision - gradient / 2);
     return {gradient + expected, expected * std::exp(-log_length)};
   }
+  /// The log length that suits that count best, with two more events that favour `guess`.
+  double best_log_length(double log_length, double guess) const {
+    constexpr double kEventsOfTheGuess = 2;
+    const auto [events, sites] = as_count(log_length);
+    return std::log((std::max(0.0, events) + kEventsOfTheGuess) /
+                    (sites + kEventsOfTheGuess * std::exp(-guess)));
+  }
 };
 
 /// Two numbers for each group of a relaxed clock and each node, from the likelihood near the
-/// state's lengths. The root's two children both have those of the branch between them.
+/// state's lengths. Any other clock is one group, with the lengths of the first partition. The
+/// root's two children both have those of the branch between them.
 std::vector<double> measure_evidence(const DatingModel& dating, State& state);
 
 inline BranchEvidence evidence_at(std::span<const double> measured, const Tree& tree, int group,

@@ -59,8 +59,8 @@ class DatingLandscape final : public Landscape {
     const int root = dating_.tree().root();
     const std::span<const double> current = state.all(prior_.ages());
     std::vector<double> ages(current.begin(), current.end());
-    const std::vector<double> clock_like =
-        dating_.relaxed == nullptr ? ages : clock_like_ages(state);
+    const bool has_lengths = dating_.relaxed != nullptr || dating_.has_strict_data();
+    const std::vector<double> clock_like = has_lengths ? clock_like_ages(state) : ages;
     const auto draw = [&](const PeakedNode& calibration) {
       return calibration.written.quantile(draw_uniform(rng));
     };
@@ -74,7 +74,7 @@ class DatingLandscape final : public Landscape {
       // The others stay, which they would not if they were scaled with their parents.
       for (const PeakedNode& other : written_) wanted[other.node] = ages[other.node];
       const int v = by_strain(current, clock_like)[start / kKinds % written_.size()]->node;
-      const bool has_place = kind == kOneReleased && v != root && dating_.relaxed != nullptr;
+      const bool has_place = kind == kOneReleased && v != root && has_lengths;
       wanted[v] = has_place ? clock_like[v] : displace(v);
       make_room_below(v, wanted);
     } else {
@@ -159,16 +159,30 @@ class DatingLandscape final : public Landscape {
     });
   }
 
-  // In proportion to each node's mean distance from its tips, with the root where it is.
-  std::vector<double> clock_like_ages(const State& state) const {
+  // A relaxed clock's lengths are near the data's. A strict clock's may have been forced far away.
+  std::vector<double> lengths_of_data(State& state) const {
     const Tree& tree = dating_.tree();
+    const std::vector<double> evidence =
+        dating_.relaxed == nullptr ? measure_evidence(dating_, state) : std::vector<double>();
+    std::vector<double> lengths(tree.root());
+    for (int v = 0; v < tree.root(); ++v) {
+      for (int g = 0; g < dating_.group_count(); ++g)
+        lengths[v] += std::exp(dating_.relaxed->log_length(state, g, v));
+      if (evidence.empty()) continue;
+      const double now = std::log(dating_.clock->length(state, 0, v));
+      lengths[v] = std::exp(evidence_at(evidence, tree, 0, v).best_log_length(now, now));
+    }
+    return lengths;
+  }
+
+  // In proportion to each node's mean distance from its tips, with the root where it is.
+  std::vector<double> clock_like_ages(State& state) const {
+    const Tree& tree = dating_.tree();
+    const std::vector<double> lengths = lengths_of_data(state);
     std::vector<double> heights(tree.node_count());
     for (int v = tree.tip_count(); v <= tree.root(); ++v) {
       for (const int child : tree.children(v)) {
-        double length = 0;
-        for (int g = 0; g < dating_.relaxed->group_count(); ++g)
-          length += std::exp(dating_.relaxed->log_length(state, g, child));
-        heights[v] += (heights[child] + (v == tree.root() ? length / 2 : length)) *
+        heights[v] += (heights[child] + lengths[child] / (v == tree.root() ? 2 : 1)) *
                       tree.tips_below(child) / tree.tips_below(v);
       }
     }

@@ -10,7 +10,6 @@ void fit_lengths_to_data(Model& model) {
   constexpr int kPasses = 6;
   constexpr double kDamping = 0.65;
   constexpr double kLongestStep = 1.5;
-  constexpr double kEventsOfTheStart = 2;  // What the length that was drawn counts for.
   const DatingModel dating(model);
   if (dating.relaxed == nullptr || dating.partitions.empty()) return;
   const RelaxedClock& clock = *dating.relaxed;
@@ -23,10 +22,8 @@ void fit_lengths_to_data(Model& model) {
       for (int v = 0; v < tree.root(); ++v) {
         if (repeats_root_branch(tree, v)) continue;
         const double now = clock.log_length(state, g, v);
-        const auto [events, sites] = evidence_at(evidence, tree, g, v).as_count(now);
         const double best =
-            std::log((std::max(0.0, events) + kEventsOfTheStart) /
-                     (sites + kEventsOfTheStart * std::exp(-clock.log_length(drawn, g, v))));
+            evidence_at(evidence, tree, g, v).best_log_length(now, clock.log_length(drawn, g, v));
         clock.set_log_length(
             state, g, v, now + std::clamp(kDamping * (best - now), -kLongestStep, kLongestStep));
       }

@@ -59,5 +59,33 @@ TEST(StatisticalPeakCrossing, KeepsTheDistributionOnlyWithItsJacobian) {
   }
 }
 
+TEST(PeakSearch, UnderAStrictClockSomeStartPutsANodeWhereTheDataWould) {
+  Scenario scenario = move_case("strict_plain").scenario;
+  const int root = scenario.tree.root();
+  scenario.calibrations = {{.node = root, .density = density::lognormal(2, 0.1)}};
+  scenario.tree_prior = R"({"type": "uniform"})";
+  scenario.sites = 50'000;
+  const SimulatedModel simulated(scenario);
+  Model model(make_rng(1));
+  simulated.exact_start()(model);
+  const TimeTree& tree = model.structure<TimeTree>();
+  const int v = scenario.tree.tip_count();  // A cherry.
+  const auto place = [&] {
+    return std::log(tree.age(model.state, v) / tree.age(model.state, root));
+  };
+  const double truth = place();
+  tree.set_age(model.state, v, tree.age(model.state, v) / 10);
+  model.state.commit();
+  const State forced = model.state;
+  const std::unique_ptr<Move> move = moves::peak_crossing(model);
+  double nearest = kInfinity;
+  for (int start = 0; start < Landscape::kKindsOfStart; ++start) {
+    model.state.restore(forced.all());
+    dynamic_cast<PeakCrossing&>(*move).landscape().scatter(model.state, model.rng, start);
+    nearest = std::min(nearest, std::abs(place() - truth));
+  }
+  EXPECT_LT(nearest, 0.5);
+}
+
 }  // namespace
 }  // namespace stemcrown::test

@@ -104,6 +104,35 @@ TEST(HamiltonianForces, AreTheDerivativesOfTheDensity) {
   expect_right_forces(with_conditioned_pace(), 0.02);  // The normaliser's force is from a table.
 }
 
+// Among the paths, a slide is too small a part for the test of invariance to see its Jacobian.
+TEST(HamiltonianSlide, IsItsOwnReverseAndHasTheJacobianOfItsScores) {
+  const SimulatedModel simulated(move_case("mixed_plain").scenario);
+  FieldAtTruth made(simulated);
+  moves::DatingField& field = *made.field;
+  ASSERT_TRUE(field.nodes().can_slide_root());
+  std::vector<double> start(field.size());
+  std::vector<double> forces(field.size());
+  field.start(made.model.state, start, forces);
+  const auto slid = [&](std::vector<double> scores, double jump) {
+    EXPECT_TRUE(field.place(scores, forces));
+    const double log_jacobian = field.nodes().slide_root(jump, scores);
+    return std::pair(scores, log_jacobian);
+  };
+  const auto [end, log_jacobian] = slid(start, 0.3);
+  EXPECT_THAT(slid(end, -0.3).first, testing::Pointwise(testing::DoubleNear(1e-7), start));
+  std::vector<int> moved;
+  for (int i = 0; i < field.size(); ++i) {
+    if (end[i] != start[i]) moved.push_back(i);
+  }
+  ASSERT_EQ(moved.size(), 2);
+  const auto slope = [&](int of, int in) {
+    std::vector<double> nudged = start;
+    nudged[moved[in]] += 1e-5;
+    return (slid(nudged, 0.3).first[moved[of]] - slid(start, 0.3).first[moved[of]]) / 1e-5;
+  };
+  EXPECT_NEAR(std::log(slope(0, 0) * slope(1, 1) - slope(0, 1) * slope(1, 0)), log_jacobian, 1e-3);
+}
+
 TEST(StatisticalHamiltonian, LeavesLargerModelsUnchanged) {
   const SimulatedModel costly(with_excess());
   const SimulatedModel paced(with_conditioned_pace());

@@ -17,9 +17,10 @@ class HamiltonianMove final : public Move {
         dating_(dating),
         guide_(dating, model.state),
         field_(dating, guide_, *model.team, std::move(table)),
-        trajectory_(field_) {
+        trajectory_(field_),
+        slides_(dating.dispersion != nullptr && field_.nodes().can_slide_root() ? 2 : 0) {
     for (const Factor* factor : field_.factors()) covers(*factor);
-    tuners() = {{.scale = usual_step()}, {.scale = 0.5}, {.scale = 2 * kScaleOfLongest}};
+    tuners() = {{.scale = usual_step()}, {.scale = 0.5}, {.scale = 2 * kScaleOfLongest}, {}};
     memory().resize(kFirstMass + field_.size() + guide_.size());
     memory()[kLegsPerLanding] = 1;
     for (int i = 0; i < field_.size(); ++i) masses()[i] = field_.first_mass(i);
@@ -31,6 +32,7 @@ class HamiltonianMove final : public Move {
     field_.nodes().read(state, step.rng());
     if (step.warming_up()) learn_guide(state);
     if (memory()[kRuns] == 0) return;
+    for (int i = 0; i < slides_; ++i) slide_root(step);
     // A time that varies keeps a path from coming back to its start.
     const Trajectory::Plan plan = make_plan(0.6 + 0.8 * draw_uniform(step.rng()));
     const Trajectory::Outcome outcome = trajectory_.run(state, step.rng(), masses(), plan);
@@ -56,7 +58,8 @@ class HamiltonianMove final : public Move {
   double work() const override {
     const Trajectory::Plan plan = make_plan(1);
     const double legs = plan.landings / plan.landing_share;
-    return (plan.steps * legs + 4) * field_.place_work() + (legs + 1) * field_.excess_work();
+    return (plan.steps * legs + 4 + 3 * slides_) * field_.place_work() +
+           (legs + 1 + slides_ / 2.0) * field_.excess_work();
   }
   // It needs a good many runs to learn its guide.
   double least_share() const override { return is_healthy() ? 0.3 : Move::least_share(); }
@@ -67,12 +70,22 @@ class HamiltonianMove final : public Move {
   }
 
  private:
-  enum TunerIndex { kStep, kLeg, kTime };
+  enum TunerIndex { kStep, kLeg, kTime, kSlide };
   enum MemoryIndex { kRuns, kNextFit, kLegsPerLanding, kFirstMass };
   static constexpr double kScaleOfLongest = 5;
   static constexpr double kMostLegsPerLanding = 20;
 
   std::span<double> masses() { return std::span(memory()).subspan(kFirstMass, field_.size()); }
+
+  // The data know the sum of the root's two branches, and a dispersed tree prior wants one of them
+  // very short. In the scores that is a ridge with a sharp bend, which paths seldom get round.
+  void slide_root(Step& step) {
+    Tuner& tuner = tuners()[kSlide];
+    const double log_ratio = trajectory_.slide_root(step.state(), step.jump(tuner));
+    step.learn(tuner,
+               -log_ratio < draw_exponential(step.rng()) ? step.decide_exact() : step.reject());
+    field_.nodes().read(step.state(), step.rng());
+  }
 
   double usual_step() const { return std::pow(field_.size(), -0.25); }
   bool is_healthy() const {
@@ -135,6 +148,7 @@ class HamiltonianMove final : public Move {
   TreeGuide guide_;
   DatingField field_;
   Trajectory trajectory_;
+  int slides_;
 };
 
 }  // namespace

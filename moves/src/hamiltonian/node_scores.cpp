@@ -165,6 +165,31 @@ void NodeScores::place_below(std::span<const double> scores) {
   for (int v = 0; v < tree_.tip_count(); ++v) follow_parent(v);
 }
 
+bool NodeScores::can_slide_root() const {
+  return std::ranges::none_of(tree_.children(tree_.root()),
+                              [&](int v) { return tree_.is_tip(v) || calibrated_.is_fixed(v); });
+}
+
+// From scores to durations, the step in their odds, and back. A duration's slope in its score is
+// the node's height times the softplus's rise, apart from constants.
+double NodeScores::slide_root(double jump, std::span<double> scores) const {
+  const int root = tree_.root();
+  const OddsStep step =
+      step_odds(durations_[tree_.left(root)], durations_[tree_.right(root)], jump);
+  double log_jacobian = step.log_jacobian;
+  for (const int v : tree_.children(root)) {
+    const double duration = v == tree_.left(root) ? step.part : step.rest;
+    const double height = ages_[root] - duration - guide_.floor(v);
+    if (!(height > 0 && duration > 0)) return -kInfinity;
+    const double* rule = guide_.age_rule(v);
+    const double bent = std::log1p(duration / height) / rule[TreeGuide::kKnee];
+    scores[age_score(v)] = (inverse_softplus(bent) - expected_place(v)) / rule[TreeGuide::kAgeSd];
+    log_jacobian +=
+        std::log((ages_[v] - guide_.floor(v)) * rises_[v] / (height * -std::expm1(-bent)));
+  }
+  return log_jacobian;
+}
+
 // The map is triangular, so its Jacobian is the product of each quantity's slope in its own score.
 double NodeScores::log_density() const {
   LogProduct slopes;

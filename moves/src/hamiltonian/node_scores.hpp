@@ -29,6 +29,11 @@ class NodeScores {
   /// Move the point to these scores: the root, and then all else.
   void place_root(std::span<const double> scores) { place_node(tree_.root(), scores); }
   void place_below(std::span<const double> scores);
+  /// Whether both of the root's children are free to move.
+  bool can_slide_root() const;
+  /// Changes the scores of their ages, so that the durations above them keep their sum, and their
+  /// log odds take this jump. Returns the log Jacobian, or minus infinity if they do not fit.
+  double slide_root(double jump, std::span<double> scores) const;
   /// The ages and the nodes' rates, but no parameter.
   void write(State& state) const;
 

@@ -63,6 +63,17 @@ bool Trajectory::run_leg(const Plan& plan) {
   return true;
 }
 
+double Trajectory::slide_root(State& state, double jump) {
+  std::ranges::fill(scores_, 0);
+  const double before = field_.start(state, scores_, forces_).whole;
+  if (!std::isfinite(before) || !field_.strays().empty()) return -kInfinity;
+  const double log_jacobian = field_.nodes().slide_root(jump, scores_);
+  if (!std::isfinite(log_jacobian) || !field_.place(scores_, forces_) || !field_.strays().empty())
+    return -kInfinity;
+  const double log_ratio = field_.finish(scores_).whole - before + log_jacobian;
+  return std::isfinite(log_ratio) ? log_ratio : -kInfinity;
+}
+
 Trajectory::Outcome Trajectory::run(State& state, Rng& rng, std::span<const double> masses,
                                     const Plan& plan) {
   for (std::size_t i = 0; i < momenta_.size(); ++i) {

@@ -30,6 +30,8 @@ class Trajectory {
   /// From the state, whose nodes the field has read. It leaves the end of the path in the state,
   /// or else something that must be rejected. A mass of 0 holds its score still.
   Outcome run(State& state, Rng& rng, std::span<const double> masses, const Plan& plan);
+  /// The same for one leap, by NodeScores::slide_root(). Returns the log of the acceptance ratio.
+  double slide_root(State& state, double jump);
   /// At the start of that path. The mean square of one is the curvature along its score.
   std::span<const double> first_forces() const { return first_forces_; }
 

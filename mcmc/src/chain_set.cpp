@@ -93,12 +93,14 @@ std::vector<MoveRecord> ChainSet::moves() const {
 }
 
 Json ChainSet::save() const {
-  return map([&](int index, Chain& chain) {
+  Json::array_t chains = map([&](int index, Chain& chain) {
     Json saved = chain.save();
-    saved["window"] = store_numbers(window_.rows(index));
     saved["mark"] = hooks_.store->mark(index);
     return saved;
   });
+  for (int index = 0; index < options_.chains; ++index)
+    chains[index]["window"] = store_numbers(window_.rows(index));
+  return Json(std::move(chains));
 }
 
 bool ChainSet::match(const Json& saved) const {

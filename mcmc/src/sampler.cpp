@@ -36,6 +36,8 @@ constexpr double kSamplesPerEffectiveSample = 3;
 constexpr double kMostSamplesPerEffectiveSample = 8;
 constexpr std::int64_t kFirstDiagnosis = 100;
 constexpr double kLongWork = 2e9;
+// A large run keeps no more samples than this for each effective one that it is to have.
+constexpr double kMostSamplesOfTheTarget = 16;
 // The numbers held in memory for diagnosis: 8 GB.
 constexpr double kMostValues = 1e9;
 // A run that would need more windows than this to visit every peak is given up.
@@ -142,6 +144,11 @@ class Sampler {
     expected_samples_ = at_.wanted;
   }
 
+  void take_snapshot() {
+    latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}};
+    latest_["chains"] = chains_.save();
+  }
+
   // Pauses come at fixed rounds, whatever the clock or the targets say. Every chain recomputes its
   // caches there, so one that starts from a checkpoint has the very same numbers.
   bool pause(std::int64_t end, double deadline) {
@@ -154,9 +161,7 @@ class Sampler {
     if (hooks_.store == nullptr || cut_short_) return !stops;
     const bool writes = stops || cluster.any(hooks_.store->save_is_due());
     const bool may_be_last = !(at_.warming_up && at_.searched) && end - at_.rounds <= at_.stride;
-    if (writes || may_be_last) {
-      latest_ = {{"release", STEMCROWN_VERSION}, {"position", at_}, {"chains", chains_.save()}};
-    }
+    if (writes || may_be_last) take_snapshot();
     if (writes) hooks_.store->save(latest_);
     return !stops;
   }
@@ -320,12 +325,11 @@ class Sampler {
   }
 
   Ending sample_until_done() {
-    const auto room = static_cast<std::int64_t>(std::max<double>(
-        kFirstDiagnosis, kMostValues / options_.chains / (1 + chains_.traces().column_count())));
+    const std::int64_t room = std::max(kFirstDiagnosis, samples_in(kMostValues));
     const std::int64_t most =
         options_.samples ? std::min<std::int64_t>(room, *options_.samples) : room;
     for (;;) {
-      std::int64_t goal = std::min(most, static_cast<std::int64_t>(at_.wanted));
+      std::int64_t goal = std::min({most, static_cast<std::int64_t>(at_.wanted), when_to_halve()});
       // With a lower target than before, the run ends where it did.
       if (!options_.samples && samples() < at_.published) goal = std::min(goal, at_.published);
       if (!advance(goal * at_.thinning, at_.thinning, options_.max_seconds.value_or(kInfinity))) {
@@ -342,7 +346,37 @@ class Sampler {
           options_.samples ? 4 : std::clamp(1.05 * shortfall, 1.15, is_long ? 1.3 : 2.0);
       at_.wanted = std::max(static_cast<double>(goal + 1), static_cast<double>(goal) * growth);
       expected_samples_ = std::max(at_.wanted, static_cast<double>(goal) * shortfall);
+      if (goal == when_to_halve()) halve();
     }
+  }
+
+  // Of each chain.
+  std::int64_t samples_in(double values) const {
+    return static_cast<std::int64_t>(values / options_.chains /
+                                     (1 + chains_.traces().column_count()));
+  }
+
+  // Samples that the user asked for by number, or has had as a finished run, all stay.
+  std::int64_t when_to_halve() const {
+    if (options_.samples || options_.thinning || at_.published > 0 || at_.kept_rounds > 0 ||
+        cut_short_)
+      return std::numeric_limits<std::int64_t>::max();
+    const double ample = kMostSamplesOfTheTarget * options_.target_ess / options_.chains;
+    return std::max({2 * kFirstDiagnosis, samples(), samples_in(options_.many_values),
+                     static_cast<std::int64_t>(ample)});
+  }
+
+  // The slowest column loses next to nothing by it, and the others have samples to spare.
+  void halve() {
+    chains_.traces().halve();
+    if (hooks_.sink != nullptr) hooks_.sink->halve(samples());
+    at_.thinning *= 2;
+    at_.wanted = std::max(at_.wanted / 2, static_cast<double>(samples() + 1));
+    expected_samples_ /= 2;
+    chains_.each([](Chain& chain) { chain.recompute(); });
+    if (hooks_.store == nullptr) return;
+    take_snapshot();
+    hooks_.store->save(latest_);
   }
 
   // The factor by which the run must still grow. Keeps the diagnostics if it has converged.

@@ -46,6 +46,15 @@ void TraceTable::clear() {
   }
 }
 
+void TraceTable::halve() {
+  for (auto& chain : values_) {
+    for (auto& column : chain) {
+      for (std::size_t i = 0; i < column.size() / 2; ++i) column[i] = column[2 * i];
+      column.resize(column.size() / 2);
+    }
+  }
+}
+
 std::vector<std::span<const double>> TraceTable::traces(int column) const {
   std::vector<std::span<const double>> spans;
   spans.reserve(values_.size());

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import random
+import re
 import resource
 import shutil
 import signal
@@ -236,3 +237,37 @@ class LaterReleases(ProgramTest):
 
     def test_a_later_format_is_refused(self):
         self.assertIn("later release", self.resume_after(lambda content: 3, status=2).messages)
+
+
+class StatisticalThinning(ProgramTest):
+    def test_a_large_slow_run_keeps_its_files_small_and_still_resumes(self):
+        recipe = {"tree_prior": {"birth": 4}, "simulate": {"tips": 6500, "root_age": 1}}
+        config = {
+            "tree": str(self.stemcrown("simulate", recipe).folder / "simulated.nwk"),
+            "calibrations": [{"node": "root", "age": 1}],
+            "tree_prior": {"birth": 4, "death": 0},
+            "clock": {"type": "strict"},
+            # The clock's rate has the ESS long before its chains agree.
+            "mcmc": {
+                "target_ess": 1,
+                "moves": [
+                    {"type": "subtree_redraw", "frequency": 0.5},
+                    {"type": "clock_scale", "frequency": 0.1},
+                ],
+            },
+        }
+        unbroken = self.stemcrown("run", config)
+        sampling = unbroken.summary["sampling"]
+        count, thinning = sampling["samples_per_chain"], sampling["thinning"]
+        self.assertLessEqual(count, 200)
+        rounds = [i * thinning for i in range(count)]
+        self.assertEqual(unbroken.column("Sample"), rounds * 4)
+        trees = (unbroken.folder / "chain4.trees").read_text()
+        self.assertEqual(list(map(int, re.findall(r"STATE_(\d+)", trees))), rounds[::13])
+
+        process = start(self, config, "--seed", "1")
+        wait_for_size(self.folder / "broken" / "chain2.log.draft", 0)
+        process.kill()
+        process.wait()
+        resumed = self.stemcrown("run", config, "--resume", out="broken")
+        self.assertEqual(resumed.files(), unbroken.files())

@@ -9,6 +9,7 @@
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/io/output/fasta.hpp"
 #include "stemcrown/io/output/output_file.hpp"
+#include "stemcrown/io/output/resumable_file.hpp"
 #include "stemcrown/io/output/trace_log.hpp"
 
 namespace stemcrown {
@@ -44,6 +45,27 @@ TEST_F(OutputTest, AFailedAppendNamesTheFileAndLeavesItWhole) {
   file.close();
   EXPECT_EQ(contents(), "one\ntwo\nEnd;\n");
   EXPECT_THROW(file.append("three\n"), std::system_error);
+}
+
+TEST_F(OutputTest, ADraftTakesTheFilesPlaceOnlyWithItsMark) {
+  const auto drafted = [&] {
+    ResumableFile file(path_, "End;\n");
+    file.append("one\ntwo\nthree\n");
+    const FileMark before = file.mark();
+    file.draft([](std::string_view line) { return line != "two"; });
+    return std::pair(std::move(file), before);
+  };
+  settle_draft(path_, drafted().second);
+  EXPECT_EQ(contents(), "one\ntwo\nthree\nEnd;\n");
+  settle_draft(path_, drafted().first.mark());
+  EXPECT_EQ(contents(), "one\nthree\nEnd;\n");
+
+  ResumableFile file = drafted().first;
+  file.adopt_draft();
+  file.append("four\n");
+  EXPECT_EQ(contents(), "one\nthree\nfour\nEnd;\n");
+  EXPECT_NO_THROW(read_marked(path_, file.mark()));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 1);
 }
 
 TEST_F(OutputTest, AMissingFolderIsAnError) {

@@ -69,6 +69,28 @@ TEST(Sampler, DoesNotStopWhileTheChainsDisagree) {
   EXPECT_FALSE(result.converged);
 }
 
+TEST(Sampler, ALargeRunThatIsSlowKeepsABoundedNumberOfSamples) {
+  // Its steps become small once warm-up has chosen the thinning.
+  const auto slowing = [](Model& model) {
+    const Variable x = add_normal(model, "x");
+    model.add_move(std::make_unique<ToyMove>("walk", [x](Step& step, Tuner&) {
+      const double jump = step.jump({.scale = step.warming_up() ? 2 : 0.1});
+      step.state().set(x, step.state().get(x) + jump);
+      step.decide(0);
+    }));
+  };
+  const SamplerResult small = run_sampler(slowing, {});
+  const SamplerResult large = run_sampler(slowing, {.many_values = 100});
+  EXPECT_GT(small.traces.sample_count(), 8000);
+  EXPECT_LE(large.traces.sample_count(), 800);
+  EXPECT_TRUE(large.converged);
+  // It is the same chain.
+  const int stride = large.thinning / small.thinning;
+  for (int i = 0; i < 10; ++i)
+    EXPECT_EQ(large.traces.traces(0)[0][i], small.traces.traces(0)[0][i * stride]);
+  EXPECT_EQ(run_sampler(slowing, {.thinning = 1, .many_values = 100}).thinning, 1);
+}
+
 void many_normals(Model& model, double offset_of_first) {
   for (int i = 0; i < 300; ++i) {
     const Variable x = add_normal(model, "x" + std::to_string(i), i == 0 ? offset_of_first : 0);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <fstream>
+#include <utility>
 
 #include "stemcrown/core/error.hpp"
 
@@ -14,6 +15,8 @@ std::uint32_t remainder_of(std::uint32_t checksum) {
   for (unsigned bit = 0; bit < 32; ++bit) reflected |= (~checksum >> bit & 1U) << (31 - bit);
   return reflected;
 }
+
+std::filesystem::path draft_of(std::filesystem::path path) { return path += ".draft"; }
 
 }  // namespace
 
@@ -60,13 +63,42 @@ std::optional<FileMark> read_past_mark(const std::filesystem::path& path, FileMa
   return FileMark{mark.size, checksum.checksum()};
 }
 
+void settle_draft(const std::filesystem::path& path, FileMark mark) {
+  if (!exists(draft_of(path))) return;
+  if (Problems().attempt([&] { read_marked(draft_of(path), mark); })) {
+    std::filesystem::rename(draft_of(path), path);
+  } else {
+    std::filesystem::remove(draft_of(path));
+  }
+}
+
 ResumableFile::ResumableFile(std::filesystem::path path, std::string trailer, FileMark mark)
-    : file_(std::move(path), std::move(trailer), mark.size),
+    : path_(std::move(path)),
+      trailer_(std::move(trailer)),
+      file_(std::in_place, path_, trailer_, mark.size),
       checksum_(remainder_of(mark.checksum)) {}
 
 void ResumableFile::append(std::string_view text) {
-  file_.append(text);
+  file_->append(text);
   checksum_.process_bytes(text.data(), text.size());
+}
+
+void ResumableFile::draft(const std::function<bool(std::string_view)>& keeps) {
+  const FileMark end = mark();
+  file_.emplace(draft_of(path_), trailer_);
+  is_draft_ = true;
+  checksum_.reset(remainder_of(0));
+  read_marked(path_, end, [&](std::string_view line) {
+    if (keeps(line)) append(std::string(line) + '\n');
+  });
+}
+
+void ResumableFile::adopt_draft() {
+  if (!std::exchange(is_draft_, false)) return;
+  std::filesystem::rename(draft_of(path_), path_);
+  const std::int64_t size = file_->size();
+  file_.emplace(path_, trailer_, size);
+  append("");
 }
 
 }  // namespace stemcrown

@@ -92,8 +92,39 @@ void ChainFiles::flush(int index) {
   files.lines.clear();
 }
 
+void ChainFiles::add_rates(std::string_view tree, std::vector<double>& sums) const {
+  const std::vector<double> rates = formatter_.parse_rates(tree);
+  sums.resize(rates.size());
+  for (std::size_t v = 0; v < rates.size(); ++v) sums[v] += rates[v];
+}
+
+void ChainFiles::halve(std::int64_t samples) {
+  each([&](int index) {
+    Files& files = *chains_[index];
+    std::int64_t number = 0;
+    const auto keeps = [&](std::int64_t kept) { return number++ % 2 == 0 && number / 2 < kept; };
+    files.log.draft(
+        [&](std::string_view line) { return parse_log_row(line).empty() || keeps(samples / 2); });
+    number = 0;
+    std::ranges::fill(files.rate_sums, 0);
+    files.trees.draft([&](std::string_view line) {
+      if (!line.starts_with("tree ")) return true;
+      if (!keeps(trees_among(samples / 2))) return false;
+      add_rates(line, files.rate_sums);
+      return true;
+    });
+  });
+}
+
 const Json* ChainFiles::saved() {
-  return checkpoint_.chains([&](Model& model) { analysis_.build(model); });
+  const Json* state = checkpoint_.chains([&](Model& model) { analysis_.build(model); });
+  each([&](int index) {
+    const Json mark = state == nullptr ? Json() : state->at("chains").at(index).at("mark");
+    if (mark.is_null()) return;
+    for (const char* kind : {"log", "trees"})
+      settle_draft(path(index, kind), mark.at(kind).get<FileMark>());
+  });
+  return state;
 }
 
 void ChainFiles::save(const Json& state) {
@@ -102,6 +133,10 @@ void ChainFiles::save(const Json& state) {
     chains_[index]->trees.sync();
   });
   checkpoint_.write(state);
+  each([&](int index) {
+    chains_[index]->log.adopt_draft();
+    chains_[index]->trees.adopt_draft();
+  });
 }
 
 Json ChainFiles::mark(int index) {
@@ -120,14 +155,12 @@ Json ChainFiles::mark_after(int index, const Json& mark, std::int64_t samples) {
   std::vector<double> sums = load_numbers(mark.at("rate_sums"));
   const auto log = read_past_mark(path(index, "log"), marked_log, missing,
                                   [](std::string_view row) { return !parse_log_row(row).empty(); });
-  const auto trees = read_past_mark(
-      path(index, "trees"), marked_trees, trees_among(samples) - trees_among(samples - missing),
-      [&](std::string_view line) {
-        const std::vector<double> rates = formatter_.parse_rates(line);
-        sums.resize(rates.size());
-        for (std::size_t v = 0; v < rates.size(); ++v) sums[v] += rates[v];
-        return line.starts_with("tree ");
-      });
+  const auto trees = read_past_mark(path(index, "trees"), marked_trees,
+                                    trees_among(samples) - trees_among(samples - missing),
+                                    [&](std::string_view line) {
+                                      add_rates(line, sums);
+                                      return line.starts_with("tree ");
+                                    });
   if (!log || !trees) return nullptr;
   return {{"log", *log}, {"trees", *trees}, {"rate_sums", store_numbers(sums)}};
 }

@@ -22,6 +22,7 @@ class ChainFiles final : public SampleSink, public RunStore {
   void sample(int index, Chain& chain, std::int64_t number, std::int64_t round,
               std::span<const double> columns) override;
   void flush(int index) override;
+  void halve(std::int64_t samples) override;
 
   const Json* saved() override;
   bool save_is_due() override { return checkpoint_.is_due(); }
@@ -52,6 +53,7 @@ class ChainFiles final : public SampleSink, public RunStore {
   std::filesystem::path path(int index, const char* extension) const;
   std::int64_t trees_among(std::int64_t samples) const;
   void open_files(int index, FileMark log, FileMark trees);
+  void add_rates(std::string_view tree, std::vector<double>& sums) const;
   void each(const std::function<void(int)>& action) const;
 
   const Analysis& analysis_;

@@ -176,11 +176,15 @@ void Checkpoint::write(const Json& state) {
   using namespace std::chrono_literals;
   const Clock::time_point before = Clock::now();
   request_.cluster->on_first([&] {
-    const std::string body = to_cbor({{"release", STEMCROWN_VERSION},
-                                      {"inputs", inputs_},
-                                      {"defaults", defaults_},
-                                      {"state", state}});
-    write_atomically(path_, first_line(kCheckpointFormat, body) + '\n' + body, /*sync=*/true);
+    // The state may be too large to copy. As the last key, it replaces a null of one byte.
+    std::string text = to_cbor({{"release", STEMCROWN_VERSION},
+                                {"inputs", inputs_},
+                                {"defaults", defaults_},
+                                {"state", nullptr}});
+    text.pop_back();
+    Json::to_cbor(state, text);
+    text.insert(0, first_line(kCheckpointFormat, text) + '\n');
+    write_atomically(path_, text, /*sync=*/true);
   });
   const Clock::time_point now = Clock::now();
   due_ =

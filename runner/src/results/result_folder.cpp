@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kFigureFolder = "report-figures";
 constexpr const char* kLockFile = ".lock";
 constexpr const char* kResultFiles =
-    R"(summary\.(json|tree)|report\.html|checkpoint|draws\.trees|chain\d+\.(log|trees))";
+    R"(summary\.(json|tree)|report\.html|checkpoint|draws\.trees|chain\d+\.(log|trees)(\.draft)?)";
 
 }  // namespace
 

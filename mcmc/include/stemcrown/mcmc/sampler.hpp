@@ -20,8 +20,11 @@ struct SamplerOptions {
   /// If set, exactly this many samples are kept per chain, converged or not.
   std::optional<int> samples{};
   std::optional<double> max_seconds{};
-  /// Rounds between kept samples. By default warm-up decides.
+  /// Rounds between kept samples. By default warm-up decides, and a run that turns out to be both
+  /// large and slow doubles it.
   std::optional<int> thinning{};
+  /// A run is large once it holds this many numbers.
+  double many_values = 5e6;
   std::uint64_t seed = 1;
   int threads = 1;
   bool verify = false;
@@ -51,6 +54,9 @@ class SampleSink {
                       std::span<const double> columns) = 0;
   /// The chain pauses: a good moment to write.
   virtual void flush(int /*index*/) {}
+  /// Of each chain's `samples` so far, only the first of each whole pair is still kept, and they
+  /// are numbered anew. A checkpoint follows at once.
+  virtual void halve(std::int64_t /*samples*/) {}
 };
 
 /// Watches a run, and may stop it.

@@ -28,6 +28,8 @@ class TraceTable {
   void add(int chain, std::span<const double> rows);
   std::vector<double> rows(int chain) const;
   void clear();
+  /// Keeps the first sample of each whole pair.
+  void halve();
   /// One span per chain.
   std::vector<std::span<const double>> traces(int column) const;
 

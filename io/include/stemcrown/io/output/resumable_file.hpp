@@ -29,6 +29,9 @@ std::optional<FileMark> read_past_mark(const std::filesystem::path& path, FileMa
                                        std::int64_t lines,
                                        const std::function<bool(std::string_view)>& accepts);
 
+/// If a process died with a draft of this file, adopts it if it reaches the mark, or removes it.
+void settle_draft(const std::filesystem::path& path, FileMark mark);
+
 /// An OutputFile that a later process can take up at any mark.
 class ResumableFile {
  public:
@@ -36,12 +39,21 @@ class ResumableFile {
   explicit ResumableFile(std::filesystem::path path, std::string trailer = {}, FileMark mark = {});
 
   void append(std::string_view text);
-  FileMark mark() const { return {file_.size(), checksum_.checksum()}; }
-  void sync() const { file_.sync(); }
-  void close() { file_.close(); }
+  FileMark mark() const { return {file_->size(), checksum_.checksum()}; }
+  void sync() const { file_->sync(); }
+  void close() { file_->close(); }
+
+  /// Goes on in a second file, with the lines that `keeps` takes. The first stays as it is, since
+  /// only its marks are on record so far.
+  void draft(const std::function<bool(std::string_view)>& keeps);
+  /// Once a mark of the draft is on record, puts it in the file's place. Nothing without a draft.
+  void adopt_draft();
 
  private:
-  OutputFile file_;
+  std::filesystem::path path_;
+  std::string trailer_;
+  std::optional<OutputFile> file_;
+  bool is_draft_ = false;
   boost::crc_32_type checksum_;
 };
 

@@ -134,7 +134,8 @@ void MoveMix::follow_leader(double work) {
   leader->frequency = std::min(1.0, kLeadersShare * work / leaders_work);
   for (auto& [move, frequency, learned, part] : moves) {
     if (learned && part > 0)
-      frequency = leader->frequency * std::min(kMostRunsBeside, part * leaders_work / move->work());
+      frequency = leader->frequency *
+                  std::min(kMostRunsBeside, part * move->need() * leaders_work / move->work());
   }
 }
 

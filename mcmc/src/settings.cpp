@@ -1,6 +1,7 @@
 #include "stemcrown/mcmc/settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 

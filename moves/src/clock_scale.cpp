@@ -49,19 +49,23 @@ class ClockScale final : public Move {
     for (int g = 0; ++tuner != tuners().end(); ++g) stir(step, scores, g, *tuner);
   }
 
-  // At fixed rates, the log of their variance can move by about 3.4 / sqrt(branches), and only back
-  // and forth until the rates change. Where this move's steps are much larger, the variance depends
-  // on it.
   double least_share() const override {
     constexpr double kWithWeakData = 0.15;
-    const double at_fixed_rates = 3.4 / std::sqrt(dating_.tree().root());
-    const bool leads = std::any_of(
-        tuners().begin() + 1, tuners().begin() + 1 + std::ssize(kernels_),
-        [&](const Tuner& tuner) { return tuner.count > 0 && tuner.scale > 1.5 * at_fixed_rates; });
-    return leads ? kWithWeakData : Move::least_share();
+    return lead() > 1.5 ? kWithWeakData : Move::least_share();
   }
+  // On a huge tree, a variance that is near 0 would otherwise be the slowest quantity by far.
+  double need() const override { return std::clamp(lead() / 10, 1.0, 8.0); }
 
  private:
+  // At fixed rates, the log of their variance can move by about 3.4 / sqrt(branches), and only back
+  // and forth until the rates change. This is how much larger this move's steps are.
+  double lead() const {
+    double largest = 0;
+    for (const Tuner& tuner : std::span(tuners()).subspan(1, kernels_.size()))
+      largest = std::max(largest, tuner.count > 0 ? tuner.scale : 0);
+    return largest * std::sqrt(dating_.tree().root()) / 3.4;
+  }
+
   // The rates follow from the scores, so their Jacobian is the ratio of their slopes in those.
   bool decide(Step& step, const RateScores& scores, std::array<int, 2> groups, double log_hastings,
               Tuner& tuner) {

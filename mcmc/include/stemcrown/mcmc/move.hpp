@@ -41,6 +41,8 @@ class Move {
   /// Whether it now moves nearly everything, and all together. Moves that have a part beside such a
   /// leader then keep to it, since their jumps would mostly be back and forth.
   virtual bool leads() const { return false; }
+  /// Multiplies its part beside a leader, if it has found work that the leader does badly.
+  virtual double need() const { return 1; }
   const std::vector<const Factor*>& covered() const { return covered_; }
   const std::vector<const Factor*>& kept() const { return kept_; }
   std::vector<Tuner>& tuners() { return tuners_; }

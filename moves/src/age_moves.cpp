@@ -75,8 +75,7 @@ class TimeScale final : public Move {
   DatingModel dating_;
 };
 
-// Draws a node's age from its own calibration. The node goes there alone, or by scaling its clade,
-// or by scaling all of time.
+// For calibrations that have several peaks of their own.
 class PeakJump final : public Move {
  public:
   explicit PeakJump(const DatingModel& dating)
@@ -85,21 +84,9 @@ class PeakJump final : public Move {
         dating_(dating) {}
 
   void run(Step& step) override {
-    const TreePrior& prior = *dating_.prior;
-    State& state = step.state();
-    for (const auto& [v, written] : prior.spec().peaked) {
-      const double age = state.get(prior.ages(), v);
-      const double proposed = written.quantile(draw_uniform(step.rng()));
-      const double jump = std::log(proposed / age);
-      double log_jacobian = jump;
-      if (const int reach = draw_index(step.rng(), 3); reach == 0) {
-        prior.time_tree().set_age(state, v, proposed);
-      } else {
-        log_jacobian =
-            reach == 1 ? prior.time_tree().scale(state, v, jump) : scale_time(dating_, state, jump);
-      }
-      // The jump, in log age, has the density pdf(proposed) proposed; its reverse, pdf(age) age.
-      step.decide(log_jacobian - jump + std::log(written.pdf(age) / written.pdf(proposed)));
+    for (const PeakedNode& calibration : dating_.prior->spec().peaked) {
+      const auto tow = static_cast<Tow>(draw_index(step.rng(), 3));
+      step.decide(jump_calibrated(dating_, step.state(), calibration, tow, step.rng()));
     }
   }
 

@@ -32,4 +32,24 @@ double scale_time(const DatingModel& dating, State& state, double log_factor) {
   return ages + (dating.clock == nullptr ? 0 : dating.clock->rescale_time(state, log_factor));
 }
 
+double jump_calibrated(const DatingModel& dating, State& state, const PeakedNode& calibration,
+                       Tow tow, Rng& rng) {
+  constexpr double kFar = 0.6;  // In log age.
+  const TimeTree& tree = dating.prior->time_tree();
+  const double age = tree.age(state, calibration.node);
+  const double proposed = draw_index(rng, 2) == 0
+                              ? calibration.written.quantile(draw_uniform(rng))
+                              : age * std::exp(kFar * (2 * draw_uniform(rng) - 1));
+  const double jump = std::log(proposed / age);
+  double log_jacobian = jump;
+  if (tow == Tow::kNothing) tree.set_age(state, calibration.node, proposed);
+  if (tow == Tow::kItsClade) log_jacobian = tree.scale(state, calibration.node, jump);
+  if (tow == Tow::kAllOfTime) log_jacobian = scale_time(dating, state, jump);
+  // Twice the density of a jump, in log age, to this end.
+  const auto density = [&](double end) {
+    return calibration.written.pdf(end) * end + (std::abs(jump) < kFar ? 1 / (2 * kFar) : 0);
+  };
+  return log_jacobian + std::log(density(age) / density(proposed));
+}
+
 }  // namespace stemcrown::moves

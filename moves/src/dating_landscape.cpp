@@ -30,11 +30,16 @@ class DatingLandscape final : public Landscape {
 
   std::vector<int> landmarks() const override { return landmarks_; }
 
-  // Scales all of time so that some node has an age drawn from its calibration. Any of them could
-  // have given that scale, so its density is the sum of theirs.
+  // Half of the leaps move one node, which finds a shelf beside a sharp peak: no start stays on
+  // that for long enough to be seen. The others scale all of time so that some node has an age
+  // drawn from its calibration. Any of them could have given that scale, so its density is the sum
+  // of theirs.
   double leap(State& state, Rng& rng) const override {
     if (written_.empty()) return -kInfinity;
-    const auto& [v, written] = written_[draw_index(rng, static_cast<int>(written_.size()))];
+    const PeakedNode& chosen = written_[draw_index(rng, static_cast<int>(written_.size()))];
+    if (const int kind = draw_index(rng, 4); kind < 2)
+      return jump_calibrated(dating_, state, chosen, static_cast<Tow>(kind), rng);
+    const auto& [v, written] = chosen;
     const double jump = std::log(written.quantile(draw_uniform(rng)) / age(state, v));
     const double back = scale_density(state);
     double log_jacobian = scale_time(dating_, state, jump);

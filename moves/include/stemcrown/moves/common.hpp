@@ -54,4 +54,12 @@ inline AgeProposal propose_age(const TreePrior& prior, const State& state, int v
 /// Multiplies every age, divides the clock's estimated rates, and returns the log Jacobian.
 double scale_time(const DatingModel& dating, State& state, double log_factor);
 
+/// What goes with a node that jumps.
+enum class Tow { kNothing, kItsClade, kAllOfTime };
+
+/// Gives a node an age from its calibration, or one far from its own, so that it can both enter and
+/// leave a sharp peak. Returns the log Hastings ratio.
+double jump_calibrated(const DatingModel& dating, State& state, const PeakedNode& calibration,
+                       Tow tow, Rng& rng);
+
 }  // namespace stemcrown::moves

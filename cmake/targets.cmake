@@ -48,6 +48,16 @@ function(stemcrown_library name)
   set_property(GLOBAL APPEND PROPERTY STEMCROWN_LIBRARIES stemcrown_${name})
 endfunction()
 
+# Links every library in full, whether the target uses it or not.
+function(stemcrown_link_whole target)
+  get_property(libraries GLOBAL PROPERTY STEMCROWN_LIBRARIES)
+  if(APPLE)
+    target_link_libraries(${target} PRIVATE -Wl,-all_load ${libraries})
+  else()
+    target_link_libraries(${target} PRIVATE -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
+  endif()
+endfunction()
+
 # Lets a test or a benchmark include the private headers of these folders.
 function(stemcrown_look_inside target)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/src")

@@ -1,5 +1,7 @@
 #include "stemcrown/core/parallel.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -8,6 +10,13 @@
 #include <vector>
 
 namespace stemcrown {
+
+int usable_cores() {
+#ifdef __linux__  // There, mpirun and Slurm may give a process fewer cores than the machine has.
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
 
 void parallel_for(int count, int threads, const std::function<void(int)>& job) {
   std::atomic<int> next = 0;

@@ -1,6 +1,7 @@
 #include "stemcrown/io/nexus_assumptions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "stemcrown/core/density_forms.hpp"
 #include "stemcrown/core/error.hpp"

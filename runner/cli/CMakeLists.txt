@@ -1,9 +1,8 @@
 add_executable(stemcrown main.cpp launch.cpp terminal.cpp)
 add_executable(stemcrown::program ALIAS stemcrown)
 # Plugins take the library from the program, so it holds and exports all of that.
-get_property(libraries GLOBAL PROPERTY STEMCROWN_LIBRARIES)
-target_link_libraries(stemcrown PRIVATE -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive
-                      CLI11::CLI11 spdlog::spdlog)
+stemcrown_link_whole(stemcrown)
+target_link_libraries(stemcrown PRIVATE CLI11::CLI11 spdlog::spdlog)
 target_link_libraries(stemcrown INTERFACE Boost::headers nlohmann_json::nlohmann_json)
 get_property(headers GLOBAL PROPERTY STEMCROWN_HEADERS)
 target_include_directories(stemcrown INTERFACE

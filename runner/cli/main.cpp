@@ -1,5 +1,3 @@
-#include <sched.h>
-
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <iostream>
@@ -7,6 +5,7 @@
 #include "launch.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/parallel.hpp"
 #include "stemcrown/core/version.hpp"
 #include "terminal.hpp"
 
@@ -21,12 +20,6 @@ struct Arguments {
   std::filesystem::path tree;
   std::vector<std::filesystem::path> alignments;
 };
-
-// mpirun and Slurm may give a process fewer cores than the machine has.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 int run_with_config(const Command& command, Request request, Terminal& terminal) {
   if (request.out.empty()) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "command_table.hpp"
 #include "results/summary_file.hpp"

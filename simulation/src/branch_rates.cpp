@@ -1,6 +1,6 @@
 #include "stemcrown/simulation/branch_rates.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cassert>
 #include <cmath>

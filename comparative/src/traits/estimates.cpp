@@ -1,6 +1,7 @@
 #include "stemcrown/traits/estimates.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

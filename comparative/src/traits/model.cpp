@@ -36,7 +36,7 @@ Data Data::complete() const {
     kept.tips.push_back(tips[row]);
   }
   const auto pick = [&](const Matrix& all) {
-    return all.size() == 0 ? Matrix() : Matrix(all(rows, Eigen::all));
+    return all.size() == 0 ? Matrix() : Matrix(all(rows, Eigen::indexing::all));
   };
   kept.values = pick(values);
   kept.errors = pick(errors);

@@ -1,6 +1,6 @@
 #include "traits/shift_scores.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Cholesky>
 #include <numbers>
@@ -103,8 +103,8 @@ ShiftScores::Regression ShiftScores::regress(const Set& shifts) {
   const auto count = std::ssize(terms);
   Regression fit{Matrix(tree_.size(), count), {}, {}, {}};
   for (int j = 0; j < count; ++j) fit.products.col(j) = products_with(terms[j]);
-  const Matrix with_values = value_products_(terms, Eigen::all);
-  fit.inverse = inverse_of(fit.products(terms, Eigen::all));
+  const Matrix with_values = value_products_(terms, Eigen::indexing::all);
+  fit.inverse = inverse_of(fit.products(terms, Eigen::indexing::all));
   fit.coefficients = fit.inverse * with_values;
   fit.residual = squares_ - Matrix(with_values.transpose()) * fit.coefficients;
   if (fits_exactly(fit.residual, squares_)) {

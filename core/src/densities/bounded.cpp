@@ -1,6 +1,6 @@
 // Densities on a finite interval.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/math/special_functions/beta.hpp>

@@ -1,6 +1,6 @@
 #include "densities/common.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Azzalini's skew-normal and skew-t densities.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>

@@ -1,6 +1,6 @@
 // Soft bounds: MCMCtree's B, L and U.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

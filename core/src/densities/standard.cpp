@@ -1,6 +1,6 @@
 // The normal, lognormal, gamma and exponential densities.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>

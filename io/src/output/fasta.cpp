@@ -1,6 +1,6 @@
 #include "stemcrown/io/output/fasta.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "stemcrown/io/output/nexus_trees.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/find.hpp>
 #include <cassert>

@@ -41,7 +41,7 @@ void OutputFile::append(std::string_view text) {
 }
 
 void OutputFile::sync() const {
-  if (::fdatasync(descriptor_) != 0) fail(errno);
+  if (::fsync(descriptor_) != 0) fail(errno);
 }
 
 void OutputFile::close() {

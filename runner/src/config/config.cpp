@@ -8,68 +8,12 @@
 #include <random>
 #include <set>
 
-#include "config/json_text.hpp"
+#include "config/config_parser.hpp"
 #include "config/plugins.hpp"
 #include "stemcrown/io/text_file.hpp"
 
 namespace stemcrown {
 namespace {
-
-// Builds the document as the library does, but keys lose their case, and a repeated key is an
-// error instead of replacing the first in silence.
-class ConfigReader : public nlohmann::detail::json_sax_dom_parser<Json> {
- public:
-  ConfigReader(Json& result, std::string source)
-      : json_sax_dom_parser(result), source_(std::move(source)) {}
-
-  bool start_object(std::size_t size) { return open() && json_sax_dom_parser::start_object(size); }
-  bool start_array(std::size_t size) { return open() && json_sax_dom_parser::start_array(size); }
-  bool end_object() { return close() && json_sax_dom_parser::end_object(); }
-  bool end_array() { return close() && json_sax_dom_parser::end_array(); }
-
-  bool key(std::string& name) {
-    boost::to_lower(name);
-    boost::trim(name);
-    if (!levels_.back().keys.insert(name).second) {
-      throw InputError(fmt::format("{}: the key \"{}\" appears twice; keep one", place(), name));
-    }
-    levels_.back().step = "." + name;
-    return json_sax_dom_parser::key(name);
-  }
-
- private:
-  struct Level {
-    std::set<std::string> keys;
-    std::string step;  // To the value being read: ".key" or "[index]".
-    int children = 0;
-  };
-
-  std::string place() const {
-    std::string path;
-    for (std::size_t i = 0; i + 1 < levels_.size(); ++i) path += levels_[i].step;
-    return path.empty() ? source_ : source_ + ": " + path.substr(path[0] == '.' ? 1 : 0);
-  }
-
-  bool open() {
-    constexpr std::size_t kMaxDepth = 50;
-    if (levels_.size() == kMaxDepth) {
-      throw InputError(
-          fmt::format("{}: brackets are nested more than {} deep", source_, kMaxDepth));
-    }
-    if (!levels_.empty() && levels_.back().keys.empty()) {
-      levels_.back().step = fmt::format("[{}]", levels_.back().children++);
-    }
-    levels_.emplace_back();
-    return true;
-  }
-  bool close() {
-    levels_.pop_back();
-    return true;
-  }
-
-  std::string source_;
-  std::vector<Level> levels_;
-};
 
 Json read_json(const Request& request) {
   const std::filesystem::path& path = request.config;
@@ -81,18 +25,7 @@ Json read_json(const Request& request) {
         "See configs/minimal.json",
         path.string()));
   }
-  Json json;
-  try {
-    ConfigReader reader(json, path.string());
-    Json::sax_parse(text, &reader, Json::input_format_t::json, true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    // It may quote half a character.
-    const auto what = Json::parse(dump_json(Json(error.what()))).get<std::string>();
-    throw InputError(fmt::format(
-        "{}: {}. A config is JSON: keys and text go in straight double quotes, a backslash is "
-        "doubled, and a comma goes between items but not after the last",
-        path.string(), what.substr(what.find("] ") + 2)));
-  }
+  Json json = parse_config(text, path.string());
   const bool is_summary = json.is_object() && json.contains("version") && json.contains("config");
   return is_summary ? Json(json["config"]) : json;
 }

@@ -1,6 +1,7 @@
 #include "dating/likelihood_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "inputs/data_input.hpp"
 #include "results/job.hpp"

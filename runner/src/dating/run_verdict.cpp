@@ -1,6 +1,7 @@
 #include "dating/run_verdict.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "experiments/experiment_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string.hpp>
 #include <charconv>

@@ -1,6 +1,7 @@
 #include "inputs/tree_input.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <unordered_map>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "stemcrown/traits/nested_test.hpp"
 #include "stemcrown/traits/shift_search.hpp"

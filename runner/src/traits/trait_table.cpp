@@ -27,7 +27,7 @@ traits::Data means_by_tip(const std::vector<const NodeTable::Entry*>& rows,
   }
   traits::Data means{{}, traits::Matrix(std::ssize(by_tip), values.cols())};
   for (const auto& [tip, own] : by_tip) {
-    means.values.row(std::ssize(means.tips)) = values(own, Eigen::all).colwise().mean();
+    means.values.row(std::ssize(means.tips)) = values(own, Eigen::indexing::all).colwise().mean();
     means.tips.push_back(tip);
   }
   return means;

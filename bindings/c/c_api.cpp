@@ -1,11 +1,15 @@
 #include <cstdio>
 
-#include "stemcrown/core/dating_prior.hpp"
+#include "stemcrown/core/dating_kernel.hpp"
 #include "stemcrown/core/density_forms.hpp"
 #include "stemcrown/stemcrown.h"
 
 struct stemcrown_prior {
   stemcrown::DatingPrior prior;
+};
+
+struct stemcrown_kernel {
+  stemcrown::DatingKernel kernel;
 };
 
 namespace stemcrown {
@@ -25,7 +29,7 @@ stemcrown_status guarded(stemcrown_error* error, const Action& action) noexcept 
   } catch (const std::exception& failure) {
     return fail(STEMCROWN_FAILED, failure.what());
   } catch (...) {
-    return fail(STEMCROWN_FAILED, "the generator threw an exception");
+    return fail(STEMCROWN_FAILED, "a function of the caller's threw an exception");
   }
 }
 
@@ -57,6 +61,33 @@ std::shared_ptr<const Diversification> process_of(const stemcrown_epoch* epochs,
 UniformSource source_of(stemcrown_uniform uniform, void* generator) {
   if (uniform == nullptr) throw InputError("the generator's function is NULL");
   return [=] { return uniform(generator); };
+}
+
+LogDensity function_of(stemcrown_function function, void* context) {
+  if (function == nullptr) return {};
+  return [=](double x) { return function(context, x); };
+}
+
+std::vector<AgeFactor> factors_of(const stemcrown_age_factor* factors, int count) {
+  std::vector<AgeFactor> own;
+  for (const stemcrown_age_factor& f : array_of(factors, count))
+    own.push_back({f.node, function_of(f.log_density, f.context), f.spread});
+  return own;
+}
+
+BranchClock clock_of(const stemcrown_clock& c, int nodes) {
+  BranchClock own{array_of(c.lengths, nodes),
+                  array_of(c.rates, c.rates == nullptr ? 0 : nodes),
+                  c.mean_rate,
+                  c.variance,
+                  function_of(c.mean_rate_prior, c.context),
+                  function_of(c.variance_prior, c.context)};
+  if (c.log_density != nullptr) {
+    own.log_density = [&c](int node, double relative_rate, double duration) {
+      return c.log_density(c.context, node, relative_rate, duration);
+    };
+  }
+  return own;
 }
 
 }  // namespace
@@ -140,5 +171,51 @@ stemcrown_status stemcrown_propose(const stemcrown_prior* prior, int node, doubl
   return guarded(error, [&] {
     double& ratio = given(log_hastings);
     ratio = given(prior).prior.propose(node, by_node(prior, ages), source_of(uniform, generator));
+  });
+}
+
+stemcrown_status stemcrown_kernel_from_prior(const stemcrown_prior* prior,
+                                             const stemcrown_age_factor* factors, int factor_count,
+                                             stemcrown_kernel** kernel, stemcrown_error* error) {
+  return guarded(error, [&] {
+    given(kernel) = nullptr;
+    *kernel =
+        new stemcrown_kernel{DatingKernel(given(prior).prior, factors_of(factors, factor_count))};
+  });
+}
+
+stemcrown_status stemcrown_kernel_create(const int* parents, int node_count,
+                                         const stemcrown_epoch* epochs, int epoch_count,
+                                         const stemcrown_age_factor* factors, int factor_count,
+                                         stemcrown_kernel** kernel, stemcrown_error* error) {
+  return guarded(error, [&] {
+    given(kernel) = nullptr;
+    *kernel = new stemcrown_kernel{{array_of(parents, node_count), process_of(epochs, epoch_count),
+                                    factors_of(factors, factor_count)}};
+  });
+}
+
+void stemcrown_kernel_destroy(stemcrown_kernel* kernel) { delete kernel; }
+
+stemcrown_status stemcrown_kernel_propose(const stemcrown_kernel* kernel, double* ages,
+                                          stemcrown_clock* clocks, int clock_count,
+                                          const stemcrown_kernel_options* options,
+                                          stemcrown_uniform uniform, void* generator,
+                                          double* log_hastings, stemcrown_error* error) {
+  return guarded(error, [&] {
+    double& ratio = given(log_hastings);
+    const int nodes = given(kernel).kernel.node_count();
+    std::vector<BranchClock> own;
+    for (const stemcrown_clock& clock : array_of(clocks, clock_count))
+      own.push_back(clock_of(clock, nodes));
+    ratio = kernel->kernel.propose(
+        array_of(ages, nodes), own, source_of(uniform, generator),
+        options == nullptr
+            ? KernelOptions()
+            : KernelOptions{options->rounds, options->reach, options->unrooted != 0});
+    for (int i = 0; i < clock_count; ++i) {
+      clocks[i].mean_rate = own[i].mean_rate;
+      clocks[i].variance = own[i].variance;
+    }
   });
 }

@@ -1,6 +1,7 @@
 #include "stemcrown/core/calibration.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -4,15 +4,10 @@
 
 #include <mutex>
 
+#include "numbering.hpp"
 #include "stemcrown/core/marginals.hpp"
 
 namespace stemcrown {
-
-struct DatingPrior::Topology {
-  CalibratedTree calibrated;
-  std::vector<int> tree_numbers;    // By the caller's number.
-  std::vector<int> caller_numbers;  // By the tree's number.
-};
 
 // The joint density and uncalibrated subtrees need no tables, so they wait until first use.
 struct DatingPrior::Tables {
@@ -37,18 +32,13 @@ DatingPrior::DatingPrior(std::span<const int> parents, std::vector<Calibration> 
     : tables_(std::make_shared<Tables>(std::move(process))) {
   std::vector<int> tree_numbers;
   Tree tree(parents, &tree_numbers);
-  std::vector<int> caller_numbers(tree_numbers.size());
-  for (int v = 0; v < tree.node_count(); ++v) caller_numbers[tree_numbers[v]] = v;
+  Numbering numbering(std::move(tree_numbers));
   for (Calibration& c : calibrations) {
-    if (c.node < 0 || c.node >= tree.node_count() || tree.is_tip(tree_numbers[c.node])) {
-      throw InputError(fmt::format("a calibration is on {}, which is no internal node", c.node));
-    }
     if (c.name.empty()) c.name = fmt::format("node {}", c.node);
-    c.node = tree_numbers[c.node];
+    c.node = numbering.internal(c.node, "a calibration is on");
   }
-  topology_ = std::make_shared<const Topology>(
-      Topology{CalibratedTree(std::move(tree), std::move(calibrations), origin),
-               std::move(tree_numbers), std::move(caller_numbers)});
+  topology_ = std::make_shared<const Topology>(Topology{
+      CalibratedTree(std::move(tree), std::move(calibrations), origin), std::move(numbering)});
 }
 
 DatingPrior DatingPrior::with_process(std::shared_ptr<const Diversification> process) const {
@@ -59,16 +49,15 @@ DatingPrior DatingPrior::with_process(std::shared_ptr<const Diversification> pro
 
 int DatingPrior::node_count() const { return topology_->calibrated.tree().node_count(); }
 
-void DatingPrior::check_size(std::size_t size) const {
-  if (size == topology_->tree_numbers.size()) return;
-  throw InputError(fmt::format("there are {} ages for {} nodes", size, node_count()));
+const std::shared_ptr<const Diversification>& DatingPrior::process() const {
+  return tables_->process;
 }
 
 std::vector<double> DatingPrior::to_tree_order(std::span<const double> ages) const {
-  check_size(ages.size());
+  topology_->numbering.check_size(ages.size(), "ages");
   std::vector<double> ordered(ages.size());
   for (int v = topology_->calibrated.tree().tip_count(); v < node_count(); ++v) {
-    ordered[v] = ages[topology_->caller_numbers[v]];
+    ordered[v] = ages[topology_->numbering.of_caller[v]];
   }
   return ordered;
 }
@@ -93,7 +82,7 @@ std::vector<AgeDistribution> DatingPrior::marginals() const {
   std::vector<AgeDistribution> found(node_count(), AgeDistribution(0.0));
   for_each_marginal(tables_->exact(topology_->calibrated), Nodes::kAll,
                     [&](int v, const AgeDistribution& marginal) {
-                      found[topology_->caller_numbers[v]] = marginal;
+                      found[topology_->numbering.of_caller[v]] = marginal;
                     });
   return found;
 }
@@ -102,21 +91,19 @@ std::vector<double> DatingPrior::draw(const UniformSource& uniform) const {
   std::vector<double> drawn(node_count());
   tables_->exact(topology_->calibrated).redraw(node_count() - 1, drawn, uniform);
   std::vector<double> ages(node_count());
-  for (int v = 0; v < node_count(); ++v) ages[topology_->caller_numbers[v]] = drawn[v];
+  for (int v = 0; v < node_count(); ++v) ages[topology_->numbering.of_caller[v]] = drawn[v];
   return ages;
 }
 
 double DatingPrior::propose(int node, std::span<double> ages, const UniformSource& uniform) const {
-  check_size(ages.size());
-  const auto& [calibrated, tree_numbers, caller_numbers] = *topology_;
+  topology_->numbering.check_size(ages.size(), "ages");
+  const CalibratedTree& calibrated = topology_->calibrated;
+  const std::vector<int>& caller_numbers = topology_->numbering.of_caller;
   const Tree& tree = calibrated.tree();
-  if (node < 0 || node >= node_count() || tree.is_tip(tree_numbers[node])) {
-    throw InputError(fmt::format("{} is no internal node, so it has no ages to propose", node));
-  }
+  const int v = topology_->numbering.internal(node, "ages were to be proposed for");
   // Only the subtree's entries are set, so that a small one costs little in a large tree.
   const auto storage = std::make_unique_for_overwrite<double[]>(ages.size());
   const std::span<double> scratch(storage.get(), ages.size());
-  const int v = tree_numbers[node];
   std::ranges::fill(scratch.subspan(tree.first_tip(v), tree.tips_below(v)), 0);
   for (int w = tree.first_internal(v); w <= v; ++w) scratch[w] = ages[caller_numbers[w]];
   if (v != tree.root()) scratch[tree.parent(v)] = ages[caller_numbers[tree.parent(v)]];

@@ -11,9 +11,7 @@ void merge_laws(std::span<BranchLaw> laws) {
     precision += 1 / law.noise;
     log_duration += (law.log_length - law.above + law.noise / 2) / law.noise;
   }
-  const double noise = 1 / precision;
-  laws[0] = {
-      .noise = noise, .to_tip = true, .above = noise / 2, .log_length = log_duration * noise};
+  laws[0] = BranchLaw::of_log_duration(log_duration / precision, 1 / precision);
 }
 
 }  // namespace

@@ -106,5 +106,45 @@ TEST_F(CApi, LetsNoExceptionEscape) {
             STEMCROWN_FAILED);
 }
 
+TEST(CApi, TheKernelMovesAgesRatesAndTheMeanUnderTheCallersFunctions) {
+  const std::array parents{3, 3, 4, 4, -1};
+  const auto falling = [](void* scale, double x) { return -x / *static_cast<double*>(scale); };
+  double scale = 5;
+  const stemcrown_age_factor factor{4, falling, &scale, 1};
+  stemcrown_kernel* kernel = nullptr;
+  ASSERT_EQ(stemcrown_kernel_create(parents.data(), 5, nullptr, 0, &factor, 1, &kernel, nullptr),
+            STEMCROWN_OK);
+  std::array<double, 5> ages{0, 0, 0, 1, 3};
+  std::array<double, 5> lengths{1, 1, 3, 2, 0};
+  std::array<double, 5> rates{1, 1, 1, 1, 0};
+  stemcrown_clock clock{lengths.data(),
+                        rates.data(),
+                        1,
+                        1,
+                        falling,
+                        nullptr,
+                        [](void*, int, double rate, double) { return -rate; },
+                        &scale};
+  const auto log_density = [&] {
+    const double sum = rates[0] + rates[1] + rates[2] + rates[3];
+    return -(ages[4] + clock.mean_rate) / scale - sum / clock.mean_rate -
+           4 * std::log(clock.mean_rate);
+  };
+  const double before = log_density();
+  const auto uniform = [](void*) { return 0.25; };
+  double log_hastings = 0;
+  ASSERT_EQ(stemcrown_kernel_propose(kernel, ages.data(), &clock, 1, nullptr, uniform, nullptr,
+                                     &log_hastings, nullptr),
+            STEMCROWN_OK);
+  EXPECT_NE(clock.mean_rate, 1);
+  EXPECT_NEAR(rates[3] * (ages[4] - ages[3]), 2, 1e-12);
+  EXPECT_NEAR(log_density() - before + log_hastings, 0, 1e-10);
+  clock.lengths = nullptr;
+  EXPECT_EQ(stemcrown_kernel_propose(kernel, ages.data(), &clock, 1, nullptr, uniform, nullptr,
+                                     &log_hastings, nullptr),
+            STEMCROWN_BAD_INPUT);
+  stemcrown_kernel_destroy(kernel);
+}
+
 }  // namespace
 }  // namespace stemcrown

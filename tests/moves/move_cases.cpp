@@ -1,6 +1,6 @@
 #include "moves/move_cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-/* The exact calibrated birth-death prior and its subtree proposal, for C and whatever can call C.
+/* The exact calibrated birth-death prior and its proposals, for C and whatever can call C.
  *
  * Nodes have the caller's numbers. Arrays of ages have one entry per node; tips are at age 0.
  * Nothing prints, throws or keeps global state, and threads may share a prior. */
@@ -78,6 +78,65 @@ stemcrown_status stemcrown_draw(const stemcrown_prior* prior, double* ages,
 stemcrown_status stemcrown_propose(const stemcrown_prior* prior, int node, double* ages,
                                    stemcrown_uniform uniform, void* generator, double* log_hastings,
                                    stemcrown_error* error);
+
+/* A log density of one number, up to a constant. -INFINITY rules a value out. */
+typedef double (*stemcrown_function)(void* context, double x);
+
+/* A term of your own on the age of an internal node, such as a calibration. */
+typedef struct {
+  int node;
+  stemcrown_function log_density;
+  void* context; /* It must outlive the kernel. */
+  /* Roughly the sd that it gives the log of the age, or INFINITY. 0 fixes the age. */
+  double spread;
+} stemcrown_age_factor;
+
+/* A relaxed clock. Arrays have an entry for the branch above each node; the root's is not used. */
+typedef struct {
+  double* lengths; /* Rate times duration, above 0. */
+  double* rates;   /* NULL, or receives the rates that give those lengths at the new ages. */
+  /* The rates are independent and lognormal, with this mean, and this variance of their logs. */
+  double mean_rate;
+  double variance;
+  /* Each of those two moves as well, unless its prior is NULL. */
+  stemcrown_function mean_rate_prior;
+  stemcrown_function variance_prior;
+  /* NULL, or in place of the lognormal the log density of a branch's rate over the mean rate.
+   * variance then only sizes steps, and cannot move. */
+  double (*log_density)(void* context, int node, double relative_rate, double duration);
+  void* context; /* For those three. */
+} stemcrown_clock;
+
+typedef struct {
+  int rounds;   /* Passes over the tree; 1 by default. */
+  double reach; /* Scales every step; at most 1, the default. */
+  int unrooted; /* Unless it is 0, the sum of the root's two lengths is split anew. */
+} stemcrown_kernel_options;
+
+/* A proposal that changes every age at once and keeps the branch lengths. It learns nothing from
+ * earlier calls, so make a new one for each topology. Threads may share it. */
+typedef struct stemcrown_kernel stemcrown_kernel;
+
+/* The ages have this prior, times any factors. The kernel may outlive the prior. */
+stemcrown_status stemcrown_kernel_from_prior(const stemcrown_prior* prior,
+                                             const stemcrown_age_factor* factors, int factor_count,
+                                             stemcrown_kernel** kernel, stemcrown_error* error);
+/* They have the product of the process's density at each internal node, and the factors. */
+stemcrown_status stemcrown_kernel_create(const int* parents, int node_count,
+                                         const stemcrown_epoch* epochs, int epoch_count,
+                                         const stemcrown_age_factor* factors, int factor_count,
+                                         stemcrown_kernel** kernel, stemcrown_error* error);
+void stemcrown_kernel_destroy(stemcrown_kernel* kernel);
+
+/* Changes the ages and the clocks in place, with one number from the generator. Tips keep their
+ * ages, which may be above 0. options may be NULL. log_hastings includes the Jacobian, for a state
+ * of ages, rates, mean rates and variances. If the current state is ruled out, it is -INFINITY and
+ * nothing changes. */
+stemcrown_status stemcrown_kernel_propose(const stemcrown_kernel* kernel, double* ages,
+                                          stemcrown_clock* clocks, int clock_count,
+                                          const stemcrown_kernel_options* options,
+                                          stemcrown_uniform uniform, void* generator,
+                                          double* log_hastings, stemcrown_error* error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

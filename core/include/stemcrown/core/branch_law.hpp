@@ -27,6 +27,10 @@ struct BranchLaw {
   double sites = 0;
   double score = 0;
 
+  /// The law under which the log duration is normal.
+  static BranchLaw of_log_duration(double mean, double variance) {
+    return {.noise = variance, .to_tip = true, .above = variance / 2, .log_length = mean};
+  }
   /// Gives it a likelihood, and finds the score of its length at this duration.
   void give_way(double observed_events, double observed_sites, double duration);
   /// The log length that the score implies at other ages.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/random/generate_canonical.hpp>
 #include <concepts>
 #include <memory>
 #include <optional>
@@ -14,6 +15,16 @@
 #include "stemcrown/core/random.hpp"
 
 namespace stemcrown {
+
+/// A generator of the standard library or of Boost, whose older releases fail the standard's
+/// concept.
+template <typename Generator>
+concept BitGenerator = std::unsigned_integral<std::invoke_result_t<Generator&>>;
+
+template <BitGenerator Generator>
+UniformSource uniform_source(Generator& generator) {
+  return [&generator] { return boost::random::generate_canonical<double, 53>(generator); };
+}
 
 /// The calibrated prior and its subtree proposal, for use in another sampler.
 ///
@@ -52,25 +63,22 @@ class DatingPrior {
   double propose(int node, std::span<double> ages, const UniformSource& uniform) const;
 
   /// The same two with any of the standard library's or Boost's generators.
-  template <std::uniform_random_bit_generator Generator>
+  template <BitGenerator Generator>
   std::vector<double> draw(Generator& generator) const {
     return draw(uniform_source(generator));
   }
-  template <std::uniform_random_bit_generator Generator>
+  template <BitGenerator Generator>
   double propose(int node, std::span<double> ages, Generator& generator) const {
     return propose(node, ages, uniform_source(generator));
   }
 
  private:
+  friend class DatingKernel;
   struct Topology;
   struct Tables;
 
-  template <typename Generator>
-  static UniformSource uniform_source(Generator& generator) {
-    return [&generator] { return std::generate_canonical<double, 53>(generator); };
-  }
+  const std::shared_ptr<const Diversification>& process() const;
   std::vector<double> to_tree_order(std::span<const double> ages) const;
-  void check_size(std::size_t size) const;
 
   std::shared_ptr<const Topology> topology_;
   std::shared_ptr<Tables> tables_;

@@ -8,6 +8,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_dir=${BUILD_DIR:-build} jobs=${JOBS:-$(nproc)}
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} # Only a new build folder takes it.
 
+# Shows a command's output only if it fails. It leaves a file named log in the current folder.
+quietly() { "$@" >log 2>&1 || { cat log && return 1; }; }
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

@@ -4,10 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernel.hpp"
+#include "numbers.hpp"
 #include "stemcrown/commands/calibration_entry.hpp"
 #include "stemcrown/commands/commands.hpp"
 #include "stemcrown/core/dating_prior.hpp"
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/parallel.hpp"
 #include "stemcrown/core/version.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
 
@@ -40,10 +43,11 @@ class PythonListener final : public Listener {
 };
 
 void run_named(const std::string& name, const std::string& config, const std::string& out,
-               std::optional<std::uint64_t> seed, int threads, bool overwrite, bool resume) {
+               std::optional<std::uint64_t> seed, std::optional<int> threads, bool overwrite,
+               bool resume) {
   const auto command = std::ranges::find(all_commands(), name, &Command::name);
   if (command == all_commands().end()) throw InputError("there is no command \"" + name + "\"");
-  if (threads < 1 || (overwrite && resume))
+  if (threads.value_or(1) < 1 || (overwrite && resume))
     throw InputError("threads must be positive, and overwrite excludes resume");
   PythonListener listener;
   {
@@ -51,7 +55,7 @@ void run_named(const std::string& name, const std::string& config, const std::st
     command->run({.config = "config",
                   .out = out,
                   .seed = seed,
-                  .threads = threads,
+                  .threads = threads.value_or(usable_cores()),
                   .overwrite = overwrite,
                   .resume = resume,
                   .text = config},
@@ -107,7 +111,6 @@ DatingPrior make_prior(const std::vector<int>& parents, const std::string& text)
 
 PYBIND11_MODULE(_core, module) {
   using namespace stemcrown;
-  using Ages = std::vector<double>;
   module.attr("version") = STEMCROWN_VERSION;
   py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
   module.def("run", run_named);
@@ -121,16 +124,24 @@ PYBIND11_MODULE(_core, module) {
   py::class_<DatingPrior>(module, "Prior")
       .def(py::init(&make_prior))
       .def("log_density",
-           [](const DatingPrior& prior, const Ages& ages) { return prior.log_density(ages); })
+           [](const DatingPrior& prior, const py::object& ages) {
+             return prior.log_density(Numbers(ages).view());
+           })
       .def("log_joint_density",
-           [](const DatingPrior& prior, const Ages& ages) { return prior.log_joint_density(ages); })
+           [](const DatingPrior& prior, const py::object& ages) {
+             return prior.log_joint_density(Numbers(ages).view());
+           })
       .def("log_probability", &DatingPrior::log_probability)
       .def("marginals", &DatingPrior::marginals)
-      .def("draw", [](const DatingPrior& prior,
-                      const UniformSource& uniform) { return prior.draw(uniform); })
-      .def("propose",
-           [](const DatingPrior& prior, int node, Ages ages, const UniformSource& uniform) {
-             const double log_hastings = prior.propose(node, ages, uniform);
-             return std::pair(ages, log_hastings);
-           });
+      .def("draw",
+           [](const DatingPrior& prior, const UniformSource& uniform) {
+             return NewArray(prior.draw(uniform)).object;
+           })
+      .def("propose", [](const DatingPrior& prior, int node, const py::object& given,
+                         const UniformSource& uniform) {
+        const NewArray ages(Numbers(given).view());
+        const double log_hastings = prior.propose(node, ages.values, uniform);
+        return std::pair(ages.object, log_hastings);
+      });
+  bind_kernel(module);
 }

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import array
 import ctypes
+import dataclasses
 import json
 import os
 import pathlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
 from ._core import AgeDistribution, InputError
 
-__all__ = ["AgeDistribution", "InputError", "Prior", "run"]
+__all__ = ["AgeDistribution", "Clock", "InputError", "Kernel", "Prior", "run"]
 __version__ = _core.version
 
 
@@ -40,15 +42,7 @@ def run(
     """
     if config.get("plugins"):
         ctypes.CDLL(_core.__file__, ctypes.RTLD_GLOBAL)  # They look for the library's symbols.
-    _core.run(
-        command,
-        _to_json(config),
-        os.fspath(out),
-        seed,
-        len(os.sched_getaffinity(0)) if threads is None else threads,
-        overwrite,
-        resume,
-    )
+    _core.run(command, _to_json(config), os.fspath(out), seed, threads, overwrite, resume)
     summary: dict[str, Any] = json.loads(pathlib.Path(out, "summary.json").read_bytes())
     return summary
 
@@ -57,7 +51,7 @@ class Prior(_core.Prior):
     """The exact prior on the ages of one tree, and its subtree proposal.
 
     `parents` has each node's parent, and -1 for the root. `calibrations` and `tree_prior` are as in
-    a config, but a calibration's "node" is an index, and all rates are numbers. Lists of ages have
+    a config, but a calibration's "node" is an index, and all rates are numbers. Arrays of ages have
     one entry per node. `uniform` is a function such as `random.Random(1).random`.
     """
 
@@ -70,3 +64,56 @@ class Prior(_core.Prior):
         super().__init__(
             parents, _to_json({"calibrations": calibrations, "tree_prior": tree_prior})
         )
+
+
+@dataclasses.dataclass(frozen=True)
+class Clock:
+    """A relaxed clock, with an entry of `lengths` for the branch above each node.
+
+    Its rates are lognormal, with this mean and this variance of their logs. Each of those two moves
+    if it has a prior, which is a function that gives a log density. `log_density(node, rate / mean
+    rate, duration)` replaces the lognormal; `variance` then only sizes steps. A proposal fills in
+    `rates`.
+    """
+
+    lengths: Iterable[float]
+    mean_rate: float
+    variance: float
+    mean_rate_prior: Callable[[float], float] | None = None
+    variance_prior: Callable[[float], float] | None = None
+    log_density: Callable[[int, float, float], float] | None = None
+    rates: array.array[float] | None = None
+
+
+class Kernel:
+    """A proposal that changes every age at once and keeps the branch lengths.
+
+    The ages have this prior, times any factors of your own. Each of those is a node, a log density
+    of its age, and roughly the sd that this gives the log of the age.
+    """
+
+    def __init__(
+        self, prior: Prior, factors: Iterable[tuple[int, Callable[[float], float], float]] = ()
+    ) -> None:
+        self._kernel = _core.Kernel(prior, list(factors))
+
+    def propose(
+        self,
+        ages: Iterable[float],
+        clocks: Iterable[Clock],
+        uniform: Callable[[], float],
+        *,
+        rounds: int = 1,
+        reach: float = 1,
+        unrooted: bool = False,
+    ) -> tuple[array.array[float], list[Clock], float]:
+        """Returns new ages, new clocks and the log Hastings ratio, and leaves yours alone."""
+        given = list(clocks)
+        proposed, moved, log_hastings = self._kernel.propose(
+            ages, given, uniform, rounds, reach, unrooted
+        )
+        changed = [
+            dataclasses.replace(clock, lengths=lengths, rates=rates, mean_rate=mean, variance=var)
+            for clock, (lengths, rates, mean, var) in zip(given, moved)
+        ]
+        return proposed, changed, log_hastings

@@ -5,6 +5,7 @@ import math
 import os
 import pathlib
 import re
+import statistics
 import subprocess
 import tempfile
 import unittest
@@ -47,6 +48,27 @@ def example(**keys):
 
 def monte_carlo_error(row):
     return row["sd"] / math.sqrt(row["ess"])
+
+
+def mean_and_error(values, batches=25):
+    values = values[len(values) // 10 :]
+    size = len(values) // batches
+    means = [statistics.fmean(values[i * size : (i + 1) * size]) for i in range(batches)]
+    return statistics.fmean(means), statistics.stdev(means) / math.sqrt(batches)
+
+
+def read_columns(text):
+    header, *rows = [line.split() for line in text.splitlines() if not line.startswith("#")]
+    return {column: [float(row[i]) for row in rows] for i, column in enumerate(header)}
+
+
+def disagreement(first, second):
+    """The greatest z-score between the means of two chains' columns."""
+    scores = []
+    for column in first.keys() - {"Sample"}:
+        (a, a_error), (b, b_error) = mean_and_error(first[column]), mean_and_error(second[column])
+        scores.append(0 if a == b else abs(a - b) / math.hypot(a_error, b_error))
+    return max(scores)
 
 
 class Result:

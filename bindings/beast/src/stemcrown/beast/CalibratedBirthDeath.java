@@ -1,5 +1,6 @@
 package stemcrown.beast;
 
+import beast.base.core.Citation;
 import beast.base.core.Description;
 import beast.base.core.Function;
 import beast.base.core.Input;
@@ -12,6 +13,8 @@ import java.util.Arrays;
 import java.util.List;
 
 @Description("The birth-death prior with its calibrations, computed exactly (Didier 2019).")
+@Citation(value = "Didier G (2019) Probabilities of tree topologies with temporal constraints and "
+        + "diversification shifts.", year = 2019, firstAuthorSurname = "didier")
 public class CalibratedBirthDeath extends TreeDistribution {
     public final Input<Function> birthInput =
             new Input<>("birth", "Births per lineage and unit of time.", Input.Validate.REQUIRED);
@@ -37,12 +40,7 @@ public class CalibratedBirthDeath extends TreeDistribution {
 
     @Override
     public void initAndValidate() {
-        for (Node tip : tree().getExternalNodes()) {
-            if (tip.getHeight() > 1e-6 * tree().getRoot().getHeight()) {
-                throw new IllegalArgumentException("all tips must be at age 0, but " + tip.getID()
-                        + " is at " + tip.getHeight());
-            }
-        }
+        checkTips();
         List<Calibration> calibrations = calibrationsInput.get();
         if (originInput.get() == 0 && calibrations.stream().noneMatch(Calibration::limitsRoot)) {
             throw new IllegalArgumentException(
@@ -62,6 +60,7 @@ public class CalibratedBirthDeath extends TreeDistribution {
 
     @Override
     public double calculateLogP() {
+        checkTips();
         Built built = built();
         boolean joint = constructionInput.get().equals("joint");
         if (!joint && fixedTopology != null && !Arrays.equals(fixedTopology, built.parents)) {
@@ -69,7 +68,7 @@ public class CalibratedBirthDeath extends TreeDistribution {
                     "the topology moves, so set construction=\"joint\"");
         }
         logP = built.prior == 0 ? Double.NEGATIVE_INFINITY
-                                : Native.logDensity(built.prior, ages(), joint);
+                                : Native.logDensity(built.prior, Trees.ages(tree()), joint);
         return logP;
     }
 
@@ -86,28 +85,36 @@ public class CalibratedBirthDeath extends TreeDistribution {
         return true;
     }
 
+    /** Why no ages fit the current topology and rates; null if some do. */
+    String refusal() {
+        return built().prior == 0 ? built().refusal : null;
+    }
+
+    /** The native prior for the current topology and rates, until the next call. */
+    long current() {
+        return built().prior;
+    }
+
     /** Redraws the ages at and below a node, or for null all ages. Returns the log Hastings ratio. */
     double redraw(Node top) {
-        Built built = built();
-        if (built.prior == 0) {
-            throw new IllegalArgumentException("the tree cannot be dated: " + built.refusal);
-        }
         double[] uniforms = new double[(top == null ? tree().getRoot() : top).getInternalNodeCount()];
         Arrays.setAll(uniforms, i -> Randomizer.nextDouble());
-        double[] ages = ages();
-        double logHastings = Native.redraw(built.prior, top == null ? -1 : top.getNr(), ages, uniforms);
-        for (int v = tree().getLeafNodeCount(); v < ages.length; v++) {
-            if (ages[v] != tree().getNode(v).getHeight()) {
-                tree().getNode(v).setHeight(ages[v]);
-            }
-        }
+        double[] ages = Trees.ages(tree());
+        double logHastings = Native.redraw(current(), top == null ? -1 : top.getNr(), ages, uniforms);
+        Trees.setAges(tree(), ages);
         return logHastings;
     }
 
-    private double[] ages() {
-        double[] ages = new double[tree().getNodeCount()];
-        Arrays.setAll(ages, v -> tree().getNode(v).getHeight());
-        return ages;
+    // An operator may move a tip at any step, so this is checked at every one.
+    private void checkTips() {
+        for (int v = 0; v < tree().getLeafNodeCount(); v++) {
+            Node tip = tree().getNode(v);
+            if (Math.abs(tip.getHeight()) > 1e-6 * tree().getRoot().getHeight()) {
+                throw new IllegalArgumentException("CalibratedBirthDeath needs all tips at age 0, but "
+                        + tip.getID() + " is at " + tip.getHeight()
+                        + "; remove the tips' dates and their operators, or use another tree prior");
+            }
+        }
     }
 
     private static double valueOf(Input<Function> input, double fallback) {
@@ -115,9 +122,7 @@ public class CalibratedBirthDeath extends TreeDistribution {
     }
 
     private Built built() {
-        int[] parents = new int[tree().getNodeCount()];
-        Arrays.setAll(parents,
-                v -> tree().getNode(v).isRoot() ? -1 : tree().getNode(v).getParent().getNr());
+        int[] parents = Trees.parents(tree());
         double[] rates = {valueOf(birthInput, 1), valueOf(deathInput, 0), valueOf(samplingInput, 1)};
         Built found = null;
         for (Built own : recent) {

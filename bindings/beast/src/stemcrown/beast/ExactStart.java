@@ -3,6 +3,7 @@ package stemcrown.beast;
 import beast.base.core.BEASTObject;
 import beast.base.core.Description;
 import beast.base.core.Input;
+import beast.base.core.Log;
 import beast.base.inference.StateNode;
 import beast.base.inference.StateNodeInitialiser;
 import java.util.List;
@@ -17,11 +18,16 @@ public class ExactStart extends BEASTObject implements StateNodeInitialiser {
 
     @Override
     public void initStateNodes() {
-        priorInput.get().redraw(null);
+        String refusal = priorInput.get().refusal();
+        if (refusal == null) {
+            priorInput.get().redraw(null);
+        } else {
+            // The prior is 0 for this tree, so BEAST runs all its initialisers again.
+            Log.warning("ExactStart: no ages fit this starting topology: " + refusal);
+        }
     }
 
+    // The tree belongs to whatever made its topology. BEAST would not resume if two claimed it.
     @Override
-    public void getInitialisedStateNodes(List<StateNode> stateNodes) {
-        stateNodes.add(priorInput.get().tree());
-    }
+    public void getInitialisedStateNodes(List<StateNode> stateNodes) {}
 }

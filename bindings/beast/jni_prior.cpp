@@ -1,41 +1,10 @@
-// The native methods of stemcrown.beast.Native, over the C API.
-
-#include <jni.h>
-#include <stemcrown/stemcrown.h>
+// The native methods of stemcrown.beast.Native for the prior, over the C API.
 
 #include <string>
-#include <vector>
 
-namespace {
+#include "jni_common.hpp"
 
-std::vector<double> read(JNIEnv* env, jdoubleArray array) {
-  std::vector<double> values(env->GetArrayLength(array));
-  env->GetDoubleArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
-  return values;
-}
-
-std::vector<int> read(JNIEnv* env, jintArray array) {
-  std::vector<int> values(env->GetArrayLength(array));
-  env->GetIntArrayRegion(array, 0, static_cast<jsize>(values.size()), values.data());
-  return values;
-}
-
-void pass_on(JNIEnv* env, stemcrown_status status, const stemcrown_error& error) {
-  if (status == STEMCROWN_OK) return;
-  const char* kind = status == STEMCROWN_BAD_INPUT ? "java/lang/IllegalArgumentException"
-                                                   : "java/lang/IllegalStateException";
-  env->ThrowNew(env->FindClass(kind), error.message);
-}
-
-// Java holds a prior as a number.
-stemcrown_prior* prior_of(jlong handle) {
-  return reinterpret_cast<stemcrown_prior*>(handle);  // NOLINT(performance-no-int-to-ptr)
-}
-
-// BEAST's generator has drawn the numbers beforehand, so that its seed fixes the run.
-double next_drawn(void* cursor) { return *(*static_cast<const double**>(cursor))++; }
-
-}  // namespace
+using namespace stemcrown::jni;
 
 extern "C" {
 
@@ -108,7 +77,7 @@ JNIEXPORT jdouble JNICALL Java_stemcrown_beast_Native_redraw(JNIEnv* env, jclass
       node < 0 ? stemcrown_draw(prior_of(handle), ages.data(), next_drawn, &cursor, &error)
                : stemcrown_propose(prior_of(handle), node, ages.data(), next_drawn, &cursor,
                                    &log_hastings, &error);
-  env->SetDoubleArrayRegion(age_array, 0, static_cast<jsize>(ages.size()), ages.data());
+  write(env, age_array, ages);
   pass_on(env, status, error);
   return log_hastings;
 }

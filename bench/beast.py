@@ -1,9 +1,17 @@
-"""Runs BEAST 2 on a fixed topology, with the operators that BEAUti would leave for that."""
+"""Runs BEAST 2 with the operators that BEAUti would give it."""
 
 import pathlib
 import re
 from collections.abc import Sequence
 
+from beast_operators import (
+    Clock,
+    age_operators,
+    clock_operators,
+    operator,
+    scaler,
+    topology_operators,
+)
 from calibrated import Node, set_feasible_ages
 from measure import Bench, Sampled, Usage, coda_ess, timed
 
@@ -27,10 +35,6 @@ NAMESPACE = ":".join(
         "evolution.branchratemodel",
     )
 )
-OWN_TREE_OPERATORS = """
-<operator spec="BactrianScaleOperator" tree="@tree" rootOnly="true" scaleFactor="0.1" weight="3"/>
-<operator spec="BactrianScaleOperator" tree="@tree" scaleFactor="0.1" weight="3"/>
-<operator spec="BactrianNodeOperator" tree="@tree" weight="30"/>"""
 
 
 def read_blocks(path: pathlib.Path) -> list[dict[str, str]]:
@@ -54,16 +58,13 @@ def taxon_set(tips: Sequence[str]) -> str:
     return f'<taxonset spec="TaxonSet">{taxa}</taxonset>'
 
 
-def gamma_prior(name: str, shape: float, rate: float) -> str:
-    return (
-        f'<distribution spec="Prior" x="@{name}">'
-        f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/></distribution>'
-    )
+def prior(name: str, law: str) -> str:
+    return f'<distribution id="p{name}" spec="Prior" x="@{name}">{law}</distribution>'
 
 
 class Beast:
     """A birth-death prior at fixed rates, with hard bounds. Each block of `blocks` has HKY+G4 and
-    a lognormal clock of its own."""
+    a lognormal clock of its own. With a free topology, `tree` is only the start."""
 
     def __init__(
         self,
@@ -71,20 +72,25 @@ class Beast:
         tree: Node,
         rates: tuple[float, float, float],
         blocks: Sequence[dict[str, str]] = (),
+        clock: Clock = Clock.CATEGORIES,
+        free_topology: bool = False,
     ) -> None:
         self.bench = bench
         self.folder = bench.folder()
         self.tree = tree
         self.blocks = blocks
+        self.clock = clock
+        self.free_topology = free_topology
         self.state: list[str] = []
-        self.operators = [OWN_TREE_OPERATORS]
-        self.package: pathlib.Path | None = None
+        self.operators = [age_operators() + (topology_operators() if free_topology else "")]
+        self.packages = [bench.orc] if clock is Clock.ORC else []
         birth, death, sampling = rates
         self.factors = [
             f'<distribution spec="BirthDeathGernhard08Model" tree="@tree" type="labeled" '
             f'conditionalOnRoot="true" birthDiffRate="{birth - death}" '
             f'relativeDeathRate="{death / birth}" sampleProbability="{sampling}"/>'
         ]
+        self.likelihoods: list[str] = []  # They come last, so that a prior of 0 spares them.
         self.loggers: list[str] = []
         self.samples_per_second = 35  # Well above the ESS per second, which it caps.
         set_feasible_ages(tree)
@@ -92,6 +98,10 @@ class Beast:
             self.add_node(i, node)
         for i in range(len(blocks)):
             self.add_partition(i)
+
+    def add_our_operator(self, line: str) -> None:
+        self.operators.append(line)
+        self.packages.append(self.bench.program.parent / "bindings" / "beast" / "packages")
 
     def use_exact_operator(self, rates: tuple[float, float, float], weight: float) -> None:
         """Our prior replaces BEAST's, whose calibrations stay, and our operator is added."""
@@ -108,13 +118,11 @@ class Beast:
             f'birth="{rates[0]}" death="{rates[1]}" sampling="{rates[2]}">{calibrations}'
             "</distribution>"
         )
-        self.operators.append(
-            '<operator spec="stemcrown.beast.SubtreeRedraw" prior="@exact" ' f'weight="{weight}"/>'
-        )
-        self.package = self.bench.program.parent / "bindings" / "beast" / "packages"
+        self.add_our_operator(operator("stemcrown.beast.SubtreeRedraw", weight, prior="@exact"))
 
     def add_node(self, index: int, node: Node) -> None:
-        tips = node.tips() if node.bounds else [child.tips()[0] for child in node.children]
+        is_whole = node.bounds or self.free_topology
+        tips = node.tips() if is_whole else [child.tips()[0] for child in node.children]
         clade = f'id="node{index}" spec="MRCAPrior" tree="@tree">{taxon_set(tips)}'
         if not node.bounds:
             self.loggers.append(f"<log {clade}</log>")
@@ -126,49 +134,42 @@ class Beast:
         self.loggers.append(f'<log idref="node{index}"/>')
 
     def add_partition(self, i: int) -> None:
-        branches = 2 * len(self.tree.tips()) - 2
         for name, start, shape, rate, weight in (
             ("rate", 0.1, 2, 20, 1.5),
-            ("sd", 0.3, 2, 7, 3),
-            ("kappa", 3, 6, 2, 0.1),
-            ("shape", 1, 1, 1, 0.1),
+            ("sd", 0.3, 2, 7, 0),
+            ("kappa", 3, 6, 2, 0.5),
+            ("shape", 1, 1, 1, 0.5),
         ):
             self.state.append(
-                f'<stateNode id="{name}{i}" spec="RealParameter" value="{start}" ' 'lower="0"/>'
+                f'<stateNode id="{name}{i}" spec="RealParameter" value="{start}" lower="0"/>'
             )
-            self.factors.append(gamma_prior(f"{name}{i}", shape, rate))
-            self.operators.append(
-                f'<operator spec="BactrianScaleOperator" parameter="@{name}{i}" '
-                f'scaleFactor="0.1" weight="{weight}"/>'
-            )
+            gamma = f'<distr spec="Gamma" alpha="{shape}" beta="{1 / rate}"/>'
+            self.factors.append(prior(f"{name}{i}", gamma))
+            self.operators.append(scaler(f"{name}{i}", weight) if weight else "")
+        is_real = self.clock is not Clock.CATEGORIES
         self.state.append(
-            f'<stateNode id="classes{i}" spec="IntegerParameter" value="1" '
-            f'dimension="{branches}"/>'
+            f'<stateNode id="rates{i}" spec="{"Real" if is_real else "Integer"}Parameter" '
+            f'value="1" dimension="{2 * len(self.tree.tips()) - 2}"/>'
         )
-        self.factors.append(
+        held = f'rateCategories="@rates{i}" numberOfDiscreteRates="100"'
+        self.likelihoods.append(
             f"""
 <distribution spec="TreeLikelihood" data="@data{i}" tree="@tree">
   <siteModel spec="SiteModel" gammaCategoryCount="4" shape="@shape{i}">
     <substModel spec="HKY" kappa="@kappa{i}"><frequencies spec="Frequencies" data="@data{i}"/>
     </substModel></siteModel>
-  <branchRateModel spec="UCRelaxedClockModel" clock.rate="@rate{i}" rateCategories="@classes{i}"
-                   tree="@tree" numberOfDiscreteRates="100">
-    <distr spec="LogNormalDistributionModel" M="1" S="@sd{i}" meanInRealSpace="true"/>
+  <branchRateModel id="clock{i}" spec="UCRelaxedClockModel" clock.rate="@rate{i}" tree="@tree"
+                   {f'rates="@rates{i}"' if is_real else held}>
+    <distr id="law{i}" spec="LogNormalDistributionModel" M="1" S="@sd{i}" meanInRealSpace="true"/>
   </branchRateModel>
 </distribution>"""
         )
-        self.operators.append(
-            f"""
-<operator spec="IntRandomWalkOperator" parameter="@classes{i}" windowSize="10" weight="10"/>
-<operator spec="SwapOperator" intparameter="@classes{i}" weight="10"/>
-<operator spec="UniformOperator" parameter="@classes{i}" weight="10"/>"""
-        )
+        if is_real:
+            self.factors.append(prior(f"rates{i}", f'<distr idref="law{i}"/>'))
+        self.operators.append(clock_operators(self.clock, i, self.free_topology))
         if i == len(self.blocks) - 1:
-            rates = "".join(f'<up idref="rate{k}"/>' for k in range(i + 1))
-            self.operators.append(
-                f'<operator spec="BactrianUpDownOperator" scaleFactor="0.1" '
-                f'weight="3">{rates}<down idref="tree"/></operator>'
-            )
+            both = "".join(f'<up idref="rate{k}"/>' for k in range(i + 1)) + '<down idref="tree"/>'
+            self.operators.append(operator("BactrianUpDownOperator", 3, both, scaleFactor=0.1))
 
     def run(self, steps: int, samples: int) -> Usage:
         tips = self.tree.tips()
@@ -180,10 +181,11 @@ class Beast:
 <run spec="MCMC" chainLength="{steps}">
 <state>
   <stateNode id="tree" spec="beast.base.evolution.tree.TreeParser" IsLabelledNewick="true"
-             newick="{self.tree.newick()}"><taxonset spec="TaxonSet">{taxa}</taxonset></stateNode>
+             newick="{self.tree.newick()}">
+    <taxonset id="taxa" spec="TaxonSet">{taxa}</taxonset></stateNode>
   {"".join(self.state)}
 </state>
-<distribution spec="CompoundDistribution">{"".join(self.factors)}</distribution>
+<distribution spec="CompoundDistribution">{"".join(self.factors + self.likelihoods)}</distribution>
 {"".join(self.operators)}
 <logger fileName="run.log" logEvery="{max(1, steps // samples)}">{"".join(self.loggers)}</logger>
 </run></beast>"""
@@ -196,7 +198,7 @@ class Beast:
             [
                 "env",
                 f"JAVA_TOOL_OPTIONS=-Duser.home={self.folder} -XX:+UseSerialGC",
-                f"BEAST_PACKAGE_PATH={self.package or ''}",
+                f"BEAST_PACKAGE_PATH={':'.join(map(str, self.packages))}",
                 "beast2-mcmc",
                 "-overwrite",
                 "-seed",

@@ -6,6 +6,7 @@ import re
 import statistics
 
 from beast import Beast, read_blocks
+from beast_operators import Clock
 from calibrated import read_tree
 from lengths_suite import fish
 from mcmctree import Mcmctree
@@ -109,8 +110,9 @@ def small(bench: Bench) -> None:
     exact = apes(bench, "alignment.phy")
     ours = bench.sample(exact.config(5000))
     compare("7 apes, exact", ours, "MCMCtree", exact.mcmctree(bench).sample())
-    beast = Beast(bench, read_tree(exact.tree), (1.001, 1, 0.1), read_blocks(exact.data))
-    compare("7 apes, exact", ours, "BEAST 2", beast.sample())
+    for name, clock in [("BEAST 2", Clock.CATEGORIES), ("ORC", Clock.ORC)][: 2 if bench.orc else 1]:
+        beast = Beast(bench, read_tree(exact.tree), (1.001, 1, 0.1), read_blocks(exact.data), clock)
+        compare("7 apes, exact", ours, name, beast.sample())
     for label, problem in (
         ("7 apes, Hessian", apes(bench, "in.BV")),
         ("10 primates, Hessian", primates(bench)),

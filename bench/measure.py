@@ -68,6 +68,7 @@ class Bench:
     seconds: float  # For each run of a peer.
     scratch: pathlib.Path
     release: pathlib.Path | None = None
+    orc: pathlib.Path | None = None  # A folder of BEAST packages that has ORC.
     seed: int = 1
 
     def folder(self) -> pathlib.Path:

@@ -32,7 +32,10 @@ SUITES = {
     "primates": dating_suite.longest,
     "growth": growth_suite.tips,
     "threads": growth_suite.threads,
-    "beast": operator_suite.operator,
+    "beast-prior": operator_suite.subtree_redraw,
+    "beast-apes": operator_suite.on_apes,
+    "beast-topology": operator_suite.on_free_topology,
+    "kernel": operator_suite.example_sampler,
     "shifts": shift_suite.scans,
     "traits": trait_suite.fits,
 }
@@ -51,6 +54,7 @@ def main() -> None:
         help="the folder of the public data sets",
     )
     parser.add_argument("--release", type=pathlib.Path, help="an earlier release, to run beside")
+    parser.add_argument("--orc", type=pathlib.Path, help="a folder of BEAST packages with ORC")
     parser.add_argument("--mcmctree", default="mcmctree", help="the MCMCtree to run")
     parser.add_argument(
         "--rscript", default="Rscript", help="an Rscript that has phylolm and PhylogeneticEM"
@@ -70,6 +74,7 @@ def main() -> None:
                     arguments.seconds,
                     pathlib.Path(scratch),
                     arguments.release and arguments.release.resolve(),
+                    arguments.orc and arguments.orc.resolve(),
                 )
             )
 

@@ -1,6 +1,7 @@
 // Simulation-based calibration of the default model, under every clock. See README.md.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 

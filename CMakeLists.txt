@@ -25,6 +25,7 @@ else()
 endif()
 option(STEMCROWN_UNITY "Compile each folder as one translation unit" ${unity_default})
 
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 

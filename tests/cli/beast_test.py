@@ -4,7 +4,7 @@ import json
 import re
 
 from beast import BeastTest
-from program import DATA, SIGMAS, clade, disagreement, five_tips, mean_and_error
+from program import DATA, ROOT, SIGMAS, clade, disagreement, five_tips, mean_and_error
 
 WITHOUT_OURS = ('<operator spec="stemcrown.beast.JointDraw".*?/>', "")
 FIXED_TOPOLOGY = ('<operator spec="(Exchange|WilsonBalding)".*?/>', "")
@@ -138,6 +138,10 @@ class StatisticalBeastJointDraw(BeastTest):
 
 
 class BeastJointDraw(BeastTest):
+    def test_the_line_in_the_manual_is_that_of_the_example(self):
+        (line,) = re.findall(r"```xml\n(.*)", (ROOT / "docs" / "beast.md").read_text())
+        self.assertIn(line, (self.package / "examples" / "relaxed.xml").read_text())
+
     def test_every_draw_of_the_ages_is_accepted_under_the_priors_that_it_knows(self):
         stem = (
             '(<distribution id="calibration")',

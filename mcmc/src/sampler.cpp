@@ -141,6 +141,7 @@ class Sampler {
              .published = at_.published};
     }
     chains_.restore(chains, exact);
+    if (exact) latest_ = checkpoint;  // The run may finish before its next pause.
     expected_samples_ = at_.wanted;
   }
 

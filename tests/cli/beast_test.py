@@ -171,6 +171,19 @@ class BeastJointDraw(BeastTest):
         self.beast("relaxed", BRIEF, *SECOND_CLOCK, mode="-resume")
         self.assertGreater(tries(), 1.5 * before)
 
+    def test_a_parameter_whose_operators_have_no_weight_stays_fixed(self):
+        log = self.beast("relaxed", BRIEF, (r'("@(mean|sd)"[^<>]*) weight="3"', r'\1 weight="0"'))
+        self.assertEqual((set(log["mean"]), set(log["sd"])), ({0.002}, {0.4}))
+
+    def test_tips_may_have_any_age(self):
+        walker = (
+            "<logger",
+            '<operator spec="TipDatesRandomWalker" tree="@tree" taxonset="@pair" windowSize="1" '
+            'weight="1"/><logger',
+        )
+        self.beast("relaxed", BRIEF, walker)
+        self.assertIn("Draws of the ages: 100% accepted", self.process.stdout)
+
     def test_it_names_what_is_wrong_with_a_clock(self):
         normalised = ('id="clock"', 'id="clock" normalize="true"')
         self.assertIn("clock: it has normalize", self.beast("relaxed", normalised, fails=True))

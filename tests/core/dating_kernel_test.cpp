@@ -167,7 +167,7 @@ TEST(DatingKernel, KeepsTheOrderOfLargeTreesWithDatedTipsAndLengthsOfAnySize) {
     std::vector<double> lengths;
     for (int v = 0; v <= tree.root(); ++v) {
       parents.push_back(tree.parent(v));
-      ages.push_back(tree.is_tip(v) ? draw_uniform(rng) : v);
+      ages.push_back(tree.is_tip(v) ? draw_uniform(rng) - 0.5 : v);
       lengths.push_back(std::exp(-40 * draw_uniform(rng)));
     }
     const std::vector<double> before = ages;

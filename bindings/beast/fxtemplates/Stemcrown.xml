@@ -58,6 +58,7 @@
       <connect srcID="stemcrownSd.c:$(n)" targetID="tracelog" inputName="log" if="inlikelihood(stemcrownSd.c:$(n))"/>
       <connect srcID="StemcrownJointDraw.c:$(n)" targetID="mcmc" inputName="operator" if="inlikelihood(StemcrownRelaxedClock.c:$(n)) and Tree.t:$(n)/estimate=true">Draws all the ages of tree t:$(n) at once</connect>
       <connect srcID="Tree.t:$(n)" targetID="StemcrownRelaxedClock.c:$(n)" inputName="tree" if="inlikelihood(StemcrownRelaxedClock.c:$(n))"/>
+      <connect srcID="Tree.t:$(n)" targetID="StemcrownJointDraw.c:$(n)" inputName="tree" if="inlikelihood(StemcrownRelaxedClock.c:$(n))"/>
       <connect srcID="StemcrownRelaxedClock.c:$(n)" targetID="TreeWithMetaDataLogger.t:$(n)" inputName="branchratemodel" if="inposterior(StemcrownRelaxedClock.c:$(n))"/>
     </subtemplate>
   </mergewith>

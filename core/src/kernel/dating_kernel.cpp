@@ -69,8 +69,8 @@ double DatingKernel::propose(std::span<double> ages, std::span<BranchClock> cloc
     throw InputError("rounds must be at least 1, and reach above 0 and at most 1");
   std::vector<double> ordered(ages.size());
   for (int v = 0; v < node_count(); ++v) ordered[v] = ages[numbering.of_caller[v]];
-  if (!std::ranges::all_of(ordered, [](double age) { return age >= 0; }))
-    throw InputError("an age is negative, or not a number");
+  if (!std::ranges::all_of(ordered, [](double age) { return std::isfinite(age); }))
+    throw InputError("an age is not a finite number");
   HeldTree held(*terms_, std::move(ordered), clocks);
   const double before = held.natural_log_density();
   if (!std::isfinite(before)) return -kInfinity;

@@ -27,7 +27,7 @@ void DatingKernel::Terms::add(int v, LogDensity log_density, double spread) {
 }
 
 double DatingKernel::Terms::log_density(int v, double age) const {
-  if (!(age <= oldest && age < kInfinity)) return -kInfinity;
+  if (!(age > 0 && age <= oldest && age < kInfinity)) return -kInfinity;
   const double sum = process->at_node(v).log_density(age) + (factors[v] ? factors[v](age) : 0);
   return sum < kInfinity ? sum : -kInfinity;
 }

@@ -129,7 +129,7 @@ stemcrown_status stemcrown_kernel_create(const int* parents, int node_count,
 void stemcrown_kernel_destroy(stemcrown_kernel* kernel);
 
 /* Changes the ages and the clocks in place, with one number from the generator. Tips keep their
- * ages, which may be above 0. options may be NULL. log_hastings includes the Jacobian, for a state
+ * ages, which need not be 0. options may be NULL. log_hastings includes the Jacobian, for a state
  * of ages, rates, mean rates and variances. If the current state is ruled out, it is -INFINITY and
  * nothing changes. */
 stemcrown_status stemcrown_kernel_propose(const stemcrown_kernel* kernel, double* ages,

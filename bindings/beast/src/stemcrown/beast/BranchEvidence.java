@@ -10,13 +10,14 @@ import beast.base.util.Randomizer;
  * of 0, and a covariance of -1 with x (Stein's identities). Those two equations give the count.
  */
 final class BranchEvidence {
-    static final int SIZE = 6;
+    static final int SIZE = 7;
     private static final int SEEN = 0;
     private static final int LOG_LENGTH = 1;
     private static final int LENGTH = 2;
     private static final int PULL = 3;
     private static final int LENGTH_WITH_LOG = 4;
     private static final int PULL_WITH_LOG = 5;
+    private static final int SEEN_BY_LAST_CENSUS = 6;
     private static final int ENOUGH = 30;
     private static final double WIDENING = 1.05;
 
@@ -29,6 +30,13 @@ final class BranchEvidence {
 
     boolean isKnown() {
         return moments[SEEN] >= ENOUGH && moments[LENGTH_WITH_LOG] > 0;
+    }
+
+    /** How often it has been seen since it was last asked. */
+    double census() {
+        double lately = moments[SEEN] - moments[SEEN_BY_LAST_CENSUS];
+        moments[SEEN_BY_LAST_CENSUS] = moments[SEEN];
+        return lately;
     }
 
     void observe(double x, double clockMean, double clockPrecision) {

@@ -35,7 +35,7 @@ final class HostAges {
                 .filter(prior -> prior.distInput.get() != null && !prior.onlyUseTipsInput.get())
                 .toList();
         spreads = calibrations.stream()
-                .mapToDouble(prior -> ModelGraph.logSpread(prior.distInput.get())).toArray();
+                .mapToDouble(prior -> ModelGraph.logSpread(prior.distInput.get(), tree.getDate(0))).toArray();
     }
 
     /** The objects whose values the kernel takes as given. */

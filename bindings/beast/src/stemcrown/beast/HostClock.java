@@ -4,6 +4,7 @@ import beast.base.core.BEASTInterface;
 import beast.base.core.Function;
 import beast.base.evolution.branchratemodel.UCRelaxedClockModel;
 import beast.base.evolution.tree.Tree;
+import beast.base.inference.Operator;
 import beast.base.inference.distribution.LogNormalDistributionModel;
 import beast.base.inference.distribution.ParametricDistribution;
 import beast.base.inference.parameter.RealParameter;
@@ -32,7 +33,7 @@ final class HostClock {
     private List<ParametricDistribution> sdPriors;
 
     /** Why the kernel cannot keep this clock's lengths; null if it can. */
-    static String refusal(UCRelaxedClockModel model) {
+    static String refusal(UCRelaxedClockModel model, List<Operator> operators) {
         RealParameter rates = model.rateInput.get();
         if (rates == null) {
             return "it has categories or quantiles, and not real-valued rates";
@@ -40,29 +41,29 @@ final class HostClock {
         if (model.normalizeInput.get()) {
             return "it has normalize=\"true\"";
         }
-        return rates.isEstimated() && ModelGraph.priorsOf(rates).size() == 1
-                ? null : "its rates need an operator and exactly one Prior";
+        return ModelGraph.isFree(rates, operators) && ModelGraph.priorsOf(rates).size() == 1
+                ? null : "its rates need an operator, no fixed sum, and exactly one Prior";
     }
 
-    HostClock(UCRelaxedClockModel model) {
+    HostClock(UCRelaxedClockModel model, List<Operator> operators) {
         this.model = model;
         tree = model.treeInput.get();
         rates = model.rateInput.get();
         law = ModelGraph.priorsOf(rates).get(0);
         lognormal = law instanceof LogNormalDistributionModel given && given.getOffset() == 0
                 && given.SParameterInput.get() != null && given.MParameterInput.get() != null ? given : null;
-        clockRate = ifEstimated(model.meanRateInput.get());
+        clockRate = ifFree(model.meanRateInput.get(), operators);
         // Otherwise the mean of the rates would change with it.
         if (lognormal != null && lognormal.hasMeanInRealSpaceInput.get()) {
-            sd = ifEstimated(lognormal.SParameterInput.get());
+            sd = ifFree(lognormal.SParameterInput.get(), operators);
         }
         clockRatePriors = clockRate == null ? List.of() : ModelGraph.priorsOf(clockRate);
         sdPriors = sd == null ? List.of() : ModelGraph.priorsOf(sd);
     }
 
-    private static RealParameter ifEstimated(Function input) {
-        return input instanceof RealParameter own && own.getDimension() == 1 && own.isEstimated()
-                && own.getState() != null ? own : null;
+    private static RealParameter ifFree(Function input, List<Operator> operators) {
+        return input instanceof RealParameter own && own.getDimension() == 1
+                && ModelGraph.isFree(own, operators) ? own : null;
     }
 
     RealParameter rates() {
@@ -109,7 +110,7 @@ final class HostClock {
     }
 
     double variance() {
-        return Math.pow(lognormal == null ? Math.min(2, ModelGraph.logSpread(law))
+        return Math.pow(lognormal == null ? Math.min(2, ModelGraph.logSpread(law, 0))
                 : lognormal.SParameterInput.get().getArrayValue(), 2);
     }
 

@@ -6,6 +6,7 @@ import beast.base.evolution.branchratemodel.BranchRateModel;
 import beast.base.evolution.branchratemodel.UCRelaxedClockModel;
 import beast.base.evolution.likelihood.GenericTreeLikelihood;
 import beast.base.evolution.tree.Tree;
+import beast.base.inference.Operator;
 import beast.base.inference.parameter.RealParameter;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,17 +20,17 @@ final class HostModel {
     final List<HostClock> clocks = new ArrayList<>();
     private final Tree tree;
 
-    HostModel(Tree tree) {
+    HostModel(Tree tree, List<Operator> operators) {
         this.tree = tree;
         hostAges = new HostAges(tree);
         List<BEASTInterface> givens = hostAges.givens();
         List<String> refusals = new ArrayList<>();
         for (UCRelaxedClockModel model : ModelGraph.users(tree, UCRelaxedClockModel.class).toList()) {
-            String refusal = HostClock.refusal(model);
+            String refusal = HostClock.refusal(model, operators);
             if (refusal != null) {
                 refusals.add(model.getID() + ": " + refusal);
             } else if (clocks.stream().noneMatch(clock -> clock.rates() == model.rateInput.get())) {
-                clocks.add(new HostClock(model));
+                clocks.add(new HostClock(model, operators));
             } else {
                 // They share their rates, so both keep their lengths only if neither's mean moves.
                 clocks.forEach(clock -> givens.addAll(clock.moved()));
@@ -45,7 +46,7 @@ final class HostModel {
         Log.info.println("JointDraw: " + clocks.size() + " clocks, " + hostAges.describe());
         for (GenericTreeLikelihood data : ModelGraph.terms(tree, GenericTreeLikelihood.class)) {
             BranchRateModel.Base clock = data.branchRateModelInput.get();
-            if (!(clock instanceof UCRelaxedClockModel relaxed) || HostClock.refusal(relaxed) != null) {
+            if (!(clock instanceof UCRelaxedClockModel relaxed) || HostClock.refusal(relaxed, operators) != null) {
                 Log.warning("JointDraw cannot keep the branch lengths of " + data.getID()
                         + ", which has another kind of clock. It stays exact, but will gain little.");
             }

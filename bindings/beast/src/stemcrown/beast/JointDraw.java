@@ -61,7 +61,7 @@ public class JointDraw extends PacedOperator {
     @Override
     double ownProposal() {
         if (model == null) {
-            model = new HostModel(treeInput.get()); // Not until now are all the objects linked.
+            model = new HostModel(treeInput.get(), allOperators()); // Only now is all linked.
         }
         int[] parents = Trees.parents(treeInput.get());
         firstTopology = firstTopology == null ? parents : firstTopology;

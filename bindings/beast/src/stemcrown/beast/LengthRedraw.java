@@ -19,6 +19,11 @@ final class LengthRedraw {
     private final Map<Long, BranchEvidence> evidence = new LinkedHashMap<>();
     private static final int MOST_KEPT_PER_BRANCH = 8;
     private static final long KEYS = 1L << 52; // Each fits in a double, for the state file.
+    private static final int FIRST_CENSUS = 100;
+    private static final double LEAST_PRESENCE = 0.05;
+    private double calls;
+    private double lastCensus;
+    private int room;
 
     /** The root's two branches are one to the sequences. Elsewhere `twin` is the node itself. */
     private record Branch(int node, int twin, BranchEvidence evidence, double x, double clockMean,
@@ -30,9 +35,13 @@ final class LengthRedraw {
      */
     double propose(int[] parents, double[] ages, double[] lengths, int clock, int clockCount,
             double meanRate, double variance, double part, boolean learns) {
-        if (learns && evidence.size() > MOST_KEPT_PER_BRANCH * clockCount * parents.length) {
-            evidence.values().removeIf(rare -> !rare.isKnown());
+        // Rare branches make room, but ever more seldom, so that the proposal settles.
+        if (learns && ++calls >= 2 * lastCensus + FIRST_CENSUS * clockCount) {
+            double least = LEAST_PRESENCE * (calls - lastCensus) / clockCount;
+            evidence.values().removeIf(branch -> branch.census() < least);
+            lastCensus = calls;
         }
+        room = MOST_KEPT_PER_BRANCH * clockCount * parents.length;
         List<Branch> all = branches(parents, ages, lengths, clock, Math.log(meanRate) - variance / 2, variance);
         List<Branch> known = new ArrayList<>(all);
         known.removeIf(branch -> !branch.evidence.isKnown());
@@ -71,20 +80,29 @@ final class LengthRedraw {
                 excess = (excess + Math.log(lengths[twin] / (ages[root] - ages[twin])) - meanLogRate) / 2;
                 x = Math.log(lengths[v] + lengths[twin]);
             }
-            BranchEvidence own = evidence.computeIfAbsent(Math.min(keys[v], keys[v] ^ keys[root]),
-                    key -> new BranchEvidence(new double[BranchEvidence.SIZE]));
+            long key = Math.min(keys[v], keys[v] ^ keys[root]);
+            BranchEvidence own = evidence.get(key);
+            if (own == null) {
+                own = new BranchEvidence(new double[BranchEvidence.SIZE]);
+                if (evidence.size() < room) {
+                    evidence.put(key, own);
+                }
+            }
             found.add(new Branch(v, twin, own, x, x - excess, (twin == v ? 1 : 2) / variance));
         }
         return found;
     }
 
     DoubleStream memory() {
-        return evidence.entrySet().stream().flatMapToDouble(entry ->
+        DoubleStream entries = evidence.entrySet().stream().flatMapToDouble(entry ->
                 DoubleStream.concat(DoubleStream.of(entry.getKey()), Arrays.stream(entry.getValue().moments)));
+        return DoubleStream.concat(DoubleStream.of(calls, lastCensus), entries);
     }
 
     void recall(double[] memory, int first) {
-        for (int at = first; at < memory.length; at += 1 + BranchEvidence.SIZE) {
+        calls = memory[first];
+        lastCensus = memory[first + 1];
+        for (int at = first + 2; at < memory.length; at += 1 + BranchEvidence.SIZE) {
             evidence.put((long) memory[at],
                     new BranchEvidence(Arrays.copyOfRange(memory, at + 1, at + 1 + BranchEvidence.SIZE)));
         }

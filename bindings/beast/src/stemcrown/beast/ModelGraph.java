@@ -4,6 +4,7 @@ import beast.base.core.BEASTInterface;
 import beast.base.inference.CompoundDistribution;
 import beast.base.inference.Distribution;
 import beast.base.inference.MCMC;
+import beast.base.inference.Operator;
 import beast.base.inference.distribution.ParametricDistribution;
 import beast.base.inference.distribution.Prior;
 import beast.base.inference.parameter.RealParameter;
@@ -46,6 +47,18 @@ final class ModelGraph {
         return terms(parameter, Prior.class).stream().map(prior -> prior.distInput.get()).toList();
     }
 
+    /**
+     * Whether the user lets it take any value. A weight of 0 fixes a parameter, and some operators
+     * fix a sum, although the posterior says nothing of either.
+     */
+    static boolean isFree(RealParameter parameter, List<Operator> operators) {
+        return parameter.getState() != null && parameter.isEstimatedInput.get()
+                && operators.stream().anyMatch(
+                        operator -> operator.getWeight() > 0 && operator.listStateNodes().contains(parameter))
+                && parameter.getOutputs().stream().noneMatch(
+                        user -> user.getClass().getName().matches(".*(DeltaExchange|ConstrainedSum).*"));
+    }
+
     /** These objects, and all that they are computed from. */
     static Set<BEASTInterface> sources(Collection<? extends BEASTInterface> objects) {
         Set<BEASTInterface> found = new HashSet<>(objects);
@@ -55,11 +68,11 @@ final class ModelGraph {
         return found;
     }
 
-    /** Roughly the sd of the log of its variable; infinite if it cannot say. */
-    static double logSpread(ParametricDistribution distribution) {
+    /** Roughly the sd of the log of its variable's distance from `zero`; infinite if it cannot say. */
+    static double logSpread(ParametricDistribution distribution, double zero) {
         try {
-            double spread = Math.log(distribution.inverseCumulativeProbability(0.84)
-                    / distribution.inverseCumulativeProbability(0.16)) / 2;
+            double spread = Math.abs(Math.log((distribution.inverseCumulativeProbability(0.84) - zero)
+                    / (distribution.inverseCumulativeProbability(0.16) - zero))) / 2;
             return spread > 0 ? spread : Double.POSITIVE_INFINITY;
         } catch (MathException | RuntimeException improper) {
             return Double.POSITIVE_INFINITY;

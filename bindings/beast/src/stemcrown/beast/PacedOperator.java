@@ -37,6 +37,10 @@ public abstract class PacedOperator extends Operator {
 
     abstract void recall(double[] memory);
 
+    List<Operator> allOperators() {
+        return schedule.operators;
+    }
+
     boolean isLearning() {
         return schedule.isAutoOptimise();
     }

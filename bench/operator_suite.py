@@ -12,7 +12,7 @@ from measure import Bench, Sampled, coda_ess, print_header, print_row, ratio, ti
 from prior_suite import RATES
 
 APES_RATES = (1.001, 1, 0.1)
-# In units of 100 Myr, after Yoder and Yang (2004). The root's is ours.
+# Plausible bounds for a benchmark, in units of 100 Myr. The data set has none.
 DS7_BOUNDS = {
     ("Homo_sapiens", "Gorilla_gorilla"): (0.08, 0.12),
     ("Homo_sapiens", "Macaca_mulatta"): (0.32, 0.38),

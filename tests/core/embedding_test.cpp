@@ -106,7 +106,7 @@ TEST_F(CApi, LetsNoExceptionEscape) {
             STEMCROWN_FAILED);
 }
 
-TEST(CApi, TheKernelMovesAgesRatesAndTheMeanUnderTheCallersFunctions) {
+TEST(CKernel, MovesAgesRatesAndTheMeanUnderTheCallersFunctions) {
   const std::array parents{3, 3, 4, 4, -1};
   const auto falling = [](void* scale, double x) { return -x / *static_cast<double*>(scale); };
   double scale = 5;

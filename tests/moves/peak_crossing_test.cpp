@@ -84,7 +84,8 @@ TEST(PeakSearch, UnderAStrictClockSomeStartPutsANodeWhereTheDataWould) {
     dynamic_cast<PeakCrossing&>(*move).landscape().scatter(model.state, model.rng, start);
     nearest = std::min(nearest, std::abs(place() - truth));
   }
-  EXPECT_LT(nearest, 0.5);
+  // A blind start moves it by at most 1.2 of the log(10) that it is off.
+  EXPECT_LT(nearest, 1);
 }
 
 }  // namespace

@@ -125,6 +125,6 @@ def example_sampler(bench: Bench) -> None:
         usage = timed([program, tips, sweeps, moves], folder)
         return Sampled(usage, *coda_ess([folder / "output.txt"], "^age", 0.1), sweeps)
 
-    for tips, alone, helped in ((100, 200_000, 2000), (1000, 400_000, 4000)):
+    for tips, alone, helped in ((100, 200_000, 2000), (1000, 200_000, 4000)):
         own, ours = sample(tips, alone, "nodes"), sample(tips, helped, "kernel")
         print_row(tips, own.describe(), ours.describe(), ratio(ours.speed, own))

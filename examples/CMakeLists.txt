@@ -5,6 +5,7 @@ stemcrown_settings(simulate_example COLD)
 # These two are also projects of their own, for an installed Stemcrown.
 add_subdirectory(sampler)
 add_subdirectory(plugin)
-foreach(target sampler_example example_plugin check_slide)
+stemcrown_settings(sampler_example)
+foreach(target example_plugin check_slide)
   stemcrown_settings(${target} COLD)
 endforeach()

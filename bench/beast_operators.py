@@ -1,4 +1,4 @@
-"""The operators of BEAST 2's runs, as XML. Their kinds and weights are those that BEAUti gives."""
+"""The operators of BEAST 2's runs, as XML. Their kinds and weights follow BEAUti's and ORC's."""
 
 import enum
 

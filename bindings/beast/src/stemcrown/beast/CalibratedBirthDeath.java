@@ -87,7 +87,8 @@ public class CalibratedBirthDeath extends TreeDistribution {
 
     /** Why no ages fit the current topology and rates; null if some do. */
     String refusal() {
-        return built().prior == 0 ? built().refusal : null;
+        Built built = built();
+        return built.prior == 0 ? built.refusal : null;
     }
 
     /** The native prior for the current topology and rates, until the next call. */

@@ -23,7 +23,6 @@ final class LengthRedraw {
     private static final double LEAST_PRESENCE = 0.05;
     private double calls;
     private double lastCensus;
-    private int room;
 
     /** The root's two branches are one to the sequences. Elsewhere `twin` is the node itself. */
     private record Branch(int node, int twin, BranchEvidence evidence, double x, double clockMean,
@@ -41,8 +40,8 @@ final class LengthRedraw {
             evidence.values().removeIf(branch -> branch.census() < least);
             lastCensus = calls;
         }
-        room = MOST_KEPT_PER_BRANCH * clockCount * parents.length;
-        List<Branch> all = branches(parents, ages, lengths, clock, Math.log(meanRate) - variance / 2, variance);
+        int room = MOST_KEPT_PER_BRANCH * clockCount * parents.length;
+        List<Branch> all = branches(parents, ages, lengths, clock, Math.log(meanRate) - variance / 2, variance, room);
         List<Branch> known = new ArrayList<>(all);
         known.removeIf(branch -> !branch.evidence.isKnown());
         double logHastings = known.isEmpty() ? Double.NEGATIVE_INFINITY : 0;
@@ -63,7 +62,7 @@ final class LengthRedraw {
     }
 
     private List<Branch> branches(int[] parents, double[] ages, double[] lengths, int clock,
-            double meanLogRate, double variance) {
+            double meanLogRate, double variance, int room) {
         long[] keys = new long[parents.length];
         SplittableRandom hash = new SplittableRandom(clock);
         Arrays.setAll(keys, v -> v <= parents.length / 2 ? hash.nextLong(KEYS) : 0);

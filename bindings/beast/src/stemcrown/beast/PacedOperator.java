@@ -86,9 +86,7 @@ public abstract class PacedOperator extends Operator {
             return;
         }
         super.accept();
-        if (isLearning()) {
-            learn(true);
-        }
+        learnIfAllowed(true);
     }
 
     @Override
@@ -98,8 +96,12 @@ public abstract class PacedOperator extends Operator {
             return;
         }
         super.reject(reason);
+        learnIfAllowed(false);
+    }
+
+    private void learnIfAllowed(boolean accepted) {
         if (isLearning()) {
-            learn(false);
+            learn(accepted);
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "shifts/shared_passes.hpp"
 #include "stemcrown/core/marginals.hpp"
 #include "stemcrown/shifts/polytomies.hpp"
 #include "stemcrown/simulation/shifted_trees.hpp"
@@ -36,7 +37,17 @@ ShiftScan::ShiftScan(DatedTree dated, double origin, RateFamily family,
 
 ShiftScan::ShiftScan(CalibratedTree calibrated, RateFamily family, std::vector<TestedClade> clades,
                      const std::vector<bool>& is_arbitrary)
-    : family_(family), clades_(std::move(clades)), tests_all_(clades_.empty()) {
+    : ShiftScan(std::move(calibrated), family, std::move(clades), is_arbitrary, {}) {
+  null_prior_.emplace(*calibrated_,
+                      std::make_shared<BirthDeath>(undated_test_->chart().process(typical_)));
+}
+
+ShiftScan::ShiftScan(CalibratedTree calibrated, RateFamily family, std::vector<TestedClade> clades,
+                     const std::vector<bool>& is_arbitrary, std::vector<double> typical)
+    : family_(family),
+      clades_(std::move(clades)),
+      tests_all_(clades_.empty()),
+      typical_(std::move(typical)) {
   if (std::find(is_arbitrary.begin(), is_arbitrary.end(), true) == is_arbitrary.end()) {
     is_arbitrary_.resize(calibrated.tree().node_count());
     node_of_.resize(is_arbitrary_.size());
@@ -49,9 +60,16 @@ ShiftScan::ShiftScan(CalibratedTree calibrated, RateFamily family, std::vector<T
     calibrated_.emplace(with_calibrations_of(calibrated, std::move(split.tree), node_of_));
   }
   undated_test_.emplace(*calibrated_, family);
-  null_prior_.emplace(*calibrated_, undated_test_->fit_null());
+  if (typical_.empty()) typical_ = undated_test_->fit_null();
+  std::vector<double> shift_ages;
+  for (const TestedClade& clade : clades_) {
+    if (clade.age) shift_ages.push_back(*clade.age);
+  }
+  passes_ = std::make_unique<SharedPasses>(*undated_test_, typical_, std::move(shift_ages));
   list_clades(is_arbitrary);
 }
+
+ShiftScan::~ShiftScan() = default;
 
 void ShiftScan::list_clades(const std::vector<bool>& is_arbitrary) {
   for (int v = tree().tip_count(); v < tree().root() && tests_all_; ++v) {
@@ -71,12 +89,24 @@ std::vector<double> ShiftScan::median_ages() const {
 
 ShiftFit ShiftScan::fit(const TestedClade& clade) const {
   return dated_ ? dated_test_->fit(clade.node, clade.age.value())
-                : undated_test_->fit(node_of_[clade.node], clade.age);
+                : passes_->fit(node_of_[clade.node], clade.age);
 }
 
-double ShiftScan::largest() const {
+double ShiftScan::largest(const Pulse& pulse) const {
+  std::vector<std::pair<double, const TestedClade*>> hopes;
+  SharedPasses::Descents descents;
+  for (const TestedClade& clade : clades_) {
+    pulse();
+    hopes.emplace_back(
+        dated_ ? kInfinity : passes_->hope(node_of_[clade.node], clade.age, descents), &clade);
+  }
+  std::ranges::sort(hopes, std::greater());
   double most = 0;
-  for (const TestedClade& clade : clades_) most = std::fmax(most, log_ratio(clade));
+  for (const auto& [hope, clade] : hopes) {
+    if (hope < most) break;
+    pulse();
+    most = std::fmax(most, log_ratio(*clade));
+  }
   return most;
 }
 
@@ -98,7 +128,7 @@ std::vector<TestedClade> ShiftScan::counterparts(const DatedTree& random, Rng& r
   return picked;
 }
 
-double ShiftScan::simulate_largest(Rng& rng) const {
+double ShiftScan::simulate_largest(Rng& rng, const Pulse& pulse) const {
   const std::vector<double> ages = dated_ ? dated_->ages : null_prior_->draw(rng);
   // In order of age, so that the result does not depend on the order of children.
   const std::vector<int> children = child_counts(tree(), is_arbitrary_);
@@ -116,14 +146,15 @@ double ShiftScan::simulate_largest(Rng& rng) const {
                          ? reshuffle_tree(sorted, rng, &image)
                          : reshuffle_polytomies(sorted, counts, rng, image);
   std::vector<TestedClade> clades = counterparts(random, rng);
-  if (dated_) return ShiftScan(std::move(random), origin_, family_, std::move(clades)).largest();
+  if (dated_)
+    return ShiftScan(std::move(random), origin_, family_, std::move(clades)).largest(pulse);
 
   std::vector<int> new_node(ages.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) new_node[nodes[i]] = image[i];
   const std::vector<bool> is_arbitrary = nodes_without_stems(random);
   return ShiftScan(with_calibrations_of(*calibrated_, std::move(random.tree), new_node), family_,
-                   std::move(clades), is_arbitrary)
-      .largest();
+                   std::move(clades), is_arbitrary, typical_)
+      .largest(pulse);
 }
 
 double scan_p_value(double log_ratio, std::span<const double> simulated) {

@@ -23,6 +23,15 @@ ExactPrior UndatedShiftTest::tables(const Epoch& rates) const {
   return {calibrated_, std::make_shared<BirthDeath>(std::vector{rates}), kTableTolerance};
 }
 
+bool UndatedShiftTest::allows(int v, double age) const {
+  return age > lower_of(v) && age < upper_of(calibrated_.tree().parent(v));
+}
+
+double UndatedShiftTest::lower_of(int v) const {
+  const int place = calibrated_.skeleton_place(v);
+  return place < 0 ? 0 : calibrated_.skeleton()[place].lower;
+}
+
 double UndatedShiftTest::upper_of(int v) const {
   while (calibrated_.skeleton_place(v) < 0) v = calibrated_.tree().parent(v);
   return calibrated_.skeleton()[calibrated_.skeleton_place(v)].upper;
@@ -71,13 +80,10 @@ double UndatedShiftTest::log_likelihood(const Epoch& outside, const Epoch& insid
     integrand.scale(std::log(outside.birth / inside.birth));
   }
   (shifted ? *shifted : background).multiply_by_subtree(integrand, v, 1);
-  const int place = calibrated_.skeleton_place(v);
-  const double low = place < 0 ? 0 : calibrated_.skeleton()[place].lower;
-  const double high = upper_of(tree.parent(v));
-  if (age && !(*age > low && *age < high)) return -kInfinity;
+  if (age && !allows(v, *age)) return -kInfinity;
   return climb(background, outside.birth, v,
                age ? step_curve(*age, integrand.log_at(*age))
-                   : cumulate(integrand, low, high, kTableTolerance));
+                   : cumulate(integrand, lower_of(v), upper_of(tree.parent(v)), kTableTolerance));
 }
 
 ShiftFit UndatedShiftTest::fit(int v, std::optional<double> age) const {
@@ -104,12 +110,16 @@ ShiftFit UndatedShiftTest::fit(int v, std::optional<double> age) const {
           chart_.fitted_rates(at.last(at.size() / 2))};
 }
 
-std::shared_ptr<const Diversification> UndatedShiftTest::fit_null() const {
+double UndatedShiftTest::log_null(const ExactPrior& prior, double birth) const {
+  return climb(prior, birth, 0, step_curve(0, 0));
+}
+
+std::vector<double> UndatedShiftTest::fit_null() const {
   const auto likelihood = [&](std::span<const double> point) {
     const Epoch rates = chart_.rates(point);
-    return climb(tables(rates), rates.birth, 0, step_curve(0, 0));
+    return log_null(tables(rates), rates.birth);
   };
-  return std::make_shared<BirthDeath>(chart_.process(chart_.fit(likelihood, kRateTolerance).at));
+  return chart_.fit(likelihood, kRateTolerance).at;
 }
 
 }  // namespace stemcrown

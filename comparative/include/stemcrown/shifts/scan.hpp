@@ -2,11 +2,14 @@
 
 #include <memory>
 
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/shifts/dated_test.hpp"
 #include "stemcrown/shifts/undated_test.hpp"
 #include "stemcrown/simulation/trees.hpp"
 
 namespace stemcrown {
+
+class SharedPasses;
 
 struct TestedClade {
   int node;
@@ -25,21 +28,27 @@ class ShiftScan {
             const std::vector<bool>& is_arbitrary = {});
   ShiftScan(const ShiftScan&) = delete;
   ShiftScan& operator=(const ShiftScan&) = delete;
+  ~ShiftScan();
 
   const std::vector<TestedClade>& clades() const { return clades_; }
   double log_ratio(const TestedClade& clade) const { return fit(clade).log_ratio; }
+  /// For one of clades().
   ShiftFit fit(const TestedClade& clade) const;
-  /// Of all clades().
-  double largest() const;
+  /// Of all clades(). Here and below, `pulse` is called for each clade, and may throw to stop.
+  double largest(const Pulse& pulse = {}) const;
   /// The same for a random tree without shifts. It has this tree's node ages or, for an undated
   /// one, a draw of them, each with its calibrations. A polytomy keeps its number of branches.
-  double simulate_largest(Rng& rng) const;
+  double simulate_largest(Rng& rng, const Pulse& pulse = {}) const;
 
   bool is_dated() const { return dated_.has_value(); }
   /// By node of an undated tree, under its best rates without a shift.
   std::vector<double> median_ages() const;
 
  private:
+  // `typical` is a point near the best rates without a shift; if empty, they are searched for.
+  ShiftScan(CalibratedTree calibrated, RateFamily family, std::vector<TestedClade> clades,
+            const std::vector<bool>& is_arbitrary, std::vector<double> typical);
+
   const Tree& tree() const { return dated_ ? dated_->tree : calibrated_->tree(); }
   void list_clades(const std::vector<bool>& is_arbitrary);
   std::vector<TestedClade> counterparts(const DatedTree& random, Rng& rng) const;
@@ -54,7 +63,9 @@ class ShiftScan {
   std::optional<DatedShiftTest> dated_test_;
   std::optional<CalibratedTree> calibrated_;
   std::optional<UndatedShiftTest> undated_test_;
-  std::optional<ExactPrior> null_prior_;
+  std::vector<double> typical_;
+  std::unique_ptr<const SharedPasses> passes_;
+  std::optional<ExactPrior> null_prior_;  // A random tree has none.
 };
 
 /// The chance, without any shift, that some tested clade has a ratio this large, from the values of

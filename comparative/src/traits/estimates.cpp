@@ -19,10 +19,11 @@ std::string qualified(const std::string& name, std::vector<std::string> parts) {
   return parts.empty() ? name : fmt::format("{}({})", name, fmt::join(parts, ","));
 }
 
-// The parameters of the covariance. `error` holds the variance that the closed form adds.
+// The parameters of the covariance. `error` holds the variance that remains at a given point
+// of the chart, from the `degrees` of Profile::rate_degrees().
 std::vector<Estimate> covariance_parameters(const Solution& solution, const Phylogeny& phylogeny,
                                             const Family& family, const Labels& labels,
-                                            double degrees) {
+                                            const Matrix& degrees) {
   const Model& model = solution.model;
   const int traits = model.traits();
   const auto trait = [&](int i) { return traits == 1 ? "" : labels.traits[i]; };
@@ -37,7 +38,7 @@ std::vector<Estimate> covariance_parameters(const Solution& solution, const Phyl
           found.push_back(
               {qualified("sigma2", {trait(i), i == j ? "" : trait(j),
                                     family.rates_differ ? family.painting.names[r] : ""}),
-               rate(i, j), (rate(i, i) * rate(j, j) + square(rate(i, j))) / degrees});
+               rate(i, j), (rate(i, i) * rate(j, j) + square(rate(i, j))) / degrees(i, j)});
         }
         if (model.kind == Model::Kind::kBrownian || (r > 0 && !family.pulls_differ) ||
             (i != j && !full) || (i > 0 && scalar))
@@ -62,7 +63,7 @@ std::vector<Estimate> covariance_parameters(const Solution& solution, const Phyl
   }
   for (int i = 0; i < traits; ++i) {
     found.push_back({qualified("error", {trait(i)}), model.error(i, i),
-                     2 * square(model.error(i, i)) / degrees});
+                     2 * square(model.error(i, i)) / degrees(i, i)});
     found.push_back({qualified("heritability", {trait(i)}),
                      evolved(i, i) / (evolved(i, i) + model.error(i, i)), 0});
   }
@@ -161,9 +162,16 @@ void add_estimates(Fit& fit, const Profile& profile, const std::vector<double>& 
                    const Labels& labels) {
   const Solution& best = fit.best;
   const int spare = best.whitened.count - best.rank;
-  const double degrees = !profile.separable() ? kInfinity
-                         : family.restricted  ? spare
-                                              : best.whitened.count;
+  const Matrix degrees = profile.rate_degrees(point, best);
+  if (degrees.hasNaN() && fit.converged) {
+    fit.warnings.emplace_back(
+        "so many cells are missing that the likelihood is flat in sigma2: other values fit as well "
+        "as those given, which have no standard errors");
+  } else if (!profile.separable() && degrees.rows() > Profile::kMostTraitsForInformation) {
+    fit.remarks.emplace_back(
+        "with so many traits, the standard errors of sigma2 count only the rows that have both "
+        "traits of a pair, so they are approximate");
+  }
   add_covariance_parameters(fit, profile, point, ridges, [&](const Solution& solution) {
     return covariance_parameters(solution, phylogeny, family, labels, degrees);
   });

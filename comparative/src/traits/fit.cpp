@@ -21,8 +21,11 @@ Maximum search(const Profile& profile, const std::vector<double>& pulls,
   constexpr double kWidestScanStep = 0.7;
   const FamilyChart& chart = profile.chart();
   const Box& box = chart.box();
+  double highest = -kInfinity;
   const Objective objective = [&](std::span<const double> point) {
-    return profile.at(point).log_likelihood;
+    const double value = profile.at(point, highest).log_likelihood;
+    highest = std::fmax(highest, value);
+    return value;
   };
   if (box.lower.size() == 1) {
     const int points = std::max(kLeastScanPoints, static_cast<int>(box.upper[0] / kWidestScanStep));
@@ -58,7 +61,7 @@ Model::Regime guess(const Phylogeny& phylogeny, const Family& family, const Data
   const auto traits = data.values.cols();
   Model::Regime rough{Matrix::Identity(traits, traits),
                       Matrix::Identity(traits, traits) / phylogeny.height};
-  if (Profile::is_separable(family, data)) return rough;
+  if (Profile(phylogeny, family, data, rough).finds_rate()) return rough;
   if (family.sigma2) return {*family.sigma2, family.pull.value_or(rough.pull)};
   const Family simple{.kind = family.kind,
                       .root = family.root,
@@ -117,10 +120,17 @@ Fit fit_at(const Profile& profile, const Maximum& found, const Family& family, c
   Fit fit{.best = profile.at(found.at),
           .observations = static_cast<int>(data.values.rows()),
           .converged = found.converged};
+  fit.converged &= fit.best.converged;
   if (!std::isfinite(fit.best.whitened.log_determinant)) {
     throw SingularCovariance(
         "the covariance of the data is singular. Either some measurements are no time apart, or "
         "from the root, and need \"error\": true, or a stationary root needs a stable alpha");
+  }
+  if (!std::isfinite(fit.best.log_likelihood) && data.values.hasNaN() && profile.finds_rate()) {
+    throw InputError(
+        "the traits have no variation left: one follows from the others in the rows that have "
+        "them all, as it must if those rows are fewer than the traits. Drop the traits with the "
+        "most missing cells");
   }
   if (!std::isfinite(fit.best.log_likelihood) ||
       (!family.sigma2 && fit.best.whitened.count <= fit.best.rank)) {
@@ -130,7 +140,7 @@ Fit fit_at(const Profile& profile, const Maximum& found, const Family& family, c
   }
   const auto traits = static_cast<int>(data.values.cols());
   fit.covariance_parameters =
-      static_cast<int>(found.at.size()) + (profile.separable() ? traits * (traits + 1) / 2 : 0);
+      static_cast<int>(found.at.size()) + (profile.finds_rate() ? traits * (traits + 1) / 2 : 0);
   fit.parameters = fit.covariance_parameters + fit.best.mean_count();
   if (profile.chart().ties_root()) {
     fit.parameters += traits;

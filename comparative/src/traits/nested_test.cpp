@@ -37,13 +37,6 @@ bool is_at_an_edge(const Family& inner, const Family& outer, int traits) {
          (outer.estimates_error && !inner.estimates_error && inner.error.size() == 0);
 }
 
-// The squared length of a solution's residuals, in units of the covariance of `model`.
-double residual_squares(const Solution& solution, const Profile& profile, const Model& model) {
-  return profile.separable()
-             ? inverse_of(model.regimes[0].sigma2).cwiseProduct(solution.residual).sum()
-             : solution.residual(0, 0);
-}
-
 // The test of the further means of `outer`, as a chi-square statistic with `degrees`. It is exact
 // for one trait or one term, if the covariance is known but for the rate matrix.
 double mean_statistic(const Phylogeny& phylogeny, const FittedFamily& middle,
@@ -51,8 +44,8 @@ double mean_statistic(const Phylogeny& phylogeny, const FittedFamily& middle,
   const Model& held = middle.fit.best.model;
   const Profile without(phylogeny, middle.family, middle.data, held.regimes[0]);
   const Profile with(phylogeny, outer.family, outer.data, held.regimes[0]);
-  const double total = residual_squares(middle.fit.best, without, held);
-  const double gain = total - residual_squares(with.at(with.chart().locate(held)), with, held);
+  const double total = without.residual_squares(held);
+  const double gain = total - with.residual_squares(held);
   const double traits = held.traits();
   const double terms = degrees / traits;
   const double most = std::min(traits, terms);

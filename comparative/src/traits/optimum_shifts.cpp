@@ -18,8 +18,8 @@ constexpr double kLeastGain = 1e-7;
 // one shift more and one fewer their turn.
 class Climber {
  public:
-  Climber(ShiftScores scores, int most, std::size_t breadth)
-      : scores_(std::move(scores)), breadth_(breadth), peaks_(most + 1) {}
+  Climber(ShiftScores scores, int most, std::size_t breadth, const Pulse& pulse)
+      : pulse_(pulse), scores_(std::move(scores)), breadth_(breadth), peaks_(most + 1) {}
 
   /// The best first.
   const std::vector<Scored>& peaks(int size) const { return peaks_[size]; }
@@ -31,6 +31,7 @@ class Climber {
       const ShiftScores::Set shifts = std::move(waiting.front());
       waiting.pop_front();
       if (shifts.size() >= peaks_.size() || !seen_.insert(shifts).second) continue;
+      pulse_();
       const ShiftScores::Neighbours near = scores_.neighbours(shifts, kAdditionsTried);
       if (near.swapped.log_likelihood > near.log_likelihood + kLeastGain) {
         waiting.push_front(near.swapped.shifts);
@@ -58,6 +59,7 @@ class Climber {
     return true;
   }
 
+  const Pulse& pulse_;
   ShiftScores scores_;
   std::size_t breadth_;
   std::vector<std::vector<Scored>> peaks_;
@@ -67,7 +69,9 @@ class Climber {
 class OptimumSearch {
  public:
   OptimumSearch(const Phylogeny& phylogeny, const Data& data)
-      : tree_(phylogeny, data.tips), values_(data.values.rowwise() - data.values.colwise().mean()) {
+      : pulse_(phylogeny.pulse),
+        tree_(phylogeny, data.tips),
+        values_(data.values.rowwise() - data.values.colwise().mean()) {
     double closest = phylogeny.height;
     for (int v = 0; v < tree_.size(); ++v) {
       ages_.push_back(v < tree_.tip_count ? 0
@@ -85,12 +89,19 @@ class OptimumSearch {
     // Large trees get a narrower search, so that it stays within minutes.
     const std::size_t breadth = tree_.tip_count < 1000 ? 4 : 1;
     std::vector<Climber> climbers;
-    for (int i = 0; i < kPulls; ++i)
-      climbers.emplace_back(scores(weakest_ + i * spacing), most, breadth).offer({});
+    int rounds = 0;
+    const auto start_round = [&] {
+      pulse_({"rounds of the search", rounds++, 3 * kPulls + most - 1});
+    };
+    for (int i = 0; i < kPulls; ++i) {
+      start_round();
+      climbers.emplace_back(scores(weakest_ + i * spacing), most, breadth, pulse_).offer({});
+    }
     Rng rng = make_rng(0);
     for (Climber& climber : climbers) shake(climber, most, 2 * (breadth - 1), rng);
     for (const bool upwards : {true, false}) {
       for (int step = 1; step < kPulls; ++step) {
+        start_round();
         const int to = upwards ? step : kPulls - 1 - step;
         for (int size = 1; size <= most; ++size) {
           for (const Scored& peak : climbers[upwards ? to - 1 : to + 1].peaks(size))
@@ -102,6 +113,7 @@ class OptimumSearch {
     ShiftPath path;
     Judged smaller;
     for (int size = 0; size <= most; ++size) {
+      start_round();
       const auto [found, log_pull] = refine(climbers, size, spacing);
       if (!std::isfinite(found.log_likelihood)) break;
       Judged own = judge(found.shifts);
@@ -128,6 +140,7 @@ class OptimumSearch {
   };
 
   ShiftScores scores(double log_pull, double noise = 0) const {
+    pulse_();
     return {tree_, ages_, values_, std::exp(log_pull), noise};
   }
 
@@ -224,6 +237,7 @@ class OptimumSearch {
     return step;
   }
 
+  const Pulse& pulse_;
   MeasuredTree tree_;
   Matrix values_;
   std::vector<double> ages_;

@@ -11,13 +11,15 @@ namespace {
 // Each subtree is reduced to at most one equation per state. Where two subtrees meet, the state is
 // eliminated from the surplus equations, which are then contrasts and leave the computation.
 // Nothing is inverted but their variances, so branches of length 0 and missing cells need no
-// special care. Sizes other than 0 are known when compiling, which lets the loops unroll.
-template <int Size, int Columns = 0>
+// special care. Sizes other than 0 are known when compiling, which lets the loops unroll. To trace
+// a junction, the equations carry further columns, which enter it as an identity matrix.
+template <int Size, int Columns = 0, bool Traces = false>
 class Pruning {
  public:
   Pruning(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
           const Data& data)
       : tree_(*phylogeny.tree),
+        pulse_(phylogeny.pulse),
         model_(model),
         data_(data),
         branches_(phylogeny, painting, model),
@@ -33,6 +35,12 @@ class Pruning {
     for (int tip = 0; tip < tree_.tip_count(); ++tip) first_row_[tip + 1] += first_row_[tip];
   }
 
+  Whitened trace(const std::vector<bool>& traced, std::vector<Junction>& junctions) {
+    traced_ = &traced;
+    junctions_ = &junctions;
+    return run(nullptr);
+  }
+
   Whitened run(std::vector<Evidence>* evidence) {
     const auto finish = [&](int v) {
       if (evidence != nullptr) (*evidence)[v] = evidence_of(top());
@@ -45,6 +53,7 @@ class Pruning {
         push_tip(child);
         finish(child);
       }
+      if (Size == 0) pulse_();  // With many traits, even one pass is long.
       merge();
       finish(v);
     }
@@ -61,10 +70,12 @@ class Pruning {
     std::vector<double> view;
     std::vector<double> noise;
     std::vector<double> columns;
+    int source = Junction::kNone;
   };
 
   int size() const { return Size > 0 ? Size : states_; }
-  int width() const { return Columns > 0 ? Columns : columns_; }
+  int gram_width() const { return Columns > 0 ? Columns : columns_; }
+  int width() const { return gram_width() + (Traces ? 2 * size() : 0); }
   Equations& top() { return stack_[depth_ - 1]; }
   double& noise(Equations& e, int i, int j) const { return e.noise[i * 2 * size() + j]; }
 
@@ -75,6 +86,7 @@ class Pruning {
                         std::vector<double>(rows * width())});
     }
     top().rows = 0;
+    top().source = Junction::kNone;
     return top();
   }
 
@@ -82,6 +94,7 @@ class Pruning {
     if (first_row_[tip] == first_row_[tip + 1]) push();
     for (int row = first_row_[tip]; row < first_row_[tip + 1]; ++row) {
       observe(push(), row);
+      if (Traces && (*traced_)[row]) top().source = Junction::of_row(row);
       if (row > first_row_[tip]) merge();
     }
   }
@@ -130,6 +143,44 @@ class Pruning {
   void merge() {
     Equations& from = top();
     Equations& e = stack_[--depth_ - 1];
+    if (Traces) open_junction(e, from);
+    join(e, from);
+    if (Traces) close_junction(e);
+  }
+
+  void open_junction(Equations& e, Equations& from) {
+    is_open_ = e.source != Junction::kNone || from.source != Junction::kNone;
+    if (!is_open_) return;
+    int count = 0;
+    for (Equations* own : {&e, &from}) {
+      for (int i = 0; i < own->rows; ++i, ++count) {
+        for (int j = 0; j < 2 * size(); ++j)
+          own->columns[i * width() + columns_ + j] = j == count ? 1 : 0;
+      }
+    }
+    junctions_->push_back(
+        {{e.source, from.source}, e.rows, {}, Matrix(0, count), Matrix(0, columns_)});
+  }
+
+  void close_junction(Equations& e) {
+    if (!std::exchange(is_open_, false)) return;
+    Junction& junction = junctions_->back();
+    junction.kept = Matrix::Map(e.columns.data(), width(), e.rows)
+                        .middleRows(columns_, junction.contrasts.cols())
+                        .transpose();
+    e.source = static_cast<int>(junctions_->size()) - 1;
+  }
+
+  void trace_contrast(const double* contrast, double variance) {
+    Junction& junction = junctions_->back();
+    for (Matrix* part : {&junction.values, &junction.contrasts}) {
+      part->conservativeResize(part->rows() + 1, Eigen::NoChange);
+      part->bottomRows(1) = Matrix::Map(contrast, 1, part->cols()) / std::sqrt(variance);
+      contrast += part->cols();
+    }
+  }
+
+  void join(Equations& e, Equations& from) {
     if (Size == 1 && e.rows == 1 && from.rows == 1) return merge_single(e, from);
     for (int i = 0; i < from.rows; ++i) {
       const int row = e.rows + i;
@@ -210,10 +261,11 @@ class Pruning {
     singular_ |= !(variance > 0);
     determinant_.multiply(variance);
     ++count_;
-    for (int a = 0; a < width(); ++a) {
+    if (Traces && is_open_) trace_contrast(contrast, variance);
+    for (int a = 0; a < gram_width(); ++a) {
       if (contrast[a] == 0) continue;
       const double weighted = contrast[a] / variance;
-      for (int b = 0; b <= a; ++b) gram_[a * width() + b] += weighted * contrast[b];
+      for (int b = 0; b <= a; ++b) gram_[a * gram_width() + b] += weighted * contrast[b];
     }
   }
 
@@ -230,7 +282,10 @@ class Pruning {
       }
       ascend(top(), block);
     }
+    Equations none;
+    if (Traces) open_junction(top(), none);
     emit_beyond(top(), 0);
+    if (Traces) close_junction(top());
   }
 
   Evidence evidence_of(const Equations& e) const {
@@ -242,6 +297,7 @@ class Pruning {
   }
 
   const Tree& tree_;
+  const Pulse& pulse_;
   const Model& model_;
   const Data& data_;
   Branches branches_;
@@ -257,6 +313,9 @@ class Pruning {
   LogProduct determinant_;
   int count_ = 0;
   bool singular_ = false;
+  const std::vector<bool>* traced_ = nullptr;
+  std::vector<Junction>* junctions_ = nullptr;
+  bool is_open_ = false;
 };
 
 }  // namespace
@@ -270,6 +329,7 @@ double Whitened::log_likelihood(const Vector& coefficients) const {
 
 Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
                 const Data& data, std::vector<Evidence>* evidence) {
+  phylogeny.pulse();
   if (evidence != nullptr) evidence->resize(phylogeny.tree->node_count());
   switch (model.states()) {
     case 1:
@@ -285,6 +345,14 @@ Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Mode
     default:
       return Pruning<0>(phylogeny, painting, model, data).run(evidence);
   }
+}
+
+Whitened whiten_and_trace(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                          const Data& data, const std::vector<bool>& traced,
+                          std::vector<Junction>& junctions) {
+  return model.states() == 1
+             ? Pruning<1, 0, true>(phylogeny, painting, model, data).trace(traced, junctions)
+             : Pruning<0, 0, true>(phylogeny, painting, model, data).trace(traced, junctions);
 }
 
 }  // namespace stemcrown::traits

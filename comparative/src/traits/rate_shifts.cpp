@@ -44,6 +44,8 @@ class RateSearch {
     Candidate faster = best_[0];
     Candidate slower = best_[0];
     while (std::ssize(best_) <= std::min(most, path().selected() + kFruitlessShifts)) {
+      phylogeny_.pulse({"shifts tried", std::ssize(best_) - 1,
+                        std::min(most, path().selected() + kFruitlessShifts)});
       const Candidate larger = grow(best_.back());
       if (larger.shifts.empty()) break;
       best_.push_back(larger);

@@ -59,6 +59,7 @@ NodeStates ancestral_states(const Phylogeny& phylogeny, const Painting& painting
                    Matrix(tree.node_count(), model.traits())};
   for (int v = tree.root(); v >= 0; --v) {
     const BranchMap branch = branches.map(v);
+    phylogeny.pulse({"nodes", tree.root() - v, tree.node_count()});
     Evidence& below = evidence[v];
     below.columns.rightCols(count) *= -1;
     Matrix gain = Matrix::Zero(states, below.view.rows());

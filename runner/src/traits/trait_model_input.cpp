@@ -13,9 +13,6 @@ namespace {
 using traits::Family;
 using TraitKind = traits::Model::Kind;
 
-// Beyond this, a rate matrix without a closed form has too many entries to optimise.
-constexpr int kMostOptimisedTraits = 10;
-
 traits::Vector read_vector(const Settings& settings, int size) {
   const std::vector<double> numbers =
       settings.is_number() ? std::vector<double>(size, settings.number()) : settings.numbers();
@@ -139,11 +136,11 @@ Family read_trait_family(Settings& model, const TraitTable& table, const TreeInp
         "\"error\" a number",
         table.names()[trait]));
   }
-  if (size > kMostOptimisedTraits && !traits::Profile::is_separable(family, table.data())) {
-    model.fail(
-        fmt::format("with more than {} traits, a model needs complete rows, a scalar alpha, no "
-                    "error and nothing fixed",
-                    kMostOptimisedTraits));
+  if (size > traits::kMostOptimisedTraits &&
+      !traits::Profile::is_separable_but_for_gaps(family, table.data())) {
+    model.fail(fmt::format(
+        "with more than {} traits, a model needs a scalar alpha, no error and nothing fixed",
+        traits::kMostOptimisedTraits));
   }
   return family;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/core/tree.hpp"
 
 namespace stemcrown::traits {
@@ -22,6 +23,7 @@ struct Phylogeny {
   std::vector<double> depths;  ///< From the root.
   double height = 0;
   bool ultrametric = true;  ///< Up to the rounding of a file.
+  Pulse pulse;              ///< Every fit and search on this tree calls it at each pass.
 };
 
 /// Which regime holds where.

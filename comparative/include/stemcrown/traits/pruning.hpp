@@ -30,4 +30,25 @@ struct Evidence {
 Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
                 const Data& data, std::vector<Evidence>* evidence = nullptr);
 
+/// A step of that pass under a model of one trait, where two sets of equations meet. Each is linear
+/// in the data of the rows below it.
+struct Junction {
+  static constexpr int kNone = -1;
+  /// Where a set comes from: an earlier junction, or a row, which is numbered after this rule.
+  static int of_row(int row) { return -2 - row; }
+
+  std::array<int, 2> sources;  ///< kNone for a set with no traced row below it.
+  int first_count;             ///< The equations of the first set.
+  /// From the equations of both sets to those that go on, and to contrasts with a variance of 1.
+  Matrix kept{};
+  Matrix contrasts{};
+  Matrix values{};  ///< Of those contrasts: the data columns and then the design.
+};
+
+/// whiten() for a model of one trait, which also lists every junction above the `traced` rows,
+/// children first.
+Whitened whiten_and_trace(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                          const Data& data, const std::vector<bool>& traced,
+                          std::vector<Junction>& junctions);
+
 }  // namespace stemcrown::traits

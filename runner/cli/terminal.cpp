@@ -81,19 +81,22 @@ void Terminal::progress(const Progress& progress) {
 }
 
 void Terminal::count(const std::string& what, std::int64_t done, std::int64_t all) {
-  if (std::exchange(counted_, what) != what) {
+  if (std::exchange(counted_, what) != what || done < first_count_) {
     count_start_ = seconds();
     first_count_ = done;
   }
-  if (done == first_count_ || !wants_progress()) return;
-  const double pace = (seconds() - count_start_) / static_cast<double>(done - first_count_);
-  show_progress(fmt::format("{}: {} of {} {}, about {} left", duration_text(seconds()), done, all,
-                            what, duration_text(pace * static_cast<double>(all - done))));
+  if (!wants_progress()) return;
+  std::string text = fmt::format("{}: {} of {} {}", duration_text(seconds()), done, all, what);
+  if (done > first_count_) {
+    const double pace = (seconds() - count_start_) / static_cast<double>(done - first_count_);
+    text += fmt::format(", about {} left", duration_text(pace * static_cast<double>(all - done)));
+  }
+  show_progress(text);
 }
 
 bool Terminal::wants_progress() {
   // A log file gains a line ever less often, so that a long job leaves a short log.
-  const double pause = interactive_ ? 0.2 : std::max(5.0, last_shown_ / 10);
+  const double pause = interactive_ ? 0.2 : last_shown_ == 0 ? 2 : std::max(5.0, last_shown_ / 10);
   if (quiet_ || seconds() < last_shown_ + pause) return false;
   last_shown_ = seconds();
   return true;

@@ -28,7 +28,8 @@ std::vector<StateDistribution> branch_outcomes(const SubstitutionModel& model, d
 }  // namespace
 
 Alignment simulate_sequences(const Tree& tree, std::span<const double> lengths,
-                             const SubstitutionParameters& parameters, int sites, Rng& rng) {
+                             const SubstitutionParameters& parameters, int sites, Rng& rng,
+                             const Pulse& pulse) {
   assert(std::ssize(lengths) == tree.node_count() && sites >= 0);
   const SubstitutionModel model(parameters);
   const StateDistribution stationary(model.frequencies().begin(), model.frequencies().end());
@@ -39,6 +40,7 @@ Alignment simulate_sequences(const Tree& tree, std::span<const double> lengths,
     states[tree.root()].push_back(static_cast<char>(stationary(rng)));
   }
   for (int v = tree.root(); v >= tree.tip_count(); --v) {
+    pulse({"nodes of the alignment", tree.root() - v, tree.tip_count() - 1});
     const std::string above = std::move(states[v]);
     for (const int child : tree.children(v)) {
       const std::vector<StateDistribution> outcomes = branch_outcomes(model, lengths[child]);
@@ -62,7 +64,7 @@ Alignment simulate_sequences(const Tree& tree, std::span<const double> lengths,
 
 Alignment simulate_characters(const Tree& tree, std::span<const double> lengths, MkProcess process,
                               const SubstitutionParameters& rates, bool only_variable, int count,
-                              Rng& rng) {
+                              Rng& rng, const Pulse& pulse) {
   constexpr int kLeastBatch = 100;
   constexpr int kMostBatches = 1000;
   const std::vector<std::string> empty(tree.tip_count());
@@ -74,7 +76,8 @@ Alignment simulate_characters(const Tree& tree, std::span<const double> lengths,
           R"(hardly any simulated character varies; raise the clock's rate, or set "coding": "all")");
     }
     const int size = std::max(count, kLeastBatch);
-    const Alignment drawn = simulate_sequences(tree, lengths, process.parameters(rates), size, rng);
+    const Alignment drawn =
+        simulate_sequences(tree, lengths, process.parameters(rates), size, rng, pulse);
     for (int k = 0; k < size && std::ssize(matrix.rows[0]) < count; ++k) {
       const auto is_as_first = [&](const std::string& row) { return row[k] == drawn.rows[0][k]; };
       if (only_variable && std::ranges::all_of(drawn.rows, is_as_first)) continue;

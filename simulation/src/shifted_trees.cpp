@@ -88,11 +88,12 @@ class TipRow {
 };
 
 // Fossils do not lie in a row of independent ages, so the process is run until it suits.
-std::optional<DatedTree> grow_with_fossils(const TreeRecipe& recipe, Rng& rng) {
+std::optional<DatedTree> grow_with_fossils(const TreeRecipe& recipe, Rng& rng, const Pulse& pulse) {
   constexpr double kMostEvents = 1e8;
   if (recipe.from_root || !recipe.shifts.empty())
     throw InputError("a tree with fossils is simulated from an origin, and without shifts");
   for (double events = 0; events < kMostEvents;) {
+    pulse();
     Survivors found = simulate_process(recipe.process->fossilized()->epochs(), recipe.start, rng);
     if (found.tips >= recipe.min_tips && found.tips <= recipe.max_tips &&
         recipe.tips.value_or(found.tips) == found.tips)
@@ -104,9 +105,9 @@ std::optional<DatedTree> grow_with_fossils(const TreeRecipe& recipe, Rng& rng) {
 
 }  // namespace
 
-ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng) {
+ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng, const Pulse& pulse) {
   if (recipe.process->fossilized() != nullptr) {
-    if (std::optional<DatedTree> dated = grow_with_fossils(recipe, rng))
+    if (std::optional<DatedTree> dated = grow_with_fossils(recipe, rng, pulse))
       return {std::move(*dated), {}};
     throw InputError(
         "these rates hardly ever give a tree of the wanted size, fossils included; change the "
@@ -119,6 +120,7 @@ ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng) {
   }
   constexpr double kMostWork = 1e8;
   for (TipRow row(recipe, rng); row.work() < kMostWork;) {
+    pulse();
     if (row.grow()) return row.tree();
   }
   throw InputError(

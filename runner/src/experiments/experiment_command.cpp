@@ -29,13 +29,16 @@ class Experiment {
         request_(job.request),
         folder_(job.folder),
         checkpoint_(job.checkpoint),
-        config_(job.config) {
+        config_(job.config),
+        watch_(job.listener) {
     note_files();
     settings_ = read_experiment(config_);
     for (const ExperimentSetting& setting : settings_) {
       for (const auto& change : setting.changes().items()) keys_.insert(change.key());
     }
-    checkpoint_.match("experiment", config_, {"/experiment/replicates", "/$schema"});
+    watch_.obey(config_.settings(), {"experiment"});
+    checkpoint_.match("experiment", config_,
+                      {"/experiment/replicates", "/experiment/max_seconds", "/$schema"});
   }
 
   Outcome run() {
@@ -57,7 +60,7 @@ class Experiment {
             line("setting", nullptr, {"replicate", "item", "measure", "value", "message"}));
     });
     const bool whole = run_in_batches(
-        request_, job_.listener, "replicates", done_, tasks,
+        request_, job_.listener, watch_, "replicates", done_, tasks,
         [&](std::int64_t task) { return rows_of(task); },
         [&](const std::vector<std::string>& batch) {
           request_.cluster->on_first([&] { table_->append(boost::join(batch, "")); });
@@ -65,6 +68,9 @@ class Experiment {
           if (request_.cluster->any(checkpoint_.is_due())) save();
         });
     save();
+    if (!whole)
+      watch_.explain(
+          fmt::format("only {} of the {} replicates are done; go on with --resume", done_, tasks));
     return {!whole, summarise_all(whole)};
   }
 
@@ -96,7 +102,7 @@ class Experiment {
   }
 
   // All settings get one replicate before any gets the next, so that more can be added later.
-  std::string rows_of(std::int64_t task) const {
+  std::string rows_of(std::int64_t task) {
     const std::int64_t index = task % std::ssize(settings_);
     const auto row = [&](const std::string& item, const std::string& measure, double value,
                          const std::string& message) {
@@ -107,12 +113,13 @@ class Experiment {
     Rng rng = make_rng(config_.seed(), task);
     try {
       std::string rows;
-      for (const auto& [item, measure, value] : settings_[index].replicate(rng))
+      for (const auto& [item, measure, value] : settings_[index].replicate(rng, watch_))
         rows += row(item, measure, value, "NA");
       return rows;
     } catch (const std::system_error&) {
       throw;  // Such as a full disk, which is no property of the replicate.
     } catch (const std::exception& error) {
+      if (watch_.is_stopped()) throw Stopped();
       return row("NA", "error", std::nan(""), error.what());
     }
   }
@@ -203,6 +210,7 @@ class Experiment {
   ResultFolder& folder_;
   Checkpoint& checkpoint_;
   Config& config_;
+  Watch watch_;
   std::vector<ExperimentSetting> settings_;
   std::set<std::string> keys_;
   std::optional<ResumableFile> table_;  // Only in the first process.

@@ -32,6 +32,16 @@ void change_key(Json& config, const std::string& key, const Json& value, const S
   *at = value;
 }
 
+// An analysis within a replicate says nothing, but stops with the experiment.
+class ReplicateListener final : public Listener {
+ public:
+  explicit ReplicateListener(Watch& watch) : watch_(watch) {}
+  bool cancelled() override { return watch_.is_stopped(); }
+
+ private:
+  Watch& watch_;
+};
+
 }  // namespace
 
 std::vector<Option> experiment_options() {
@@ -49,6 +59,7 @@ std::vector<Option> experiment_options() {
       {"cases", kList, "Objects of such keys with one value each, for changes that go together.",
        "[{}]"},
       {"overrides", kObject, "Keys that the analysis has in place of the simulation's.", "{}"},
+      time_limit_option(),
   };
 }
 
@@ -110,16 +121,16 @@ Json ExperimentSetting::analysed_config(const Replicate* replicate) const {
   return json;
 }
 
-std::vector<Measurement> ExperimentSetting::replicate(Rng& rng) const {
-  return analysis_ == "simulated_shift" ? test_simulated_shift(rng)
-         : analysis_ == "shifts"        ? scan(rng)
-                                        : date(rng);
+std::vector<Measurement> ExperimentSetting::replicate(Rng& rng, Watch& watch) const {
+  return analysis_ == "simulated_shift" ? test_simulated_shift(rng, watch)
+         : analysis_ == "shifts"        ? scan(rng, watch)
+                                        : date(rng, watch);
 }
 
-std::vector<Measurement> ExperimentSetting::test_simulated_shift(Rng& rng) const {
+std::vector<Measurement> ExperimentSetting::test_simulated_shift(Rng& rng, Watch& watch) const {
   std::vector<Measurement> found;
   for (const bool control : {false, true}) {
-    const ShiftedTree made = simulator_->make(rng, control).tree;
+    const ShiftedTree made = simulator_->make(rng, watch.pulse(), control).tree;
     const auto& [tree, ages] = made.dated;
     const int v = made.shifted[0];
     const DatedShiftTest test(tree, origin_.value_or(ages.back()), family_);
@@ -134,13 +145,13 @@ std::vector<Measurement> ExperimentSetting::test_simulated_shift(Rng& rng) const
   return found;
 }
 
-std::vector<Measurement> ExperimentSetting::scan(Rng& rng) const {
-  const DatedTree dated = simulator_->make(rng).tree.dated;
+std::vector<Measurement> ExperimentSetting::scan(Rng& rng, Watch& watch) const {
+  const DatedTree dated = simulator_->make(rng, watch.pulse()).tree.dated;
   const ShiftScan test(dated, origin_.value_or(dated.ages.back()), family_);
   std::vector<double> simulated(simulations_);
-  for (double& value : simulated) value = test.simulate_largest(rng);
+  for (double& value : simulated) value = test.simulate_largest(rng, watch.pulse());
   std::ranges::sort(simulated);
-  const double largest = test.largest();
+  const double largest = test.largest(watch.pulse());
   std::vector<Measurement> found{{"tree", "tips", 1.0 * dated.tree.tip_count()},
                                  {"tree", "log_ratio", largest}};
   if (simulated.empty()) return found;
@@ -150,12 +161,12 @@ std::vector<Measurement> ExperimentSetting::scan(Rng& rng) const {
   return found;
 }
 
-std::vector<Measurement> ExperimentSetting::date(Rng& rng) const {
+std::vector<Measurement> ExperimentSetting::date(Rng& rng, Watch& watch) const {
   std::optional<Replicate> made;
   HeldAlignment alignment;
   std::map<std::vector<std::string>, double> true_ages;
   if (simulator_) {
-    made = simulator_->make(rng);
+    made = simulator_->make(rng, watch.pulse());
     if (made->alignment) alignment.text = to_fasta(*made->alignment);
     const DatedTree& dated = made->tree.dated;
     for (int v = dated.tree.tip_count(); v <= dated.tree.root(); ++v)
@@ -174,16 +185,18 @@ std::vector<Measurement> ExperimentSetting::date(Rng& rng) const {
 
   std::vector<Measurement> found;
   std::vector<Summary> ages;
+  ReplicateListener silent(watch);
   if (samples) {
     if (analysis.needs_fit()) analysis.fit(config, 1);
-    Posterior posterior(analysis, analysis.sampler_options());
+    Posterior posterior(analysis, analysis.sampler_options(), {.monitor = &silent});
+    if (watch.is_stopped()) throw Stopped();
     if (posterior.result.traces.sample_count() == 0)
       throw InputError("the run ended before its first sample; raise mcmc.max_seconds");
     found.push_back({"run", "converged", posterior.result.converged ? 1.0 : 0.0});
     ages = std::move(posterior.ages);
   } else {
-    Listener silent;
     ages = PriorAges(analysis, config, 1, silent).summaries;
+    if (watch.is_stopped()) throw Stopped();
   }
   for (int v = analysis.tree().tip_count(); v <= analysis.tree().root(); ++v) {
     const std::string& name = analysis.tree_prior().node_names[v];

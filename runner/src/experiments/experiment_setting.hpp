@@ -1,6 +1,7 @@
 #pragma once
 
 #include "experiments/simulator.hpp"
+#include "results/watch.hpp"
 #include "stemcrown/shifts/rate_family.hpp"
 
 namespace stemcrown {
@@ -21,14 +22,14 @@ class ExperimentSetting {
   ExperimentSetting(Config& config, std::size_t number, Json changes);
 
   const Json& changes() const { return changes_; }
-  /// Simulates, if the config has `simulate`, and analyses.
-  std::vector<Measurement> replicate(Rng& rng) const;
+  /// Simulates, if the config has `simulate`, and analyses. Throws Stopped if the watch says so.
+  std::vector<Measurement> replicate(Rng& rng, Watch& watch) const;
 
  private:
   void read_shift_test(Config& analysed);
-  std::vector<Measurement> test_simulated_shift(Rng& rng) const;
-  std::vector<Measurement> scan(Rng& rng) const;
-  std::vector<Measurement> date(Rng& rng) const;
+  std::vector<Measurement> test_simulated_shift(Rng& rng, Watch& watch) const;
+  std::vector<Measurement> scan(Rng& rng, Watch& watch) const;
+  std::vector<Measurement> date(Rng& rng, Watch& watch) const;
   Json analysed_config(const Replicate* replicate) const;
 
   Json changes_;

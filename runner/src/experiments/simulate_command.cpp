@@ -5,6 +5,7 @@
 #include "experiments/simulator.hpp"
 #include "results/inspection.hpp"
 #include "results/summary_file.hpp"
+#include "results/watch.hpp"
 #include "stemcrown/io/output/fasta.hpp"
 #include "stemcrown/io/output/output_file.hpp"
 #include "stemcrown/io/table.hpp"
@@ -36,46 +37,70 @@ Record replicate_record(const Replicate& replicate, const TreeRecipe& recipe) {
   return record;
 }
 
+// The files of all trees. The folder is opened with the first, since its recipe may prove faulty.
+class SimulationFiles {
+ public:
+  SimulationFiles(Job& job, const Simulator& simulator) : job_(job), simulator_(simulator) {}
+
+  void add(const Replicate& replicate, int number) {
+    open();
+    trees_->append(replicate.newick(true));
+    nodes_->append(node_rows(replicate, number));
+    const std::string stem = fmt::format("simulated{}", number);
+    if (replicate.alignment) job_.folder.write(stem + ".fasta", to_fasta(*replicate.alignment));
+    const std::string matrix = stem + "-characters.fasta";
+    if (replicate.characters) job_.folder.write(matrix, to_fasta(*replicate.characters));
+    if (!simulator_.makes_inputs()) return;
+    job_.folder.write(
+        stem + ".json",
+        dump_json(simulator_.dating_config(replicate, stem + ".fasta", matrix), 1) + '\n');
+  }
+
+  void close() {
+    open();
+    trees_->close();
+    nodes_->close();
+  }
+
+ private:
+  void open() {
+    if (trees_) return;
+    job_.open_folder();
+    trees_.emplace(job_.folder / "simulated.nwk");
+    nodes_.emplace(job_.folder / "simulated-nodes.tsv");
+    nodes_->append(tsv_line({"tree", "taxon1", "taxon2", "age", "rate"}));
+  }
+
+  Job& job_;
+  const Simulator& simulator_;
+  std::optional<OutputFile> trees_;
+  std::optional<OutputFile> nodes_;
+};
+
 Outcome write_simulations(Job& job) {
   Config& config = job.config;
+  Watch watch(job.listener);
   const Simulator simulator(config);
+  watch.obey(config.settings(), {"simulate", "mcmc"});
   job.tell();
-  const auto make = [&](int number) {
-    Rng rng = make_rng(config.seed(), number - 1);
-    return simulator.make(rng);
-  };
-  Replicate replicate = make(1);
-
-  job.open_folder();
-  OutputFile trees(job.folder / "simulated.nwk");
-  OutputFile nodes(job.folder / "simulated-nodes.tsv");
-  nodes.append(tsv_line({"tree", "taxon1", "taxon2", "age", "rate"}));
+  SimulationFiles files(job, simulator);
   const int count = config.settings()["simulate"]["trees"].integer();
   std::vector<Record> records;
   double tips = 0;
-  for (int number = 1; number <= count && (number == 1 || !job.listener.cancelled()); ++number) {
-    if (number > 1) replicate = make(number);
-    trees.append(replicate.newick(true));
-    nodes.append(node_rows(replicate, number));
-    const std::string stem = fmt::format("simulated{}", number);
-    if (replicate.alignment) job.folder.write(stem + ".fasta", to_fasta(*replicate.alignment));
-    const std::string matrix = stem + "-characters.fasta";
-    if (replicate.characters) job.folder.write(matrix, to_fasta(*replicate.characters));
-    if (simulator.makes_inputs()) {
-      job.folder.write(
-          stem + ".json",
-          dump_json(simulator.dating_config(replicate, stem + ".fasta", matrix), 1) + '\n');
-    }
+  const bool whole = watch.for_each("trees", count, 1, [&](int i) {
+    Rng rng = make_rng(config.seed(), i);
+    const Replicate replicate = simulator.make(rng, watch.pulse());
+    files.add(replicate, i + 1);
     records.push_back(replicate_record(replicate, simulator.recipe()));
     tips += replicate.tree.dated.tree.tip_count();
-    job.listener.count("trees", number, count);
-  }
-  trees.close();
-  nodes.close();
+  });
+  files.close();
+  if (!whole)
+    watch.explain(fmt::format("only {} of the {} trees were made", records.size(), count));
   job.summary.add_list("trees", records.size(), [&](std::size_t i) { return records[i]; });
-  return {std::ssize(records) < count,
-          fmt::format("trees: {}, with {:.1f} tips on average\n", records.size(),
-                      tips / static_cast<double>(records.size()))};
+  if (records.empty()) return {true, ""};
+  return {!whole, fmt::format("trees: {}, with {:.1f} tips on average\n", records.size(),
+                              tips / static_cast<double>(records.size()))};
 }
 
 // An experiment checks the simulation of each of its settings.

@@ -6,6 +6,7 @@
 
 #include "inputs/shift_input.hpp"
 #include "inputs/stand_in_tree.hpp"
+#include "results/watch.hpp"
 #include "stemcrown/core/fossilized.hpp"
 #include "stemcrown/core/root_branch.hpp"
 #include "stemcrown/io/output/newick.hpp"
@@ -64,6 +65,7 @@ std::vector<Option> simulate_options() {
       Option{"character_model", kObject, "Their model. By default mk."}.holding("model"),
       {"states", kInteger, "Of each discrete character. By default 2.", "", {2, 10}},
       {"ordered", kFlag, "Whether those states are ordered. By default they are not."},
+      time_limit_option(),
   };
 }
 
@@ -209,7 +211,7 @@ std::vector<std::vector<double>> Simulator::add_rates(Replicate& replicate, Rng&
   return lengths;
 }
 
-Replicate Simulator::make(Rng& rng, bool control) const {
+Replicate Simulator::make(Rng& rng, const Pulse& pulse, bool control) const {
   TreeRecipe recipe = recipe_;
   std::map<std::string, double> parameters;
   for (std::size_t i = 0; i < (control ? 1 : processes_.size()); ++i) {
@@ -220,7 +222,7 @@ Replicate Simulator::make(Rng& rng, bool control) const {
     }
     (i == 0 ? recipe.process : recipe.shifts[i - 1].process) = processes_[i].make(values);
   }
-  Replicate replicate{simulate_tree(recipe, rng), {}, std::move(parameters)};
+  Replicate replicate{simulate_tree(recipe, rng, pulse), {}, std::move(parameters)};
   const auto& [tree, ages] = replicate.tree.dated;
   for (int tip = 1; tip <= tree.tip_count(); ++tip)
     replicate.names.push_back(fmt::format("t{}", tip));
@@ -228,10 +230,11 @@ Replicate Simulator::make(Rng& rng, bool control) const {
   add_tip_ages(replicate, rng);
   if (!clock_) return replicate;
   const std::vector<std::vector<double>> lengths = add_rates(replicate, rng);
-  if (sites_ > 0) replicate.alignment = make_matrix(model_, sites_, lengths[0], "", replicate, rng);
+  if (sites_ > 0)
+    replicate.alignment = make_matrix(model_, sites_, lengths[0], "", replicate, rng, pulse);
   if (characters_ > 0) {
     replicate.characters = make_matrix(character_model_, characters_, lengths.back(),
-                                       sites_ > 0 ? "(characters)" : "", replicate, rng);
+                                       sites_ > 0 ? "(characters)" : "", replicate, rng, pulse);
   }
   return replicate;
 }
@@ -268,7 +271,7 @@ void Simulator::add_tip_ages(Replicate& replicate, Rng& rng) const {
 
 Alignment Simulator::make_matrix(const SubstitutionSpec& model, int sites,
                                  std::span<const double> lengths, const std::string& suffix,
-                                 Replicate& replicate, Rng& rng) const {
+                                 Replicate& replicate, Rng& rng, const Pulse& pulse) const {
   constexpr double kMostLetters = 2e9;
   const Tree& tree = replicate.tree.dated.tree;
   if (1.0 * sites * tree.tip_count() > kMostLetters) {
@@ -287,8 +290,8 @@ Alignment Simulator::make_matrix(const SubstitutionSpec& model, int sites,
   }
   Alignment matrix =
       model.alphabet == Alphabet::kStandard
-          ? simulate_characters(tree, lengths, mk_, values, model.only_variable, sites, rng)
-          : simulate_sequences(tree, lengths, values, sites, rng);
+          ? simulate_characters(tree, lengths, mk_, values, model.only_variable, sites, rng, pulse)
+          : simulate_sequences(tree, lengths, values, sites, rng, pulse);
   matrix.names = replicate.names;
   return matrix;
 }

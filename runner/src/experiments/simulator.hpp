@@ -42,7 +42,7 @@ class Simulator {
   bool makes_characters() const { return characters_ > 0; }
 
   /// A `control` has the lineages of the shifts picked, but left as they are.
-  Replicate make(Rng& rng, bool control = false) const;
+  Replicate make(Rng& rng, const Pulse& pulse, bool control = false) const;
   /// A config that dates the replicate under the model that made it.
   Json dating_config(const Replicate& replicate, const std::string& alignment_path,
                      const std::string& characters_path = {}) const;
@@ -55,7 +55,8 @@ class Simulator {
   void add_calibrations(Replicate& replicate, Rng& rng) const;
   void add_tip_ages(Replicate& replicate, Rng& rng) const;
   Alignment make_matrix(const SubstitutionSpec& model, int sites, std::span<const double> lengths,
-                        const std::string& suffix, Replicate& replicate, Rng& rng) const;
+                        const std::string& suffix, Replicate& replicate, Rng& rng,
+                        const Pulse& pulse) const;
 
   Json written_;  // The config, with its defaults.
   TreeRecipe recipe_;

@@ -63,10 +63,11 @@ SampleScans::SampleScans(const TreeSample& sample, const ShiftScan& central,
   }
 }
 
-std::vector<double> SampleScans::fit(std::size_t tree) const {
+std::vector<double> SampleScans::fit(std::size_t tree, const Pulse& pulse) const {
   const auto& [scan, central_index] = scans_[tree];
   std::vector<double> numbers(1 + kSampleFields * nodes_.size(), std::nan(""));
   for (std::size_t i = 0; i < central_index.size(); ++i) {
+    pulse();
     const auto [log_ratio, outside, inside] = scan->fit(scan->clades()[i]);
     numbers[0] = std::fmax(numbers[0], log_ratio);
     if (central_index[i] < 0) continue;
@@ -78,8 +79,8 @@ std::vector<double> SampleScans::fit(std::size_t tree) const {
   return numbers;
 }
 
-double SampleScans::simulate_largest(std::size_t simulation, Rng& rng) const {
-  return scans_[simulation % scans_.size()].scan->simulate_largest(rng);
+double SampleScans::simulate_largest(std::size_t simulation, Rng& rng, const Pulse& pulse) const {
+  return scans_[simulation % scans_.size()].scan->simulate_largest(rng, pulse);
 }
 
 std::optional<ShiftsOverTrees> SampleScans::combine(std::span<const double> fits,
@@ -100,7 +101,8 @@ std::optional<ShiftsOverTrees> SampleScans::combine(std::span<const double> fits
                                                 : share_up_to(p_values, kSignificantShift);
   };
   const std::vector<double> best = p_values_of(column(0), simulated);
-  ShiftsOverTrees found{sample_.trees().size(), significant(best), summarise_known(best)};
+  ShiftsOverTrees found{sample_.trees().size(), significant(best), summarise_known(best),
+                        simulated.size()};
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const std::size_t first = 1 + kSampleFields * i;
     const std::vector<double> ratios = column(first + kLogRatio);

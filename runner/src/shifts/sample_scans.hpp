@@ -20,6 +20,7 @@ struct ShiftsOverTrees {
   std::size_t trees = 0;
   double significant = 0;  ///< The share of the trees in which any tested clade shows a shift.
   Summary best_p_value{};
+  std::size_t simulations = 0;
   std::vector<CladeOverTrees> clades{};  ///< In the order of the central scan's.
 };
 
@@ -35,9 +36,9 @@ class SampleScans {
   /// The number of trees in which there is a clade to test.
   std::size_t size() const { return scans_.size(); }
   /// The numbers that combine() needs of one of them.
-  std::vector<double> fit(std::size_t tree) const;
+  std::vector<double> fit(std::size_t tree, const Pulse& pulse) const;
   /// The simulations take their ages from each tree in turn, and serve all trees.
-  double simulate_largest(std::size_t simulation, Rng& rng) const;
+  double simulate_largest(std::size_t simulation, Rng& rng, const Pulse& pulse) const;
   /// From every tree's fit(), end to end, and the simulated values in increasing order. Nothing if
   /// some fits are missing.
   std::optional<ShiftsOverTrees> combine(std::span<const double> fits,

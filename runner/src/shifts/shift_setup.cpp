@@ -6,6 +6,7 @@
 
 #include "inputs/constraint_input.hpp"
 #include "inputs/stand_in_tree.hpp"
+#include "results/watch.hpp"
 #include "shifts/level_ages.hpp"
 #include "stemcrown/priors/rate_model.hpp"
 #include "stemcrown/shifts/polytomies.hpp"
@@ -83,6 +84,7 @@ std::vector<Option> shift_test_options() {
        "For the p-values; 0 for none. By default 999, or 99 for an undated tree.",
        "",
        {0, 1e7}},
+      time_limit_option(),
   };
   std::ranges::copy(tree_sample_options(), std::back_inserter(options));
   return options;

@@ -1,5 +1,7 @@
 #include "shifts/shifts_command.hpp"
 
+#include <fmt/format.h>
+
 #include "results/batches.hpp"
 #include "results/inspection.hpp"
 #include "results/summary_file.hpp"
@@ -12,12 +14,12 @@ Record rates_record(const Epoch& rates) {
   return {{"birth", rates.birth}, {"death", rates.death}, {"net", net_rate(rates)}};
 }
 
-// The numbers of all jobs, one job after another; fewer if the user interrupts.
-std::vector<double> gather_numbers(Job& job, const char* what, std::size_t count,
+// The numbers of all jobs, one job after another; fewer if the watch stops them.
+std::vector<double> gather_numbers(Job& job, Watch& watch, const char* what, std::size_t count,
                                    const std::function<std::vector<double>(std::int64_t)>& of) {
   std::vector<double> values;
   run_in_batches(
-      job.request, job.listener, what, 0, static_cast<std::int64_t>(count),
+      job.request, job.listener, watch, what, 0, static_cast<std::int64_t>(count),
       [&](std::int64_t i) { return to_bytes(of(i)); },
       [&](const std::vector<std::string>& batch) {
         for (const std::string& bytes : batch)
@@ -26,17 +28,17 @@ std::vector<double> gather_numbers(Job& job, const char* what, std::size_t count
   return values;
 }
 
-std::optional<ShiftsOverTrees> test_over_trees(Job& job, const SampleScans& scans,
+std::optional<ShiftsOverTrees> test_over_trees(Job& job, Watch& watch, const SampleScans& scans,
                                                std::size_t simulations) {
-  const std::vector<double> fits = gather_numbers(job, "sampled trees", scans.size(),
-                                                  [&](std::int64_t i) { return scans.fit(i); });
+  const std::vector<double> fits =
+      gather_numbers(job, watch, "sampled trees", scans.size(),
+                     [&](std::int64_t i) { return scans.fit(i, watch.pulse()); });
   const std::size_t wanted = scans.size() == 0 ? 0 : simulations;
   std::vector<double> simulated =
-      gather_numbers(job, "simulations for the sampled trees", wanted, [&](std::int64_t i) {
+      gather_numbers(job, watch, "simulations for the sampled trees", wanted, [&](std::int64_t i) {
         Rng rng = make_rng(job.config.seed(), simulations + i);
-        return std::vector{scans.simulate_largest(i, rng)};
+        return std::vector{scans.simulate_largest(i, rng, watch.pulse())};
       });
-  if (simulated.size() < wanted) return std::nullopt;
   std::ranges::sort(simulated);
   return scans.combine(fits, simulated);
 }
@@ -67,33 +69,52 @@ Record clade_test_record(const TreeInput& input, const CladeResult& result) {
   return record;
 }
 
+// Empty if all is done.
+std::string unfinished_part(const ShiftSetup& setup, const ShiftResults& found) {
+  const auto wanted = static_cast<std::size_t>(setup.simulations);
+  if (found.clades.size() < setup.scan->clades().size()) {
+    return fmt::format("only {} of the {} clades were tested, and there are no p-values",
+                       found.clades.size(), setup.scan->clades().size());
+  }
+  if (found.simulations < wanted) {
+    return fmt::format("the p-values rest on {} of the {} simulations{}", found.simulations, wanted,
+                       setup.sample_scans ? ", and the sampled trees were not tested" : "");
+  }
+  if (!setup.sample_scans || setup.sample_scans->size() == 0) return {};
+  if (found.over_trees == nullptr) return "there are no results over the sampled trees";
+  if (found.over_trees->simulations == wanted) return {};
+  return fmt::format("the p-values over the sampled trees rest on {} of the {} simulations",
+                     found.over_trees->simulations, wanted);
+}
+
 Outcome test_clades(Job& job) {
   Config& config = job.config;
+  Watch watch(job.listener);
   const ShiftSetup setup(config);
+  watch.obey(config.settings(), {"shifts", "mcmc"});
   job.tell();
   const ShiftScan& scan = *setup.scan;
   constexpr std::size_t kNumbersPerFit = 5;
   const std::vector<double> fits =
-      gather_numbers(job, "clades", scan.clades().size(), [&](std::int64_t i) {
+      gather_numbers(job, watch, "clades", scan.clades().size(), [&](std::int64_t i) {
         const auto [log_ratio, outside, inside] = scan.fit(scan.clades()[i]);
         return std::vector{log_ratio, inside.birth, inside.death, outside.birth, outside.death};
       });
-  if (fits.size() < kNumbersPerFit * scan.clades().size())
-    return {true, "interrupted before every clade was tested\n"};
+  const auto tested = std::span(scan.clades()).first(fits.size() / kNumbersPerFit);
   std::vector<double> simulated =
-      gather_numbers(job, "simulations", setup.simulations, [&](std::int64_t i) {
+      gather_numbers(job, watch, "simulations", setup.simulations, [&](std::int64_t i) {
         Rng rng = make_rng(config.seed(), i);
-        return std::vector{scan.simulate_largest(rng)};
+        return std::vector{scan.simulate_largest(rng, watch.pulse())};
       });
   std::ranges::sort(simulated);
   const std::optional<ShiftsOverTrees> over_trees =
-      setup.sample_scans ? test_over_trees(job, *setup.sample_scans, setup.simulations)
+      setup.sample_scans ? test_over_trees(job, watch, *setup.sample_scans, setup.simulations)
                          : std::nullopt;
 
   const SisterGroups sisters(setup.input.tree(), setup.ages, setup.is_arbitrary);
   ShiftResults found{{}, simulated.size(), over_trees ? &*over_trees : nullptr};
   std::vector<CladeResult>& results = found.clades;
-  for (const TestedClade& clade : scan.clades()) {
+  for (const TestedClade& clade : tested) {
     const auto fit = std::span(fits).subspan(kNumbersPerFit * results.size());
     results.push_back({clade,
                        fit[0],
@@ -108,16 +129,20 @@ Outcome test_clades(Job& job) {
   });
   job.summary.add("simulations", simulated.size());
   if (over_trees) {
-    Record record{{"trees", over_trees->trees}, {"significant", over_trees->significant}};
+    Record record{{"trees", over_trees->trees},
+                  {"simulations", over_trees->simulations},
+                  {"significant", over_trees->significant}};
     add_statistics(record["best_p_value"], over_trees->best_p_value);
     job.summary.add("over_trees", record);
   }
   job.summary.add_list("shifts", results.size(),
                        [&](std::size_t i) { return clade_test_record(setup.input, results[i]); });
+  const std::string lack = unfinished_part(setup, found);
+  if (!lack.empty()) watch.explain(lack);
   job.open_folder();
+  if (results.empty()) return {true, ""};
   job.write_report(shift_page(setup, config, found));
-  return {std::ssize(simulated) < setup.simulations || (setup.sample_scans && !over_trees),
-          shift_table(setup, config, found)};
+  return {!lack.empty(), shift_table(setup, config, found)};
 }
 
 // Without a tree, the section is for an experiment.

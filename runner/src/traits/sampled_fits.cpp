@@ -47,9 +47,8 @@ traits::Data carry_rows(traits::Data data, const SampledTree& sampled) {
 }
 
 void add_clade_shares(TraitResults& results, const TraitSetup::Candidate& model, std::size_t used,
-                      Record& record) {
+                      std::size_t all, Record& record) {
   const TraitSetup& setup = results.setup;
-  const std::size_t all = setup.sample.trees().size();
   record["share_of_trees"] = static_cast<double>(used) / static_cast<double>(all);
   std::vector<report::Page::Row> rows{{model.name + ": clade", "regime", "share of trees"}};
   const traits::Painting& painting = model.family.painting;
@@ -91,9 +90,10 @@ std::optional<CarriedModel> carry_model(const TraitSetup& setup, const TraitSetu
 // The error of an estimate is that within a tree together with the spread among the trees.
 void add_over_trees(TraitResults& results, const TraitSetup::Candidate& model,
                     SampledEstimates estimates, Record& record) {
+  const std::size_t all = estimates.size();
   std::erase_if(estimates, [](const auto& own) { return own.empty(); });
   if (results.setup.sample.topology_varies())
-    add_clade_shares(results, model, estimates.size(), record);
+    add_clade_shares(results, model, estimates.size(), all, record);
   if (estimates.size() < 2) return;
   std::vector<report::Page::Row> rows{
       {fmt::format("{} over {} trees", model.name, estimates.size()), "mean", "sd among trees",

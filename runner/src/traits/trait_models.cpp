@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "results/text_table.hpp"
-#include "stemcrown/core/parallel.hpp"
 #include "stemcrown/traits/estimates.hpp"
 #include "stemcrown/traits/nested_test.hpp"
 #include "stemcrown/traits/nesting.hpp"
@@ -29,10 +28,15 @@ traits::Fit fit_candidate(const TraitSetup& setup, const Candidate& model,
   }
 }
 
+// A fit that was stopped is left blank.
+bool is_fitted(const traits::Fit& fit) { return fit.observations > 0; }
+
 // Restricted likelihoods are those of residuals, so they compare only under one design.
 bool is_comparable(const Candidate& model, const traits::Fit& fit, const Candidate& base,
                    const traits::Fit& base_fit) {
-  if (model.regression.data.tips != base.regression.data.tips) return false;
+  if (!is_fitted(fit) || !is_fitted(base_fit) ||
+      model.regression.data.tips != base.regression.data.tips)
+    return false;
   const auto only_a_mean = [](const traits::Fit& own) { return own.best.model.blocks == 1; };
   return !model.family.restricted || &model == &base ||
          (model.regression.predictors == base.regression.predictors && only_a_mean(fit) &&
@@ -49,12 +53,12 @@ bool extends(const Candidate& model, const Candidate& base, const Tree& tree) {
 
 // A model that ended below one of its special cases has missed its peak, and starts again from
 // there.
-std::vector<traits::Fit> fit_candidates(const TraitSetup& setup, int threads) {
+std::vector<traits::Fit> fit_candidates(const TraitSetup& setup, Watch& watch, int threads) {
   const std::vector<Candidate>& models = setup.models;
   const Tree& tree = setup.input.tree();
   std::vector<traits::Fit> fits(models.size());
-  parallel_for(static_cast<int>(models.size()), threads,
-               [&](int i) { fits[i] = fit_candidate(setup, models[i], setup.phylogeny); });
+  watch.for_each("models", static_cast<int>(models.size()), threads,
+                 [&](int i) { fits[i] = fit_candidate(setup, models[i], setup.phylogeny); });
   std::vector<std::size_t> order(models.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return fits[i].parameters; });
@@ -64,9 +68,12 @@ std::vector<traits::Fit> fit_candidates(const TraitSetup& setup, int threads) {
           !is_comparable(models[i], fits[i], models[j], fits[j]) ||
           !extends(models[i], models[j], tree))
         continue;
-      fits[i] = fit_candidate(
-          setup, models[i], setup.phylogeny,
-          {as_start(fits[j].best.model, models[j].family, models[i].family, setup.phylogeny)});
+      const traits::Model start =
+          as_start(fits[j].best.model, models[j].family, models[i].family, setup.phylogeny);
+      fits[i] = {};
+      watch.for_each("further fits", 1, 1, [&](int) {
+        fits[i] = fit_candidate(setup, models[i], setup.phylogeny, {start});
+      });
     }
   }
   return fits;
@@ -115,6 +122,7 @@ SampledEstimates fit_on_sampled(const TraitSetup& setup, const SampledTree& samp
   for (std::size_t i = 0; i < models.size(); ++i) {
     std::optional<CarriedModel> own = carry_model(setup, models[i], sampled);
     if (!own) continue;
+    own->phylogeny.pulse = setup.phylogeny.pulse;
     const traits::Labels labels{setup.table.names(), models[i].regression.predictors};
     const auto fit_from = [&](const std::vector<traits::Model>& starts) {
       try {
@@ -152,15 +160,32 @@ SampledEstimates fit_on_sampled(const TraitSetup& setup, const SampledTree& samp
   return found;
 }
 
-// By model, and then by tree.
-std::vector<SampledEstimates> fit_on_sample(const TraitSetup& setup, int threads) {
+// By model, and then by tree. A stop leaves the trees that are finished.
+std::vector<SampledEstimates> fit_on_sample(TraitResults& results, int threads) {
+  const TraitSetup& setup = results.setup;
   const std::vector<SampledTree>& trees = setup.sample.trees();
-  std::vector<SampledEstimates> all(setup.models.size(), SampledEstimates(trees.size()));
-  parallel_for(static_cast<int>(trees.size()), threads, [&](int t) {
-    SampledEstimates found = fit_on_sampled(setup, trees[t]);
-    for (std::size_t i = 0; i < found.size(); ++i) all[i][t] = std::move(found[i]);
-  });
+  std::vector<SampledEstimates> by_tree(trees.size());
+  const bool whole =
+      results.watch.for_each("sampled trees", static_cast<int>(trees.size()), threads,
+                             [&](int t) { by_tree[t] = fit_on_sampled(setup, trees[t]); });
+  const std::size_t lacking = std::erase_if(by_tree, [](const auto& own) { return own.empty(); });
+  if (!whole)
+    results.unfinished.push_back(fmt::format("{} of the {} sampled trees", lacking, trees.size()));
+  std::vector<SampledEstimates> all(setup.models.size());
+  for (SampledEstimates& found : by_tree) {
+    for (std::size_t i = 0; i < found.size(); ++i) all[i].push_back(std::move(found[i]));
+  }
   return all;
+}
+
+std::vector<double> test_candidates(TraitResults& results, const std::vector<traits::Fit>& fits,
+                                    int threads) {
+  std::vector<double> p_values(fits.size(), std::nan(""));
+  const bool whole = results.watch.for_each(
+      "p-values", static_cast<int>(fits.size()) - 1, threads,
+      [&](int i) { p_values[i + 1] = p_value_against_first(results.setup, fits, i + 1); });
+  if (!whole) results.unfinished.emplace_back("some p-values");
+  return p_values;
 }
 
 void add_ancestors(TraitResults& results, const Candidate& model, const traits::Solution& best) {
@@ -223,6 +248,7 @@ void add_simulations(TraitResults& results, const Candidate& model, const traits
   cells.insert(cells.end(), setup.table.names().begin(), setup.table.names().end());
   if (text.empty()) text = tsv_line(cells);
   for (int replicate = 1; replicate <= count; ++replicate) {
+    setup.phylogeny.pulse({"simulated data sets", replicate - 1, count});
     const traits::Matrix values = simulate_data(setup.phylogeny, model.family.painting, best.model,
                                                 data, best.coefficients, rng);
     for (int row = 0; row < values.rows(); ++row) {
@@ -237,18 +263,24 @@ void add_simulations(TraitResults& results, const Candidate& model, const traits
 
 void add_trait_models(TraitResults& results, int threads) {
   const std::vector<Candidate>& models = results.setup.models;
-  std::vector<traits::Fit> fits = fit_candidates(results.setup, threads);
-  std::vector<double> p_values(models.size());
-  parallel_for(static_cast<int>(models.size()), threads,
-               [&](int i) { p_values[i] = p_value_against_first(results.setup, fits, i); });
-  std::vector<SampledEstimates> over_trees = fit_on_sample(results.setup, threads);
-  std::vector<Record> records;
+  std::vector<traits::Fit> fits = fit_candidates(results.setup, results.watch, threads);
+  std::vector<std::size_t> fitted;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    if (is_fitted(fits[i])) {
+      fitted.push_back(i);
+    } else {
+      results.unfinished.push_back("the model " + models[i].name);
+    }
+  }
+  const std::vector<double> p_values = test_candidates(results, fits, threads);
+  std::vector<SampledEstimates> over_trees = fit_on_sample(results, threads);
+  std::vector<Record> records(models.size());
   std::vector<report::Page::Row> rows{
       {"model", "log-likelihood", "parameters", "AIC", "AICc", "BIC", "LR", "p-value"}};
-  for (std::size_t i = 0; i < models.size(); ++i) {
+  for (const std::size_t i : fitted) {
     const traits::Fit& fit = fits[i];
     const bool comparable = is_comparable(models[i], fit, models[0], fits[0]);
-    if (!comparable)
+    if (!comparable && is_fitted(fits[0]))
       fits[i].remarks.push_back("its rows or, under REML, its means differ from those of " +
                                 models[0].name + ", so their criteria cannot be compared");
     const double ratio = comparable && i > 0
@@ -263,16 +295,11 @@ void add_trait_models(TraitResults& results, int threads) {
     }
     std::vector<std::string> remarks = fit.warnings;
     remarks.insert(remarks.end(), fit.remarks.begin(), fit.remarks.end());
-    records.push_back({{"name", models[i].name},
-                       {"log_likelihood", fit.best.log_likelihood},
-                       {"parameters", fit.parameters},
-                       {"aic", fit.aic()},
-                       {"aicc", fit.aicc()},
-                       {"bic", fit.bic()},
-                       {"likelihood_ratio", ratio},
-                       {"p_value", p_value},
-                       {"converged", fit.converged},
-                       {"remarks", remarks}});
+    records[i] = {{"name", models[i].name},       {"log_likelihood", fit.best.log_likelihood},
+                  {"parameters", fit.parameters}, {"aic", fit.aic()},
+                  {"aicc", fit.aicc()},           {"bic", fit.bic()},
+                  {"likelihood_ratio", ratio},    {"p_value", p_value},
+                  {"converged", fit.converged},   {"remarks", remarks}};
     const auto fixed = [](double value) {
       return std::isnan(value) ? "-" : fmt::format("{:.2f}", value);
     };
@@ -286,7 +313,7 @@ void add_trait_models(TraitResults& results, int threads) {
       "p-value where that is a special case of the other. It allows for the numbers of tips and "
       "traits, which LR and the criteria do not.");
   results.add_table(rows);
-  for (std::size_t i = 0; i < models.size(); ++i) {
+  for (const std::size_t i : fitted) {
     results.page.heading(models[i].name);
     for (const std::string& remark : fits[i].remarks) {
       results.page.paragraph("Note: " + remark + ".");
@@ -296,15 +323,24 @@ void add_trait_models(TraitResults& results, int threads) {
       results.config.context().warnings.push_back(models[i].name + ": " + warning);
     results.add_estimates(fits[i].estimates, records[i]);
     add_f_tests(results, models[i], fits[i], records[i]);
-    if (!results.setup.sample.empty())
+    if (!over_trees[i].empty())
       add_over_trees(results, models[i], std::move(over_trees[i]), records[i]);
     if (models[i].family.painting.size() > 1)
       results.add_tree(fmt::format("model-{}", i + 1), models[i].family.painting);
-    if (models[i].settings["ancestors"].flag()) add_ancestors(results, models[i], fits[i].best);
-    if (models[i].settings["simulate"].integer() > 0)
-      add_simulations(results, models[i], fits[i].best, make_rng(results.config.seed(), i));
+    const auto add = [&](const std::string& what, const std::function<void()>& part) {
+      if (!results.watch.for_each("tables of " + what, 1, 1, [&](int) { part(); }))
+        results.unfinished.push_back(fmt::format("the {} of {}", what, models[i].name));
+    };
+    if (models[i].settings["ancestors"].flag())
+      add("ancestors", [&] { add_ancestors(results, models[i], fits[i].best); });
+    if (models[i].settings["simulate"].integer() > 0) {
+      add("simulations", [&] {
+        add_simulations(results, models[i], fits[i].best, make_rng(results.config.seed(), i));
+      });
+    }
   }
-  results.summary.add_list("models", records.size(), [&](std::size_t i) { return records[i]; });
+  results.summary.add_list("models", fitted.size(),
+                           [&](std::size_t k) { return records[fitted[k]]; });
 }
 
 }  // namespace stemcrown

@@ -3,6 +3,7 @@
 #include "traits/trait_options.hpp"
 
 #include "inputs/sampled_trees.hpp"
+#include "results/watch.hpp"
 
 namespace stemcrown {
 
@@ -32,6 +33,7 @@ std::vector<Option> traits_options() {
            {},
            {"covariance", "correlation"}},
           Option{"shifts", kObject, "A search for shifts."}.holding("trait_shifts"),
+          time_limit_option(),
       });
   std::ranges::copy(tree_sample_options(), std::back_inserter(options));
   return options;

@@ -1,16 +1,19 @@
 #pragma once
 
 #include "results/summary_file.hpp"
+#include "results/watch.hpp"
 #include "stemcrown/traits/fit.hpp"
 #include "traits/trait_setup.hpp"
 
 namespace stemcrown {
 
-/// What the parts of `traits` add to. Nothing is written until all have succeeded.
+/// What the parts of `traits` add to. Nothing is written until all have succeeded, or been stopped.
 struct TraitResults {
   const TraitSetup& setup;
   Config& config;
   SummaryFile& summary;
+  Watch& watch;
+  std::vector<std::string> unfinished{};  ///< What a stop left out, for the user.
   report::Page page{"Trait evolution"};
   std::map<std::string, std::string> files{};
   std::string text{};  ///< For the terminal.

@@ -13,14 +13,17 @@ namespace {
 
 Outcome analyse_traits(Job& job) {
   Config& config = job.config;
-  const TraitSetup setup(config);
+  Watch watch(job.listener);
+  TraitSetup setup(config);
+  setup.phylogeny.pulse = watch.pulse();
+  watch.obey(config.settings(), {"traits", "mcmc"});
   job.tell();
   const std::string overview =
       fmt::format("{} on {} of {} tips", short_list(setup.table.names()),
                   setup.input.tree().tip_count() - setup.table.tips_without_data().size(),
                   setup.input.tree().tip_count());
   job.listener.note(overview);
-  TraitResults results{setup, config, job.summary};
+  TraitResults results{setup, config, job.summary, watch};
   results.summary.add("rows", setup.table.data().tips.size());
   results.summary.add("tips_without_data", setup.table.tips_without_data());
   results.summary.add("unmatched_rows", setup.table.unmatched());
@@ -29,14 +32,22 @@ Outcome analyse_traits(Job& job) {
                   overview, STEMCROWN_VERSION));
   if (!setup.settings.has("shifts")) results.add_tree("tree", traits::Painting());
   if (!setup.models.empty()) add_trait_models(results, job.request.threads);
-  if (setup.settings.has("shifts")) add_trait_shifts(results);
-  if (setup.settings.has("pca")) add_principal_axes(results);
+  const auto add = [&](const char* key, const char* name, void (*part)(TraitResults&)) {
+    if (setup.settings.has(key) && !watch.for_each("searches", 1, 1, [&](int) { part(results); }))
+      results.unfinished.emplace_back(name);
+  };
+  add("pca", "the PCA", add_principal_axes);
+  add("shifts", "the search for shifts", add_trait_shifts);
   job.tell();
+  if (!results.unfinished.empty()) {
+    watch.explain("the results lack " + short_list(results.unfinished));
+    results.summary.add("unfinished", results.unfinished);
+  }
 
   job.open_folder();
   for (const auto& [name, text] : results.files) job.folder.write(name, text);
   job.write_report(results.page);
-  return {false, results.text};
+  return {!results.unfinished.empty(), results.text};
 }
 
 // A faulty tree has been reported, and a missing one has not.

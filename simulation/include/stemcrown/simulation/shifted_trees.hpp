@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/simulation/trees.hpp"
 
 namespace stemcrown {
@@ -32,7 +33,7 @@ struct ShiftedTree {
 };
 
 /// Throws InputError if the process hardly ever gives such a tree.
-ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng);
+ShiftedTree simulate_tree(const TreeRecipe& recipe, Rng& rng, const Pulse& pulse = {});
 
 /// A random tree with the same node ages. Under any process that treats all lineages alike, that is
 /// the distribution of the tree given those ages. `image`, if given, receives the new node of each.

@@ -9,6 +9,7 @@
 #include "dating/clade_results.hpp"
 #include "dating/methods.hpp"
 #include "dating/methods_data.hpp"
+#include "dating/precision_report.hpp"
 #include "results/text_table.hpp"
 
 namespace stemcrown {
@@ -337,6 +338,10 @@ Page DatingReport::of_run(const Posterior& posterior, std::span<const double> ra
   add_ages(page, posterior.ages, mixing);
   add_clades(page, analysis_, posterior, time_);
   add_calibrations(page, calibrations, &posterior);
+  if (analysis_.has_data()) {
+    add_node_priors(page, analysis_, posterior, calibrations, time_);
+    add_interval_widths(page, analysis_, posterior, config_, time_);
+  }
   add_lineages(page, posterior.ages);
   page.heading("Convergence");
   add_traces(page, result, posterior.age_columns.back());

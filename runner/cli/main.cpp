@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <iostream>
+#include <map>
 
 #include "launch.hpp"
 #include "stemcrown/commands/commands.hpp"
@@ -21,7 +22,33 @@ struct Arguments {
   std::vector<std::filesystem::path> data;
 };
 
+// For `stemcrown COMMAND --help`. They run from the top of a checkout.
+std::string example_of(const std::string& command) {
+  static const std::map<std::string, std::string> kExamples{
+      {"run", "  stemcrown run configs/minimal.json --out results/minimal --seed 1"},
+      {"prior", "  stemcrown prior configs/prior.json"},
+      {"compare",
+       "  Try each clock, and test each calibration against the rest:\n"
+       "  stemcrown compare configs/compare.json --out results/choices\n"
+       "  Set finished runs side by side:\n"
+       "  stemcrown compare results/choices/runs/strict results/choices/runs/lognormal"},
+      {"check", "  stemcrown check configs/partitions.json"},
+      {"likelihood", "  stemcrown likelihood configs/likelihood.json"},
+      {"shifts", "  stemcrown shifts configs/shifts.json"},
+      {"traits", "  stemcrown traits configs/traits.json"},
+      {"simulate", "  stemcrown simulate configs/simulate.json --out results/simulated"},
+      {"experiment", "  stemcrown experiment configs/experiments/coverage.json"},
+      {"init",
+       "  stemcrown init examples/data/tree.nwk examples/data/gene1.fasta --out analysis.json"},
+      {"components", "  stemcrown components | less"},
+      {"schema", "  stemcrown schema > stemcrown.schema.json"}};
+  return "Example:\n" + kExamples.at(command);
+}
+
 int run_with_config(const Command& command, Request request, Terminal& terminal) {
+  if (std::error_code absent; request.runs.size() == 1 && !is_directory(request.runs[0], absent))
+    request.config = std::exchange(request.runs, {})[0];
+  if (request.out.empty() && !request.runs.empty()) request.out = "results/comparison";
   if (request.out.empty()) {
     request.out = "results/" + request.config.stem().string() + "-" + command.name;
     // One checks again after each correction.
@@ -104,9 +131,16 @@ int run_program(int argc, char** argv) {
   request.threads = usable_cores();
   for (const Command& command : all_commands()) {
     CLI::App& sub = *app.add_subcommand(command.name, command.description);
-    sub.add_option("config", request.config, "The analysis, as a JSON file")->required();
+    const bool compares = command.run == compare_command;
+    if (compares) {
+      sub.add_option("inputs", request.runs, "One config, or the folders of two or more runs")
+          ->required();
+    } else {
+      sub.add_option("config", request.config, "The analysis, as a JSON file")->required();
+    }
     sub.add_option("--out", request.out,
-                   "The folder for results (default: results/CONFIG-COMMAND)");
+                   std::string("The folder for results (default: results/CONFIG-COMMAND") +
+                       (compares ? ", or for folders results/comparison)" : ")"));
     sub.add_option("--seed", request.seed, "Fixes every result (default: the config's, or random)")
         ->transform(CLI::Validator(check_seed, ""));
     sub.add_option("--threads", request.threads, "The most threads to use (default: all cores)")
@@ -135,6 +169,7 @@ int run_program(int argc, char** argv) {
         app.add_subcommand("schema", "Print a JSON Schema of configs, for editors.")}) {
     sub->add_option("config", request.config, "A config whose plugins are to be included");
   }
+  for (CLI::App* sub : app.get_subcommands({})) sub->footer(example_of(sub->get_name()));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

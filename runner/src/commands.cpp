@@ -2,12 +2,14 @@
 
 #include "check_command.hpp"
 #include "command_table.hpp"
+#include "comparing/compare_command.hpp"
 #include "dating/likelihood_command.hpp"
 #include "dating/prior_command.hpp"
 #include "dating/run_command.hpp"
 #include "experiments/experiment_command.hpp"
 #include "experiments/simulate_command.hpp"
 #include "init/init_command.hpp"
+#include "inputs/data_digest.hpp"
 #include "inputs/input_keys.hpp"
 #include "results/job.hpp"
 #include "shifts/shifts_command.hpp"
@@ -20,9 +22,9 @@ namespace stemcrown {
 namespace {
 
 Outcome perform(const CommandSpec& command, const Request& request, const Registry& registry,
-                Listener& listener) {
+                Listener& listener, const std::function<Outcome(Job&)>& work = {}) {
   Job job(command, request, registry, all_config_keys().top_level, listener);
-  Outcome outcome = command.run(job);
+  Outcome outcome = work ? work(job) : command.run(job);
   job.finish();
   return outcome;
 }
@@ -31,16 +33,33 @@ Outcome perform(const CommandSpec& command, const Request& request, const Regist
 
 const std::vector<TableRow>& command_table() {
   static const std::vector<TableRow> kTable{
-      {run_spec(), run_command},           {prior_spec(), prior_command},
-      {check_spec(), check_command},       {likelihood_spec(), likelihood_command},
-      {shifts_spec(), shifts_command},     {traits_spec(), traits_command},
-      {simulate_spec(), simulate_command}, {experiment_spec(), experiment_command},
+      {run_spec(), run_command},
+      {prior_spec(), prior_command},
+      {compare_spec(), compare_command},
+      {check_spec(), check_command},
+      {likelihood_spec(), likelihood_command},
+      {shifts_spec(), shifts_command},
+      {traits_spec(), traits_command},
+      {simulate_spec(), simulate_command},
+      {experiment_spec(), experiment_command},
   };
   return kTable;
 }
 
 Outcome run_command(const Request& request, const Registry& registry, Listener& listener) {
-  return perform(run_spec(), request, registry, listener);
+  return perform(run_spec(), request, registry, listener, [](Job& job) {
+    Outcome outcome = run_spec().run(job);
+    job.summary.add("data_digest", data_digest_text(job.config));
+    return outcome;
+  });
+}
+
+Outcome compare_command(const Request& request, const Registry& registry, Listener& listener) {
+  const auto run = [&](const Request& one, Listener& its) {
+    return run_command(one, registry, its);
+  };
+  return perform(compare_spec(), with_runs_as_config(request), registry, listener,
+                 [&](Job& job) { return compare(job, run); });
 }
 
 Outcome prior_command(const Request& request, const Registry& registry, Listener& listener) {

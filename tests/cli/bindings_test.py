@@ -119,6 +119,20 @@ except KeyError as error: print(error)
             (self.folder / "module" / "chain1.log").read_bytes(), expected.files()["chain1.log"]
         )
 
+    def test_compare_takes_a_config_or_folders(self):
+        other = {"name": "other", "mcmc": {"samples": 60}}
+        config = {**plugged(50), "compare": {"alternatives": [other]}}
+        code = f"""
+import pathlib, stemcrown
+made = stemcrown.compare({config!r}, "made", seed=1)
+read = stemcrown.compare(sorted(pathlib.Path("made/runs").iterdir()), "read")
+for summary in (made, read):
+    print([age["mean"] for age in summary["nodes"][1]["ages"].values()])
+"""
+        made, read = self.python(code).splitlines()
+        self.assertEqual(made, read)
+        self.assertIn(str(self.stemcrown("run", plugged(50)).node("A+B")["mean"]), made)
+
     def test_a_prior_with_fossils_is_that_of_the_program(self):
         rates = {"birth": 0.2, "death": 0.1, "fossil_rate": 0.1, "origin": 30}
         code = f"""

@@ -130,7 +130,7 @@ class SummaryKeys(ProgramTest):
             set(summary),
             COMMON_KEYS
             | {"has_data", "converged", "sampling", "nodes", "parameters", "moves"}
-            | {"rate_average", "calibrations"},
+            | {"rate_average", "calibrations", "data_digest"},
         )
         self.assertEqual(len(summary["nodes"]), 11)
         for node in summary["nodes"]:

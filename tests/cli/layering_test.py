@@ -16,6 +16,7 @@ LEVELS = {
     "init": 3,
     "shifts": 3,
     "traits": 3,
+    "comparing": 4,
     "experiments": 4,
     ".": 5,
 }

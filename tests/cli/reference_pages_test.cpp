@@ -69,6 +69,7 @@ TEST(ReferencePages, ListTheKeysOfEverySection) {
   expect_section("data", section_words("data"));
   expect_section("mcmc", section_words("mcmc"));
   expect_section("prior", section_words("prior"));
+  expect_section("compare", section_words("compare"));
   expect_section("Given shifts", section_words("given_shift"));
   expect_section("Keys", section_words("shifts"), "shifts.md");
   expect_section("simulate", section_words("simulate"), "experiments.md");

@@ -14,7 +14,7 @@ from typing import Any
 from . import _core
 from ._core import AgeDistribution, InputError
 
-__all__ = ["AgeDistribution", "Clock", "InputError", "Kernel", "Prior", "run"]
+__all__ = ["AgeDistribution", "Clock", "InputError", "Kernel", "Prior", "compare", "run"]
 __version__ = _core.version
 
 
@@ -45,6 +45,27 @@ def run(
     _core.run(command, _to_json(config), os.fspath(out), seed, threads, overwrite, resume)
     summary: dict[str, Any] = json.loads(pathlib.Path(out, "summary.json").read_bytes())
     return summary
+
+
+def compare(
+    what: Mapping[str, Any] | Iterable[str | os.PathLike[str]],
+    out: str | os.PathLike[str],
+    *,
+    seed: int | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+) -> dict[str, Any]:
+    """Does what `stemcrown compare` does, for a config or a list of folders of finished runs.
+
+    It returns summary.json, whose "converged" says whether every run has converged.
+    """
+    if isinstance(what, (str, os.PathLike)):
+        raise InputError("give a config as a dict, or a list of two or more folders")
+    config = what if isinstance(what, Mapping) else {"compare": {"runs": list(what)}, "seed": 0}
+    return run(
+        config, out, "compare", seed=seed, threads=threads, overwrite=overwrite, resume=resume
+    )
 
 
 class Prior(_core.Prior):

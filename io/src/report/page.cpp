@@ -13,6 +13,7 @@ svg { max-width: 100%; height: auto; vertical-align: top; }
 table { border-collapse: collapse; margin: 1em 0; font-size: 13px; }
 th, td { padding: 2px 10px; text-align: right; border-bottom: 1px solid #eee; }
 th:first-child, td:first-child { text-align: left; }
+.headline { font-weight: 600; }
 .good, .bad { padding: .6em 1em; border-left: 5px solid #009e73; background: #eef8f4; }
 .bad { border-color: #d55e00; background: #fdf1e8; }
 )";
@@ -39,6 +40,10 @@ std::string Page::html(const std::vector<std::string>& warnings) const {
 void Page::heading(const std::string& text) { html_ += "<h2>" + escape(text) + "</h2>\n"; }
 
 void Page::paragraph(const std::string& text) { html_ += "<p>" + escape(text) + "</p>\n"; }
+
+void Page::headline(const std::string& text) {
+  head_ += "<p class=\"headline\">" + escape(text) + "</p>\n";
+}
 
 void Page::verdict(bool good, const std::string& text) {
   html_ += fmt::format("<p class=\"{}\">{}</p>\n", good ? "good" : "bad", escape(text));

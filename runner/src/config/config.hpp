@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "stemcrown/commands/request.hpp"
 #include "stemcrown/core/error.hpp"
@@ -32,6 +33,12 @@ struct ConfigOptions {
   Problems* faults = nullptr;
 };
 
+/// What `compare` changes in the calibrations, wherever they were written.
+struct CalibrationEdit {
+  std::set<std::pair<std::string, std::string>> left_out{};  ///< By place and name.
+  std::optional<double> root_max{};                          ///< A bound to add.
+};
+
 /// A config whose top level has been validated, and whose plugins are loaded.
 class Config {
  public:
@@ -55,6 +62,11 @@ class Config {
   Settings section(const std::string& key, const std::vector<Option>& options);
   /// Passes on the notes that have gathered in the context.
   void tell(Listener& listener);
+
+  /// No copy inherits it.
+  CalibrationEdit calibration_edit;
+  /// Of the contents of `data`, once they have been read.
+  std::uint64_t data_digest = 0;
 
  private:
   void drop_faulty_keys();

@@ -68,12 +68,10 @@ EffectivePriors sample_priors(const Analysis& analysis, std::span<const int> nod
 CalibrationEffect effect_at(const Analysis& analysis, int v, AgeDistribution prior) {
   const int stem = v - analysis.tree().node_count();
   if (stem < 0) return {analysis.written(), v, std::move(prior)};
-  // A stem is no node of the tree, so it gets a tree of its own.
-  const Tree pair(std::array{2, 2, kNoNode});
-  std::vector<Calibration> own = analysis.topology()->stems[stem].calibrations;
-  for (Calibration& c : own) c.node = pair.root();
-  CalibrationEffect effect(CalibratedTree(pair, own, kFlatOrigin, analysis.written().time_scale()),
-                           pair.root(), std::move(prior));
+  // A stem is no node of the tree.
+  const CalibratedTree alone =
+      on_a_tree_of_their_own(analysis.topology()->stems[stem].calibrations, analysis);
+  CalibrationEffect effect(alone, alone.tree().root(), std::move(prior));
   effect.node = v;
   return effect;
 }
@@ -117,6 +115,13 @@ std::optional<Conflict> find_conflict(const CalibrationEffect& effect, Traces sa
 }
 
 }  // namespace
+
+CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations,
+                                      const Analysis& analysis) {
+  const Tree pair(std::array{2, 2, kNoNode});
+  for (Calibration& c : calibrations) c.node = pair.root();
+  return {pair, std::move(calibrations), kFlatOrigin, analysis.written().time_scale()};
+}
 
 std::string describe_accuracy(const AveragedPrior::Accuracy& accuracy) {
   return fmt::format(

@@ -7,6 +7,7 @@
 
 #include "inputs/alignment_split.hpp"
 #include "inputs/character_input.hpp"
+#include "inputs/data_digest.hpp"
 #include "inputs/gene_folder.hpp"
 #include "inputs/input_keys.hpp"
 #include "inputs/length_input.hpp"
@@ -93,12 +94,20 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
                           models[i].spec});
     partitions.back().characters = characters;
     partitions.back().own_model = models[i].own;
+    partitions.back().digest = digest_of(block, rows, tree);
+    // The probability of characters that are known to vary is that of another observation.
+    if (characters && models[i].spec.only_variable) partitions.back().digest *= 3;
     for (const int row : rows) partitions.back().has_sequence.push_back(row >= 0);
     partitions.back().approximate = entry["approximate"].flag();
     if (partitions.back().approximate) {
       Settings(entry).fill("approximation", R"("checked")");
       partitions.back().plain = entry["approximation"].text() == "plain";
       problems.attempt([&] { check_approximable(partitions.back(), entry["approximate"]); });
+      // The approximation is relative to its peak, which depends on the model and the topology.
+      const Json& model = models[i].own ? *models[i].own : entry["model"].json();
+      partitions.back().digest =
+          joined_digest(partitions.back().digest + unrooted_digest(tree),
+                        digest_of(model.dump() + entry["approximation"].text()));
     }
   }
   matcher.add_notes(context);
@@ -139,7 +148,9 @@ void read_hessians(const Settings& entry, const TreeInput& tree, Context& contex
     partitions.push_back({.name = block_name(data_name(path), i, blocks.size()),
                           .place = entry.place(),
                           .sequences = (surface->size() + 3) / 2,
-                          .approximation = Approximation{{surface}}});
+                          .approximation = Approximation{{surface}},
+                          .digest = joined_digest(digest_of(blocks[i]) + states,
+                                                  static_cast<int>(read_transform(entry)))});
   }
   matcher.add_notes(context);
 }
@@ -159,7 +170,8 @@ void read_lengths(const Settings& entry, const TreeInput& tree, Context& context
        .place = entry.place(),
        .sequences = static_cast<int>(std::count(tips, tips + tree.tree().tip_count(), true)),
        .sites = lengths->sites,
-       .lengths = lengths});
+       .lengths = lengths,
+       .digest = digest_of(*lengths, tree)});
 }
 
 void validate_entry(Settings& entry) {
@@ -239,6 +251,8 @@ std::vector<PartitionInput> read_data(Config& config, const TreeInput& tree, Pro
       partitions[i].name += fmt::format("_{}", i + 1);
   }
   note_bare_tips(partitions, tree, config.context());
+  config.data_digest = 0;
+  for (const PartitionInput& partition : partitions) config.data_digest += partition.digest;
   return partitions;
 }
 

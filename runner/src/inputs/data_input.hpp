@@ -36,6 +36,7 @@ struct PartitionInput {
   std::shared_ptr<const Json> own_model{};
   /// For discrete characters, whose `patterns` are then its whole().
   std::shared_ptr<const CharacterPatterns> characters{};
+  std::uint64_t digest = 0;  ///< See data_digest.hpp.
 
   bool has_data(int v) const {
     if (lengths) return lengths->has_data[v];

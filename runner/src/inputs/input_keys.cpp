@@ -39,6 +39,9 @@ ConfigKeys input_keys() {
           Option{"calibrations", kAny,
                  "What is known of the ages: a list, or a CSV, TSV or treePL file.", "[]"}
               .holding("calibration"),
+          {"leave_out", kList,
+           "The names of calibrations to ignore, wherever they are written. Their clades keep "
+           "their names."},
           Option{"tip_ages", kAny,
                  "The ages of fossils, or the dates of samples: a list, a table, or \"tree\"."}
               .holding("tip_age"),

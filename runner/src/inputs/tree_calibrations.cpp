@@ -148,6 +148,34 @@ void apply_assumptions(const NexusAssumptions& file, const TreeInput& input, Con
     problems.attempt([&] { add_assumed_calibration(*tree_age, input, context, calibrations); });
 }
 
+// The calibrations that the config leaves out go to `names`, as entries with no age do.
+void leave_out(std::vector<Calibration>& calibrations, std::vector<Calibration>* names,
+               const Config& config, Problems& problems) {
+  std::set<std::string> unwanted;
+  if (config.settings().has("leave_out")) {
+    std::vector<std::string> known;
+    known.reserve(calibrations.size());
+    for (const Calibration& c : calibrations) known.push_back(c.name);
+    problems.attempt([&] {
+      for (const Settings& item : config.settings()["leave_out"].items()) {
+        const std::string name = item.text();
+        if (unwanted.insert(name).second && std::ranges::find(known, name) == known.end()) {
+          const std::string nearest = nearest_word(name, known);
+          item.fail(fmt::format("no calibration is named \"{}\". {}", name,
+                                nearest.empty() ? "`stemcrown check` lists their names."
+                                                : "Did you mean \"" + nearest + "\"?"));
+        }
+      }
+    });
+  }
+  std::erase_if(calibrations, [&](const Calibration& c) {
+    if (!unwanted.contains(c.name) && !config.calibration_edit.left_out.contains({c.place, c.name}))
+      return false;
+    if (names != nullptr) names->push_back({.node = c.node, .name = c.name, .place = c.place});
+    return true;
+  });
+}
+
 }  // namespace
 
 std::vector<TreeInput::Listed> TreeInput::assumed_clades(Config& config) const {
@@ -228,6 +256,9 @@ std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& 
   apply_assumptions(assumptions_, *this, config, calibrations, problems);
   for (const NexusAssumptions& file : read_alignment_assumptions(config))
     apply_assumptions(file, *this, config, calibrations, problems);
+  leave_out(calibrations, names, config, problems);
+  if (const auto& max = config.calibration_edit.root_max)
+    calibrations.push_back({.node = tree().root(), .max = *max, .name = "root"});
   return calibrations;
 }
 

@@ -24,6 +24,8 @@ class Page {
 
   void heading(const std::string& text);
   void paragraph(const std::string& text);
+  /// A paragraph that stands under the title, whatever has been added so far.
+  void headline(const std::string& text);
   void verdict(bool good, const std::string& text);
   /// The first row is the header.
   void table(const std::vector<Row>& rows);

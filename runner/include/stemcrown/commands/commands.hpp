@@ -10,6 +10,7 @@ namespace stemcrown {
 /// bad input before it writes any. `check` returns its problems instead.
 Outcome run_command(const Request& request, const Registry& registry, Listener& listener);
 Outcome prior_command(const Request& request, const Registry& registry, Listener& listener);
+Outcome compare_command(const Request& request, const Registry& registry, Listener& listener);
 Outcome check_command(const Request& request, const Registry& registry, Listener& listener);
 Outcome likelihood_command(const Request& request, const Registry& registry, Listener& listener);
 Outcome shifts_command(const Request& request, const Registry& registry, Listener& listener);

@@ -35,6 +35,8 @@ struct Request {
   /// The config itself. `config` then only names it, and says where its paths start.
   std::optional<std::string> text{};
   std::shared_ptr<const Cluster> cluster = std::make_shared<Cluster>();
+  /// For `compare`, in place of a config: the folders of finished runs.
+  std::vector<std::filesystem::path> runs{};
 };
 
 struct Outcome {

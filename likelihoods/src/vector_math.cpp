@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
+// Arrays of vectors need a size that is known when compiling.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vector_math.cpp"
 #include <hwy/foreach_target.h>
@@ -26,7 +28,55 @@ HWY_INLINE void each(std::size_t count, const Job& job) {
   for (; i < count; ++i) job(Single(), i);
 }
 
+// The sums and their operands fill the registers, of which AVX-512 has twice as many.
+using Capped = hn::CappedTag<double, 8>;
+constexpr int kRows = 4;
+constexpr int kColumns = hn::MaxLanes(Capped()) == 8 ? 6 : 3;
+
+// Where rows run out, the last is repeated and its sums are dropped.
+void add_corner(Rows a, Rows b, int length, double factor, double* out, std::ptrdiff_t stride) {
+  const Capped d;
+  const double* x[kRows];
+  const double* y[kColumns];
+  for (int i = 0; i < kRows; ++i) x[i] = a.values + std::min(i, a.count - 1) * a.stride;
+  for (int j = 0; j < kColumns; ++j) y[j] = b.values + std::min(j, b.count - 1) * b.stride;
+  hn::Vec<Capped> sums[kRows * kColumns];
+#pragma GCC unroll 24
+  for (auto& sum : sums) sum = hn::Zero(d);
+  for (int k = 0; k < length; k += static_cast<int>(hn::Lanes(d))) {
+#pragma GCC unroll 6
+    for (int j = 0; j < kColumns; ++j) {
+      const auto column = hn::LoadU(d, y[j] + k);
+#pragma GCC unroll 4
+      for (int i = 0; i < kRows; ++i)
+        sums[i * kColumns + j] = hn::MulAdd(hn::LoadU(d, x[i] + k), column, sums[i * kColumns + j]);
+    }
+  }
+  double totals[kRows * kColumns];
+#pragma GCC unroll 24
+  for (int e = 0; e < kRows * kColumns; ++e) totals[e] = hn::GetLane(hn::SumOfLanes(d, sums[e]));
+  for (int i = 0; i < std::min(kRows, a.count); ++i) {
+    for (int j = 0; j < std::min(kColumns, b.count); ++j)
+      out[i * stride + j] += factor * totals[i * kColumns + j];
+  }
+}
+
 }  // namespace
+
+// Long rows are taken in stretches, so that a few of b stay in the nearest cache.
+void dot_products_loop(Rows a, Rows b, int length, double factor, double* out,
+                       std::ptrdiff_t stride) {
+  constexpr int kStretch = 384;
+  for (int k = 0; k < length; k += kStretch) {
+    for (int j = 0; j < b.count; j += kColumns) {
+      for (int i = 0; i < a.count; i += kRows) {
+        add_corner({a.values + i * a.stride + k, a.count - i, a.stride},
+                   {b.values + j * b.stride + k, b.count - j, b.stride},
+                   std::min(kStretch, length - k), factor, out + i * stride + j, stride);
+      }
+    }
+  }
+}
 
 void exp_loop(std::span<const double> in, double* out) {
   each(in.size(), [&](auto d, std::size_t i)
@@ -75,6 +125,7 @@ namespace stemcrown::vector_math {
 HWY_EXPORT(exp_loop);
 HWY_EXPORT(arcsine_loop);
 HWY_EXPORT(product_loop);
+HWY_EXPORT(dot_products_loop);
 
 void exp(std::span<const double> in, double* out) { HWY_DYNAMIC_DISPATCH(exp_loop)(in, out); }
 
@@ -84,6 +135,11 @@ void arcsine(std::span<const double> lengths, double saturation, double* angles,
 
 void add_product(const double* matrix, std::span<const double> vector, double* out) {
   HWY_DYNAMIC_DISPATCH(product_loop)(matrix, vector, out);
+}
+
+void add_dot_products(Rows a, Rows b, int length, double factor, double* out,
+                      std::ptrdiff_t stride) {
+  HWY_DYNAMIC_DISPATCH(dot_products_loop)(a, b, length, factor, out, stride);
 }
 
 }  // namespace stemcrown::vector_math

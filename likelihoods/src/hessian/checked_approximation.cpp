@@ -26,7 +26,8 @@ std::vector<int> index_range(int first, int end) {
 // The change in the exact log-likelihood as each branch alone takes each of its trial lengths.
 std::vector<std::vector<double>> scan_branches(const SitePatterns& patterns, const BlockTree& block,
                                                const PartitionFit& fit,
-                                               const std::vector<std::vector<double>>& trials) {
+                                               const std::vector<std::vector<double>>& trials,
+                                               const Pulse& pulse) {
   constexpr int kPatternsAtOnce = 2000;  // So that the memory does not grow with the alignment.
   const Tree& tree = patterns.tree();
   std::vector<double> lengths(tree.node_count());
@@ -39,12 +40,15 @@ std::vector<std::vector<double>> scan_branches(const SitePatterns& patterns, con
   }
   join_root_branches(tree, lengths);
   const std::vector<int> order = tree.preorder();
+  const int passes = (patterns.pattern_count() + kPatternsAtOnce - 1) / kPatternsAtOnce;
+  std::int64_t done = 0;
   for (int first = 0; first < patterns.pattern_count(); first += kPatternsAtOnce) {
     const int end = std::min(first + kPatternsAtOnce, patterns.pattern_count());
     SequenceLikelihood exact(std::make_shared<SitePatterns>(patterns, index_range(first, end)),
                              fit.parameters);
     exact.evaluate(lengths);
     for (const int v : std::span(order).subspan(1)) {
+      pulse({"branches scanned", done++ / passes, tree.root()});
       exact.focus(v);
       const int i = branch_of[v];
       for (std::size_t k = 0; i >= 0 && k < trials[i].size(); ++k)
@@ -57,17 +61,20 @@ std::vector<std::vector<double>> scan_branches(const SitePatterns& patterns, con
 
 std::shared_ptr<QuadraticSurface> shape_surface(const SitePatterns& patterns,
                                                 const BlockTree& block, const PartitionFit& fit,
-                                                const LengthInformation& information) {
+                                                const LengthInformation& information,
+                                                const Pulse& pulse) {
   const std::vector<double>& best = fit.block.lengths;
   std::vector<std::vector<double>> trials(block.branch_count());
   for (int i = 0; i < block.branch_count(); ++i)
     trials[i] = BranchShape::knots(best[i], information.errors()[i]);
-  const std::vector<std::vector<double>> changes = scan_branches(patterns, block, fit, trials);
+  const std::vector<std::vector<double>> changes =
+      scan_branches(patterns, block, fit, trials, pulse);
   QuadraticSurface::Shaped shaped;
   for (int i = 0; i < block.branch_count(); ++i) {
     shaped.slope.push_back(information.slopes()[i]);
     shaped.shapes.emplace_back(best[i], information.errors()[i], shaped.slope[i], changes[i]);
   }
+  shaped.curvature.reserve(information.matrix().size());
   for (const double entry : information.matrix().reshaped()) shaped.curvature.push_back(-entry);
   return std::make_shared<QuadraticSurface>(patterns.tree(), fit.block, fit.tip_of_node,
                                             std::move(shaped));
@@ -78,9 +85,9 @@ std::shared_ptr<QuadraticSurface> shape_surface(const SitePatterns& patterns,
 // Divides a partition's patterns into groups that get a surface each, and the rest.
 class CheckedApproximation::SiteSorter {
  public:
-  SiteSorter(CheckedApproximation& made, const ModelMode& mode,
-             std::span<const std::string> tip_names)
-      : made_(made), mode_(mode), tip_names_(tip_names) {}
+  SiteSorter(CheckedApproximation& made, const PartitionFit& best, const ModelMode& mode,
+             std::span<const std::string> tip_names, const Pulse& pulse)
+      : made_(made), best_(best), mode_(mode), tip_names_(tip_names), pulse_(pulse) {}
 
   void run() {
     const SitePatterns& whole = *made_.whole_;
@@ -135,29 +142,36 @@ class CheckedApproximation::SiteSorter {
   // Adds a group, or returns the branch that most stands in its way.
   std::optional<int> try_surface(const std::shared_ptr<const SitePatterns>& patterns,
                                  const BlockTree& block) {
-    const LengthFit fitted = fit_lengths(*patterns, made_.spec_, mode_, tip_names_);
-    LengthInformation information(fitted.fit.block);
-    information.free_model(fitted.model_rows);
-    const std::vector<int> entangled = information.entangled(fitted.fit.converged ? kMostBias : 0);
+    std::optional<PartitionFit> own;
+    if (patterns != made_.whole_ || !mode_.is_maximum)
+      own = fit_lengths(*patterns, mode_, tip_names_, pulse_);
+    const PartitionFit& fit = own ? *own : best_;
+    LengthInformation information(fit.block);
+    information.free_model(model_rows(*patterns, made_.spec_, fit));
+    const std::vector<int> entangled =
+        information.entangled(own && !own->converged ? 0 : kMostBias);
     if (!entangled.empty()) return entangled[0];
-    made_.groups_.push_back({patterns, shape_surface(*patterns, block, fitted.fit, information)});
+    made_.groups_.push_back({patterns, shape_surface(*patterns, block, fit, information, pulse_)});
     return std::nullopt;
   }
 
   CheckedApproximation& made_;
+  const PartitionFit& best_;
   const ModelMode& mode_;
   std::span<const std::string> tip_names_;
+  const Pulse& pulse_;
   std::vector<std::vector<int>> waiting_;
   std::vector<int> exact_;
 };
 
 CheckedApproximation::CheckedApproximation(std::shared_ptr<const SitePatterns> patterns,
                                            SubstitutionSpec spec, const PartitionFit& fit,
-                                           std::span<const std::string> tip_names)
+                                           std::span<const std::string> tip_names,
+                                           const Pulse& pulse)
     : whole_(std::move(patterns)), spec_(std::move(spec)) {
-  const ModelMode mode = fit_mode(*whole_, spec_, fit);
+  const ModelMode mode = fit_mode(*whole_, spec_, fit, pulse);
   parameters_ = mode.parameters;
-  if (mode.converged) SiteSorter(*this, mode, tip_names).run();
+  if (mode.converged) SiteSorter(*this, fit, mode, tip_names, pulse).run();
 }
 
 std::optional<Approximation> CheckedApproximation::result() const {
@@ -174,11 +188,11 @@ bool CheckedApproximation::is_near_top(std::span<const double> lengths) const {
   });
 }
 
-bool CheckedApproximation::follow(std::span<const double> lengths) {
+bool CheckedApproximation::follow(std::span<const double> lengths, const Pulse& pulse) {
   if (groups_.empty() || (!is_tilted_ && is_near_top(lengths))) return true;
   ModelMode mode{parameters_, {lengths.begin(), lengths.end()}};
   part_root_branches(whole_->tree(), mode.lengths);
-  mode = fit_mode_at(*whole_, spec_, mode);
+  mode = fit_mode_at(*whole_, spec_, mode, pulse);
   parameters_ = mode.parameters;
   // The first means are too rough to end on.
   bool is_slight = std::exchange(is_tilted_, true) && mode.converged;

@@ -1,7 +1,8 @@
 #include "hessian/fit_objective.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "stemcrown/core/root_branch.hpp"
 
 namespace stemcrown {
 namespace {
@@ -36,11 +37,7 @@ double value_at(const Slot& slot, double coordinate) {
 }
 
 // For forward differences in the log of a parameter. The maximum shifts by half of it.
-constexpr double kParameterStep = 1e-6;
-
-// Scores are gathered for this many sites before they are multiplied.
-constexpr int kBatchSites = 8 * kTileSites;
-using ScoreRows = Eigen::Matrix<double, Eigen::Dynamic, kBatchSites, Eigen::RowMajor>;
+constexpr double kParameterStep = 1e-5;
 
 // The part of a range that the parameter's prior allows.
 FitRange within_prior(const FitRange& range, const ParameterSpec& spec) {
@@ -52,15 +49,9 @@ FitRange within_prior(const FitRange& range, const ParameterSpec& spec) {
   return {lower, std::clamp(range.start, lower, upper), upper};
 }
 
-// Adds to the lower triangle.
-void add_score_products(const TileLoops& loops, const ScoreRows& scores, Eigen::MatrixXd& sum) {
-  constexpr int kRowsAtOnce = 24;
-  const int size = static_cast<int>(scores.rows());
-  for (int i = 0; i < size; i += kRowsAtOnce) {
-    const double* rows = scores.row(i).data();
-    loops.add_products({rows, std::min(kRowsAtOnce, size - i)}, {rows, size - i}, kBatchSites,
-                       &sum(i, i), size);
-  }
+// From the change over a step, and the slope at its start.
+double curvature_of(double change, double slope, double step) {
+  return 2 * (slope * step - change) / square(step);
 }
 
 }  // namespace
@@ -68,10 +59,10 @@ void add_score_products(const TileLoops& loops, const ScoreRows& scores, Eigen::
 FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
                            const SubstitutionSpec& spec, Priors priors)
     : patterns_(patterns),
+      tree_(tree),
       priors_(priors),
       branches_(tree.branch_count()),
-      fixed_(spec.starting_values(patterns)),
-      pruning_(patterns, tree, fixed_.category_count()) {
+      fixed_(spec.starting_values(patterns)) {
   find_free_slots(spec);
   std::vector<FitRange> ranges(branches_, kLengthRange);
   for (const SubstitutionSpec::Slot& slot : free_) {
@@ -87,7 +78,9 @@ FitObjective::FitObjective(const SitePatterns& patterns, const BlockTree& tree,
     start_[i] = scaled(ranges[i].start);
     upper_[i] = scaled(ranges[i].upper);
   }
-  thin(0);
+  if (!patterns.pieces().empty()) return;
+  whole_ = std::make_unique<SequenceLikelihood>(
+      std::shared_ptr<const SitePatterns>(std::shared_ptr<void>(), &patterns), fixed_);
 }
 
 // The data know only the ratios of shares, and those of the exchangeabilities. Unless priors set
@@ -174,86 +167,85 @@ void FitObjective::add_prior(const Eigen::VectorXd& point, Derivatives& sums) co
     // A prior that is narrower than the step holds its parameter by the bounds alone.
     if (!std::isfinite(above + below)) continue;
     sums.gradient[i] += (above - below) / (2 * kNudge);
-    if (sums.score_products.size() > 0)
-      sums.score_products(i, i) += std::max(0.0, 2 * here - above - below) / square(kNudge);
+    if (sums.curvatures.size() > 0)
+      sums.curvatures[i] += (2 * here - above - below) / square(kNudge);
   }
 }
 
-void FitObjective::thin(double least_weight) {
-  sites_.clear();
-  double gathered = 0;
-  for (int k = 0; k < patterns_.pattern_count(); ++k) {
-    const double weight = patterns_.weights()[k];
-    if (weight >= least_weight) {
-      sites_.push_back({k, weight});
-      continue;
-    }
-    gathered += weight;
-    if (gathered >= least_weight) {
-      sites_.push_back({k, least_weight});
-      gathered -= least_weight;
-    }
+std::vector<double> FitObjective::joined_lengths(const Eigen::VectorXd& point) const {
+  std::vector<double> lengths(patterns_.tree().node_count());
+  for (int i = 0; i < branches_; ++i) lengths[tree_.nodes[i + 1]] = point[i];
+  join_root_branches(patterns_.tree(), lengths);
+  return lengths;
+}
+
+// Only one piece is held at a time, so that the memory hardly grows with the alignment.
+template <typename Visit>
+void FitObjective::each_piece(const Eigen::VectorXd& point, const Visit& visit) {
+  const SubstitutionParameters values = parameters(point);
+  if (whole_) {
+    whole_->set_parameters(values);
+    visit(*whole_);
   }
-}
-
-TilePruning::Process FitObjective::process_at(const Eigen::VectorXd& point) const {
-  return pruning_.make_process(parameters(point), std::span(point.data(), branches_));
-}
-
-void FitObjective::load_tile(std::size_t first) {
-  const auto rest = std::span(sites_).subspan(std::min(first, sites_.size()));
-  pruning_.load(rest.first(std::min<std::size_t>(kTileSites, rest.size())));
+  for (const auto& patterns : patterns_.pieces()) {
+    SequenceLikelihood piece(patterns, values);
+    visit(piece);
+  }
 }
 
 double FitObjective::value(const Eigen::VectorXd& point) {
-  const TilePruning::Process process = process_at(point);
+  const std::vector<double> lengths = joined_lengths(point);
   double total = log_prior(point);
-  for (std::size_t first = 0; first < sites_.size(); first += kTileSites) {
-    load_tile(first);
-    const TilePruning::PerSite logs = pruning_.ascend(process);
-    total += std::inner_product(logs.begin(), logs.end(), pruning_.weights().begin(), 0.0);
-  }
+  each_piece(point, [&](SequenceLikelihood& piece) { total += piece.evaluate(lengths); });
   return total;
 }
 
+void FitObjective::add_length_curvatures(SequenceLikelihood& piece, const Eigen::VectorXd& point,
+                                         const Eigen::VectorXd& gradient,
+                                         Eigen::VectorXd& sums) const {
+  const double one_change = 1 / patterns_.site_count();
+  std::vector<int> branch_of(patterns_.tree().node_count(), -1);
+  for (int i = 0; i < branches_; ++i) branch_of[tree_.nodes[i + 1]] = i;
+  const std::vector<int> order = patterns_.tree().preorder();
+  for (const int v : std::span(order).subspan(1)) {
+    piece.focus(v);
+    const int i = branch_of[v];
+    if (i < 0) continue;
+    const double step = (point[i] + one_change) / 20;
+    sums[i] += curvature_of(piece.try_branch(point[i] + step), gradient[i], step);
+  }
+  piece.finish_sweep();
+}
+
 FitObjective::Derivatives FitObjective::derivatives(const Eigen::VectorXd& point, Order order) {
-  using Tile = Eigen::Matrix<double, 1, kTileSites>;
-  const TilePruning::Process process = process_at(point);
-  std::vector<TilePruning::Process> nudged;
-  for (int i = branches_; i < size(); ++i) {
-    nudged.push_back(process_at(point + kParameterStep * Eigen::VectorXd::Unit(size(), i)));
-  }
-  Derivatives result{0, Eigen::VectorXd::Zero(size()), {}, {}};
-  if (order >= Order::kScoreProducts) result.score_products.setZero(size(), size());
-  if (order == Order::kHessian) result.hessian.setZero(branches_, branches_);
-  ScoreRows scores(size(), kBatchSites);
-  Eigen::Matrix<double, kBatchSites, 1> weights;
-  for (std::size_t first = 0; first < sites_.size(); first += kBatchSites) {
-    for (int at = 0; at < kBatchSites; at += kTileSites) {
-      load_tile(first + at);
-      weights.segment<kTileSites>(at) = Tile(pruning_.weights().data());
-      const Tile logs(pruning_.ascend(process).data());
-      result.value += logs * weights.segment<kTileSites>(at);
-      pruning_.descend(process, &scores(0, at), kBatchSites);
-      if (order == Order::kHessian) pruning_.add_second_derivatives(process, result.hessian.data());
-      for (int i = branches_; i < size(); ++i) {
-        const Tile moved(pruning_.ascend(nudged[i - branches_]).data());
-        scores.block<1, kTileSites>(i, at) = (moved - logs) / kParameterStep;
-      }
+  constexpr double kCurvatureStep = 0.05;
+  const Tree& tree = patterns_.tree();
+  const std::vector<double> lengths = joined_lengths(point);
+  std::vector<double> slopes(lengths.size());
+  Derivatives sums{0, Eigen::VectorXd::Zero(size())};
+  if (order == Order::kCurvatures) sums.curvatures.setZero(size());
+  each_piece(point, [&](SequenceLikelihood& piece) {
+    Eigen::VectorXd gradient(size());
+    piece.differentiate(lengths, slopes);
+    const double here = piece.evaluate(lengths);
+    slopes[tree.right(tree.root())] = slopes[tree.left(tree.root())];
+    for (int i = 0; i < branches_; ++i) gradient[i] = slopes[tree_.nodes[i + 1]];
+    if (order == Order::kCurvatures) add_length_curvatures(piece, point, gradient, sums.curvatures);
+    for (int i = branches_; i < size(); ++i) {
+      const auto change = [&](double step) {
+        piece.set_parameters(parameters(point + step * Eigen::VectorXd::Unit(size(), i)));
+        return piece.evaluate(lengths) - here;
+      };
+      gradient[i] = change(kParameterStep) / kParameterStep;
+      if (order == Order::kCurvatures)
+        sums.curvatures[i] += curvature_of(change(kCurvatureStep), gradient[i], kCurvatureStep);
     }
-    result.gradient += scores.lazyProduct(weights);
-    if (order < Order::kScoreProducts) continue;
-    scores.array().rowwise() *= weights.cwiseSqrt().eval().transpose().array();
-    add_score_products(pruning_.loops(), scores, result.score_products);
-  }
-  for (Eigen::MatrixXd* matrix : {&result.score_products, &result.hessian}) {
-    matrix->triangularView<Eigen::StrictlyUpper>() = matrix->transpose();
-  }
-  if (order == Order::kHessian) {
-    result.hessian -= result.score_products.topLeftCorner(branches_, branches_);
-  }
-  if (priors_ == Priors::kAdded) add_prior(point, result);
-  return result;
+    sums.value += here;
+    sums.gradient += gradient;
+  });
+  if (priors_ == Priors::kAdded) add_prior(point, sums);
+  sums.curvatures = sums.curvatures.cwiseAbs();
+  return sums;
 }
 
 }  // namespace stemcrown

@@ -5,7 +5,8 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "hessian/tile_pruning.hpp"
+#include "hessian/block_tree.hpp"
+#include "stemcrown/likelihoods/sequence/sequence_likelihood.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
 namespace stemcrown {
@@ -17,18 +18,20 @@ class FitObjective {
   struct Derivatives {
     double value = 0;
     Eigen::VectorXd gradient;
-    Eigen::MatrixXd score_products;  ///< The sum over sites of the outer product of the gradient.
-    Eigen::MatrixXd hessian;         ///< In the lengths, if asked for.
+    /// Roughly the size of the second derivative in each coordinate alone, if asked for.
+    Eigen::VectorXd curvatures{};
   };
-  enum class Order { kGradient, kScoreProducts, kHessian };
+  enum class Order { kGradient, kCurvatures };
   /// Whether the log density of the priors of the model's parameters is added.
   enum class Priors { kIgnored, kAdded };
 
-  /// The patterns must outlive this object. Without frequencies in the spec, those of the
-  /// patterns are used.
+  /// The patterns and the tree must outlive this object. Without frequencies in the spec, those of
+  /// the patterns are used.
   FitObjective(const SitePatterns& patterns, const BlockTree& tree, const SubstitutionSpec& spec,
                Priors priors = Priors::kIgnored);
 
+  const SitePatterns& patterns() const { return patterns_; }
+  const BlockTree& tree() const { return tree_; }
   int branch_count() const { return branches_; }
   int size() const { return static_cast<int>(start_.size()); }
   const Eigen::VectorXd& start() const { return start_; }
@@ -50,29 +53,30 @@ class FitObjective {
   void hold_lengths(const Eigen::VectorXd& point) {
     lower_.head(branches_) = upper_.head(branches_) = point.head(branches_);
   }
-  /// From now on, patterns lighter than this are sampled, and stand for those left out. At 0,
-  /// which is how it starts, every pattern counts.
-  void thin(double least_weight);
   double value(const Eigen::VectorXd& point);
+  /// The part of that which is due to the priors.
+  double log_prior(const Eigen::VectorXd& point) const;
   /// Each order includes those before it.
   Derivatives derivatives(const Eigen::VectorXd& point, Order order);
 
  private:
   void find_free_slots(const SubstitutionSpec& spec);
-  TilePruning::Process process_at(const Eigen::VectorXd& point) const;
-  double log_prior(const Eigen::VectorXd& point) const;
   void add_prior(const Eigen::VectorXd& point, Derivatives& sums) const;
-  void load_tile(std::size_t first);
+  std::vector<double> joined_lengths(const Eigen::VectorXd& point) const;
+  template <typename Visit>
+  void each_piece(const Eigen::VectorXd& point, const Visit& visit);
+  void add_length_curvatures(SequenceLikelihood& piece, const Eigen::VectorXd& point,
+                             const Eigen::VectorXd& gradient, Eigen::VectorXd& sums) const;
 
   const SitePatterns& patterns_;
+  const BlockTree& tree_;
   Priors priors_;
   int branches_;
   SubstitutionParameters fixed_;
   std::vector<SubstitutionSpec::Slot> free_;    // In the order of the point.
   std::vector<SubstitutionSpec::Slot> shares_;  // With those that are held at 1.
   Eigen::VectorXd start_, lower_, upper_;
-  std::vector<WeightedPattern> sites_;
-  TilePruning pruning_;
+  std::unique_ptr<SequenceLikelihood> whole_;  // Unless the patterns are in pieces.
 };
 
 }  // namespace stemcrown

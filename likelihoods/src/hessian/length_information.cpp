@@ -57,16 +57,16 @@ LengthInformation::LengthInformation(const BranchHessian& block) : block_(block)
     precisions = (pressure < 0).select(2 * precisions, precisions);
   }
   // The nearest matrix that has an inverse shows which branches are to blame.
-  for (double ridge = 1e-4; covariance_.size() == 0; ridge *= 2) {
+  for (double ridge = 1e-4; variances_.size() == 0; ridge *= 2) {
     matrix_.diagonal().setConstant(1 + ridge);
     invert();
   }
 }
 
 bool LengthInformation::invert() {
-  const Eigen::LLT<Eigen::MatrixXd> factor(matrix_);
-  if (factor.info() != Eigen::Success) return false;
-  covariance_ = factor.solve(Eigen::MatrixXd::Identity(matrix_.rows(), matrix_.cols()));
+  factor_.reset();
+  if (!factor_.emplace(matrix_).exists()) return false;
+  variances_ = factor_->inverse_diagonal();
   return true;
 }
 
@@ -74,7 +74,7 @@ void LengthInformation::free_model(const Eigen::MatrixXd& model_rows) {
   const Eigen::Index count = model_rows.rows();
   if (count == 0 || !is_definite_) return;
   const Eigen::MatrixXd across = model_rows.leftCols(errors_.size()) * errors_.asDiagonal();
-  const Eigen::MatrixXd response = covariance_ * across.transpose();
+  const Eigen::MatrixXd response = factor_->solve(across.transpose());
   const Eigen::MatrixXd explained = across * response;
   // The information on the parameters that is left once the lengths are free. A parameter's log is
   // taken to be known to within 1 at least.
@@ -83,8 +83,10 @@ void LengthInformation::free_model(const Eigen::MatrixXd& model_rows) {
   const Eigen::MatrixXd left = eigen.eigenvectors() *
                                eigen.eigenvalues().cwiseAbs().cwiseMax(1).asDiagonal() *
                                eigen.eigenvectors().transpose();
-  matrix_ -= across.transpose() * Eigen::LLT<Eigen::MatrixXd>(left + explained).solve(across);
-  covariance_ += response * Eigen::LLT<Eigen::MatrixXd>(left).solve(response.transpose());
+  matrix_.noalias() -=
+      across.transpose() * Eigen::LLT<Eigen::MatrixXd>(left + explained).solve(across);
+  const Eigen::MatrixXd solved = Eigen::LLT<Eigen::MatrixXd>(left).solve(response.transpose());
+  variances_ += response.cwiseProduct(solved.transpose()).rowwise().sum();
 }
 
 // Where branches trade length with each other, the likelihood has a straight ridge. A transform
@@ -93,7 +95,7 @@ std::vector<int> LengthInformation::entangled(double tolerance) const {
   const std::vector<double> heights = branch_heights(block_);
   std::vector<double> biases;
   for (int i = 0; i < errors_.size(); ++i) {
-    const double variance = covariance_(i, i) * square(errors_[i]);
+    const double variance = variances_[i] * square(errors_[i]);
     const double traded = std::max(0.0, variance - square(errors_[i]));
     const double length = block_.lengths[i];
     biases.push_back(traded / (3 * std::max(length, std::sqrt(variance))) /

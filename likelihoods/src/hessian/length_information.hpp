@@ -3,8 +3,10 @@
 // Internal to the approximation, and so free to use Eigen.
 
 #include <Eigen/Core>
+#include <optional>
 #include <vector>
 
+#include "hessian/cholesky.hpp"
 #include "stemcrown/core/branch_hessian.hpp"
 
 namespace stemcrown {
@@ -37,7 +39,8 @@ class LengthInformation {
   Eigen::VectorXd errors_;
   Eigen::VectorXd slopes_;
   Eigen::MatrixXd matrix_;
-  Eigen::MatrixXd covariance_;
+  std::optional<Cholesky> factor_;  // Of the matrix as it was made.
+  Eigen::VectorXd variances_;
   bool is_definite_ = false;
 };
 

@@ -5,8 +5,7 @@
 namespace stemcrown {
 namespace {
 
-// In log-likelihood: a fifth of a standard error. With few sites for each branch, the climb can
-// take hundreds of steps to get closer.
+// In log-likelihood: a fifth of a standard error.
 constexpr double kModeTolerance = 0.02;
 
 // The lengths of the paths that the block's branches stand for.
@@ -53,12 +52,15 @@ Eigen::MatrixXd model_derivatives(FitObjective& objective, const Eigen::VectorXd
 }  // namespace
 
 ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                   const PartitionFit& from) {
+                   const PartitionFit& from, const Pulse& pulse) {
   const BlockTree block(patterns);
   FitObjective objective(patterns, block, spec, FitObjective::Priors::kAdded);
-  Climb climb(objective, objective.point_at(from.block.lengths, from.parameters));
+  Climb climb(objective, objective.point_at(from.block.lengths, from.parameters), pulse);
   ModelMode mode;
   mode.converged = climb.run(kModeTolerance);
+  // The priors' bounds may have moved the start.
+  const double there = objective.value(climb.point()) - objective.log_prior(climb.point());
+  mode.is_maximum = climb.stayed() && from.log_likelihood - there < kModeTolerance;
   mode.parameters = objective.parameters(climb.point());
   mode.lengths.resize(patterns.tree().node_count());
   for (int i = 0; i < block.branch_count(); ++i)
@@ -67,10 +69,10 @@ ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
 }
 
 ModelMode fit_mode_at(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                      const ModelMode& start) {
+                      const ModelMode& start, const Pulse& pulse) {
   const BlockTree block(patterns);
   FitObjective objective(patterns, block, spec, FitObjective::Priors::kAdded);
-  Climb climb(objective, point_of(objective, patterns.tree(), block, start));
+  Climb climb(objective, point_of(objective, patterns.tree(), block, start), pulse);
   objective.hold_lengths(climb.point());
   const bool converged = climb.run(kModeTolerance);
   return {objective.parameters(climb.point()), start.lengths, converged};
@@ -87,20 +89,21 @@ std::vector<double> length_gradient(const SitePatterns& patterns, const ModelMod
   return {gradient.begin(), gradient.end()};
 }
 
-LengthFit fit_lengths(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                      const ModelMode& mode, std::span<const std::string> tip_names) {
+PartitionFit fit_lengths(const SitePatterns& patterns, const ModelMode& mode,
+                         std::span<const std::string> tip_names, const Pulse& pulse) {
   const BlockTree block(patterns);
-  const SubstitutionSpec held = fixed_spec(mode.parameters);
-  FitObjective objective(patterns, block, held);
-  Climb climb(objective, point_of(objective, patterns.tree(), block, mode));
-  LengthFit fitted{climb.finish(kModeTolerance, block, tip_names), {}};
+  FitObjective objective(patterns, block, fixed_spec(mode.parameters));
+  return Climb(objective, point_of(objective, patterns.tree(), block, mode), pulse)
+      .finish(kModeTolerance, tip_names);
+}
 
+Eigen::MatrixXd model_rows(const SitePatterns& patterns, const SubstitutionSpec& spec,
+                           const PartitionFit& fit) {
+  const BlockTree block(patterns);
   SubstitutionSpec free = spec;
-  free.base.frequencies = mode.parameters.frequencies;
-  FitObjective with_model(patterns, block, free, FitObjective::Priors::kAdded);
-  fitted.model_rows =
-      model_derivatives(with_model, with_model.point_at(fitted.fit.block.lengths, mode.parameters));
-  return fitted;
+  free.base.frequencies = fit.parameters.frequencies;
+  FitObjective objective(patterns, block, free, FitObjective::Priors::kAdded);
+  return model_derivatives(objective, objective.point_at(fit.block.lengths, fit.parameters));
 }
 
 }  // namespace stemcrown

@@ -15,26 +15,27 @@ struct ModelMode {
   /// branches matter.
   std::vector<double> lengths;
   bool converged = false;
+  /// Whether the priors matter so little that the maximum of the likelihood serves for it.
+  bool is_maximum = false;
 };
 
 /// Goes on from the maximum of the likelihood.
 ModelMode fit_mode(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                   const PartitionFit& from);
+                   const PartitionFit& from, const Pulse& pulse);
 
 /// The same with the lengths held at those of `start`.
 ModelMode fit_mode_at(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                      const ModelMode& start);
+                      const ModelMode& start, const Pulse& pulse);
 
 /// The log-likelihood's derivatives in the branches of the patterns' block.
 std::vector<double> length_gradient(const SitePatterns& patterns, const ModelMode& at);
 
-struct LengthFit {
-  PartitionFit fit;
-  Eigen::MatrixXd model_rows;  ///< As LengthInformation::free_model() takes them.
-};
-
 /// Fits the lengths to some of the partition's patterns, with the model held at the mode.
-LengthFit fit_lengths(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                      const ModelMode& mode, std::span<const std::string> tip_names);
+PartitionFit fit_lengths(const SitePatterns& patterns, const ModelMode& mode,
+                         std::span<const std::string> tip_names, const Pulse& pulse);
+
+/// At such a fit, the derivatives that LengthInformation::free_model() takes.
+Eigen::MatrixXd model_rows(const SitePatterns& patterns, const SubstitutionSpec& spec,
+                           const PartitionFit& fit);
 
 }  // namespace stemcrown

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <unordered_map>
 
+#include "hessian/cholesky.hpp"
 #include "hessian/length_information.hpp"
 #include "stemcrown/core/error.hpp"
 #include "stemcrown/core/numeric.hpp"
@@ -280,7 +280,7 @@ std::vector<int> QuadraticSurface::make_concave() {
   // A branch with next to no curvature must not be magnified until it swamps the others.
   const Eigen::VectorXd scale = curvature.diagonal().cwiseAbs().cwiseMax(1).cwiseSqrt();
   const Eigen::MatrixXd information = -(curvature.array() / (scale * scale.transpose()).array());
-  if (information.llt().info() == Eigen::Success) return {};
+  if (Cholesky(information).exists()) return {};
 
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen(information);
   Eigen::VectorXd change = Eigen::VectorXd::Zero(size());
@@ -304,7 +304,9 @@ std::vector<int> QuadraticSurface::find_rising(const BranchHessian& block) const
   for (int i = 0; i < size(); ++i) slope[i] = is_pressed_to_zero(block, i) ? 0 : slope_[i];
   Eigen::MatrixXd information = -Eigen::MatrixXd::Map(curvature_.data(), size(), size());
   information.diagonal().array() += kLeastCurvature + kRounding * information.diagonal().maxCoeff();
-  const Eigen::VectorXd rises = information.llt().solve(slope).cwiseProduct(slope) / 2;
+  const Cholesky factor(std::move(information));
+  if (!factor.exists()) return leading_branches(slope.cwiseAbs());
+  const Eigen::VectorXd rises = factor.solve(slope).cwiseProduct(slope) / 2;
   return rises.sum() <= kMostRise ? std::vector<int>{} : leading_branches(rises);
 }
 

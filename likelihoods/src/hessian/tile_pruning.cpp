@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stemcrown/likelihoods/vector_math.hpp"
+
 namespace stemcrown {
 namespace {
 
@@ -33,7 +35,7 @@ TilePruning::TilePruning(const SitePatterns& patterns, const BlockTree& tree, in
       messages_(nodes_.size() * tile_size_),
       outsides_(messages_.size()),
       slopes_(messages_.size()),
-      weighted_slopes_(messages_.size()) {
+      weighted_slopes_(kBatch * tile_size_) {
   std::vector<int> unscaled_tips(nodes_.size(), 1);
   for (int v = node_count() - 1; v >= 0; --v) {
     Node& node = nodes_[v];
@@ -72,20 +74,21 @@ TilePruning::Process TilePruning::make_process(const SubstitutionParameters& par
   return process;
 }
 
-void TilePruning::load(std::span<const WeightedPattern> sites) {
+void TilePruning::load(int first) {
+  const int count = std::clamp(patterns_.pattern_count() - first, 0, kTileSites);
   weights_ = {};
   shared_states_ = {};
-  for (std::size_t k = 0; k < sites.size(); ++k) {
-    weights_[k] = sites[k].weight;
-    shared_states_[k] = patterns_.shared_states()[sites[k].pattern];
+  for (int k = 0; k < count; ++k) {
+    weights_[k] = patterns_.weights()[first + k];
+    shared_states_[k] = patterns_.shared_states()[first + k];
   }
   for (int v = 0; v < node_count(); ++v) {
     if (nodes_[v].tip < 0) continue;
     const auto codes = patterns_.codes(nodes_[v].tip);
     std::array<std::uint32_t, kTileSites> allowed;
     allowed.fill(patterns_.state_sets()[0]);
-    for (std::size_t k = 0; k < sites.size(); ++k) {
-      allowed[k] = patterns_.state_sets()[codes[sites[k].pattern]];
+    for (int k = 0; k < count; ++k) {
+      allowed[k] = patterns_.state_sets()[codes[first + k]];
     }
     double* letter = &letters_[v * states_ * kTileSites];
     for (int i = 0; i < states_; ++i) {
@@ -153,10 +156,18 @@ void TilePruning::descend(const Process& process, double* scores, int stride) {
   }
 }
 
+// Of some tiles with the slopes of the nodes from `first` to before `end`, to as many rows.
+void TilePruning::add_products(const double* tiles, int count, int first, int end, double* rows) {
+  const auto length = static_cast<int>(tile_size_);
+  vector_math::add_dot_products({tiles, count, length}, {tile(slopes_, first), end - first, length},
+                                length, 1, rows + first - kFirstBranch,
+                                node_count() - kFirstBranch);
+}
+
 // The slope of each branch is carried towards the root. It meets every other one at their common
 // ancestor, where all the pairs take one matrix product.
 void TilePruning::add_second_derivatives(const Process& process, double* matrix) {
-  const int size = node_count() - kFirstBranch;
+  const std::ptrdiff_t size = node_count() - kFirstBranch;
   for (int v = node_count() - 1; v >= 0; --v) {
     if (nodes_[v].tip < 0) add_pairs_across(process, v, matrix);
     if (nodes_[v].tip < 0 && v > 0) carry_up(process, v);
@@ -164,29 +175,23 @@ void TilePruning::add_second_derivatives(const Process& process, double* matrix)
     apply(process.rates.data(), tile(messages_, v), tile(slopes_, v));
     apply(process.transposed_rates.data(), tile(outsides_, v), scratch_.data());
     loops_->scale(scratch_.data(), weights_.data(), scratch_.data());
-    loops_->add_products({scratch_.data(), 1}, {tile(slopes_, v), nodes_[v].end - v},
-                         static_cast<int>(tile_size_), matrix + (v - kFirstBranch) * (size + 1),
-                         size);
+    add_products(scratch_.data(), 1, v, nodes_[v].end, matrix + (v - kFirstBranch) * size);
   }
 }
 
 void TilePruning::add_pairs_across(const Process& process, int v, double* matrix) {
-  const int size = node_count() - kFirstBranch;
+  const std::ptrdiff_t size = node_count() - kFirstBranch;
   const int first = std::max(v + 1, kFirstBranch);
   const int right = nodes_[v].right;
   outside_below(process, v, scratch_.data());
   loops_->scale(scratch_.data(), weights_.data(), scratch_.data());
-  // A batch of rows stays in the cache while the other side passes by.
-  constexpr int kBatch = 12;
   for (int start = first; start < right; start += kBatch) {
     const int count = std::min(kBatch, right - start);
     for (int i = 0; i < count; ++i) {
       loops_->multiply(tile(slopes_, start + i), scratch_.data(), tile(weighted_slopes_, i));
     }
-    loops_->add_products({weighted_slopes_.data(), count},
-                         {tile(slopes_, right), nodes_[v].end - right},
-                         static_cast<int>(tile_size_),
-                         matrix + (start - kFirstBranch) * size + right - kFirstBranch, size);
+    add_products(weighted_slopes_.data(), count, right, nodes_[v].end,
+                 matrix + (start - kFirstBranch) * size);
   }
 }
 

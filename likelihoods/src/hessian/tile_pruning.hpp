@@ -12,11 +12,6 @@
 
 namespace stemcrown {
 
-struct WeightedPattern {
-  int pattern;
-  double weight;
-};
-
 /// The likelihood of a few sites at a time, and its derivatives in the branch lengths. Its memory
 /// does not grow with the alignment.
 class TilePruning {
@@ -33,15 +28,14 @@ class TilePruning {
 
   TilePruning(const SitePatterns& patterns, const BlockTree& tree, int categories);
 
-  const TileLoops& loops() const { return *loops_; }
   /// With one length for each branch of the block.
   Process make_process(const SubstitutionParameters& parameters,
                        std::span<const double> lengths) const;
 
   // Each step below needs the one before it, with the same process.
 
-  /// At most kTileSites; the rest of the tile is gaps, with weight 0.
-  void load(std::span<const WeightedPattern> sites);
+  /// The patterns from this one on. Beyond the last, the tile is gaps, with weight 0.
+  void load(int first);
   const PerSite& weights() const { return weights_; }
   /// Each site's log-likelihood; not finite if the site is impossible.
   PerSite ascend(const Process& process);
@@ -61,6 +55,8 @@ class TilePruning {
     bool scaled = false;
   };
   static constexpr int kFirstBranch = 2;
+  // So many rows stay in the cache while the other side of a node passes by.
+  static constexpr int kBatch = 12;
 
   int node_count() const { return static_cast<int>(nodes_.size()); }
   double* tile(AlignedDoubles& tiles, int v) const { return &tiles[v * tile_size_]; }
@@ -72,6 +68,7 @@ class TilePruning {
   }
   void normalise(int v, PerSite& logs);
   void outside_below(const Process& process, int v, double* out);
+  void add_products(const double* tiles, int count, int first, int end, double* rows);
   void add_pairs_across(const Process& process, int v, double* matrix);
   void carry_up(const Process& process, int v);
 

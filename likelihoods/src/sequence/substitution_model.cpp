@@ -111,8 +111,8 @@ std::vector<double> gamma_rates(double shape, int categories) {
   // Long double would be several times slower, and the sampler changes the shape every sweep.
   constexpr boost::math::policies::policy<boost::math::policies::promote_double<false>> kPolicy;
   // Beyond this the rates are within 1e-4 of 1, and the incomplete gamma function takes ever
-  // longer.
-  shape = std::min(shape, 1e9);
+  // longer. Far below, all but the last rate are 0, and that function overflows in the end.
+  shape = std::clamp(shape, 1e-100, 1e9);
   std::vector<double> rates(categories);
   double below = 0;
   for (int k = 1; k < categories; ++k) {

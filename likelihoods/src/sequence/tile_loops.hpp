@@ -15,11 +15,6 @@ class TileLoops {
     const double* values;
     bool shared = false;  ///< Whether one category's values stand for all.
   };
-  /// Rows that follow each other without a gap.
-  struct Rows {
-    const double* values;
-    int count;
-  };
 
   virtual ~TileLoops() = default;
 
@@ -31,9 +26,6 @@ class TileLoops {
   virtual void scale(const double* a, const double* factors, double* out) const = 0;
   /// The sum of a b at each site.
   virtual void dot(const double* a, const double* b, double* sums) const = 0;
-  /// Adds the dot product of row i of a and row j of b to out[i * stride + j]. The rows' `length`
-  /// is a multiple of kTileSites.
-  virtual void add_products(Rows a, Rows b, int length, double* out, int stride) const = 0;
 };
 
 /// For the best instruction set of this processor.

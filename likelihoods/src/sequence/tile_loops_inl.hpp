@@ -6,9 +6,6 @@
 #define STEMCROWN_TILE_LOOPS_INL
 #endif
 
-#include <algorithm>
-#include <cstddef>
-
 #include "sequence/lanes_inl.hpp"
 #include "sequence/tile_loops.hpp"
 
@@ -55,21 +52,8 @@ class SimdTileLoops final : public TileLoops {
     for (int k = 0; k < kTileSites / kLanes; ++k) hn::StoreU(totals[k], Wide(), sums + k * kLanes);
   }
 
-  void add_products(Rows a, Rows b, int length, double* out, int stride) const override {
-    const std::ptrdiff_t step = length;
-    for (int j = 0; j < b.count; j += kColumns) {
-      for (int i = 0; i < a.count; i += kRows) {
-        add_corner({a.values + i * step, a.count - i}, {b.values + j * step, b.count - j}, length,
-                   out + static_cast<std::ptrdiff_t>(i) * stride + j, stride);
-      }
-    }
-  }
-
  private:
   static constexpr int kCategory = kStates * kTileSites;
-  // Twelve sums and their operands fill the sixteen registers of AVX2.
-  static constexpr int kRows = 4;
-  static constexpr int kColumns = 3;
 
   static HWY_INLINE WideVector load(const double* values) { return hn::LoadU(Wide(), values); }
 
@@ -92,33 +76,6 @@ class SimdTileLoops final : public TileLoops {
       }
       hn::Store(first, Wide(), out);
       hn::Store(second, Wide(), out + kLanes);
-    }
-  }
-
-  // Where rows run out, the last is repeated and its sums are dropped.
-  static void add_corner(Rows a, Rows b, int length, double* out, int stride) {
-    const double* x[kRows];
-    const double* y[kColumns];
-    for (int i = 0; i < kRows; ++i) x[i] = a.values + std::min(i, a.count - 1) * length;
-    for (int j = 0; j < kColumns; ++j) y[j] = b.values + std::min(j, b.count - 1) * length;
-    WideVector sums[kRows * kColumns];
-    for (WideVector& sum : sums) sum = hn::Zero(Wide());
-    for (int k = 0; k < length; k += kLanes) {
-      for (int i = 0; i < kRows; ++i) {
-        for (int j = 0; j < kColumns; ++j) {
-          sums[i * kColumns + j] =
-              hn::MulAdd(load(x[i] + k), load(y[j] + k), sums[i * kColumns + j]);
-        }
-      }
-    }
-    double totals[kRows * kColumns];
-    for (int e = 0; e < kRows * kColumns; ++e) {
-      totals[e] = hn::GetLane(hn::SumOfLanes(Wide(), sums[e]));
-    }
-    for (int i = 0; i < std::min(kRows, a.count); ++i) {
-      for (int j = 0; j < std::min(kColumns, b.count); ++j) {
-        out[i * stride + j] += totals[i * kColumns + j];
-      }
     }
   }
 

@@ -15,17 +15,17 @@ using CheckedApproximations = std::vector<std::optional<CheckedApproximation>>;
 
 // Returns nothing for the plain quadratic, which is then complete.
 std::optional<CheckedApproximation> fit_one_partition(PartitionInput& partition,
-                                                      const TreeInput& tree) {
+                                                      const TreeInput& tree, const Pulse& pulse) {
   partition.fit = std::make_shared<const PartitionFit>(
       fit_partition(*partition.patterns, partition.model, tree.tip_names(),
-                    fmt::format("{} ({})", partition.place, partition.name)));
+                    fmt::format("{} ({})", partition.place, partition.name), pulse));
   const PartitionFit& fit = *partition.fit;
   if (partition.plain) {
     partition.approximation = Approximation{{std::make_shared<const QuadraticSurface>(
         tree.tree(), fit.block, fit.tip_of_node, partition.patterns->state_count())}};
     return std::nullopt;
   }
-  CheckedApproximation checked(partition.patterns, partition.model, fit, tree.tip_names());
+  CheckedApproximation checked(partition.patterns, partition.model, fit, tree.tip_names(), pulse);
   partition.approximation = checked.result();
   return checked;
 }
@@ -33,17 +33,17 @@ std::optional<CheckedApproximation> fit_one_partition(PartitionInput& partition,
 // Moves the approximations to where the posterior lies, which moves with them. One that does not
 // come to rest gives way to the exact likelihood.
 void follow_posterior(std::vector<PartitionInput>& partitions, CheckedApproximations& checked,
-                      const ModelBuilder& build, int threads) {
+                      const ModelBuilder& build, int threads, const Pulse& pulse) {
   constexpr int kPatience = 8;
   PilotChain pilot;
   std::atomic<bool> is_moving =
       std::ranges::any_of(checked, [](const auto& one) { return one && one->result(); });
   for (int pass = 1; is_moving; ++pass) {
     is_moving = false;
-    const std::vector<std::vector<double>> lengths = pilot.mean_lengths(build, threads);
+    const std::vector<std::vector<double>> lengths = pilot.mean_lengths(build, threads, pulse);
     parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
       if (!checked[i]) return;
-      if (!checked[i]->follow(lengths[i])) {
+      if (!checked[i]->follow(lengths[i], Pulse([&](const Pulse::Count&) { pulse(); }))) {
         is_moving = true;
         if (pass >= kPatience) checked[i]->give_up();
       }
@@ -116,17 +116,25 @@ Record fitted_model(const PartitionInput& partition) {
 }
 
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
-                        const ModelBuilder& build, Context& context, int threads) {
+                        const ModelBuilder& build, Context& context, int threads,
+                        const Pulse& pulse) {
   std::vector<Problems> faults(partitions.size());
   CheckedApproximations checked(partitions.size());
+  const auto needs_fit = [](const PartitionInput& each) { return each.approximate && !each.fit; };
+  const std::int64_t all = std::ranges::count_if(partitions, needs_fit);
+  std::atomic<std::int64_t> done = 0;
+  const Pulse of_all([&](const Pulse::Count& own) {
+    pulse(all == 1 ? own : Pulse::Count{"partitions fitted", done, all});
+  });
   parallel_for(static_cast<int>(partitions.size()), threads, [&](int i) {
-    if (!partitions[i].approximate || partitions[i].fit) return;
-    faults[i].attempt([&] { checked[i] = fit_one_partition(partitions[i], tree); });
+    if (!needs_fit(partitions[i])) return;
+    faults[i].attempt([&] { checked[i] = fit_one_partition(partitions[i], tree, of_all); });
+    ++done;
   });
   Problems problems;
   for (const Problems& fault : faults) problems.attempt([&] { fault.raise(); });
   problems.raise();
-  follow_posterior(partitions, checked, build, threads);
+  follow_posterior(partitions, checked, build, threads, pulse);
   for (PartitionInput& partition : partitions) {
     if (!partition.fit) continue;
     (partition.plain ? warn_of_plain_fit : note_exact_sites)(partition, context);

@@ -2,6 +2,7 @@
 
 #include "inputs/data_input.hpp"
 #include "results/summary_file.hpp"
+#include "stemcrown/core/pulse.hpp"
 
 namespace stemcrown {
 
@@ -11,7 +12,8 @@ inline constexpr const char* kHessianFile = "in.BV";
 /// `build` makes the whole model from these partitions, as they then stand. The results do not
 /// depend on the number of threads. Throws one InputError for all that cannot be fitted.
 void fit_approximations(std::vector<PartitionInput>& partitions, const TreeInput& tree,
-                        const ModelBuilder& build, Context& context, int threads);
+                        const ModelBuilder& build, Context& context, int threads,
+                        const Pulse& pulse = {});
 
 /// How many of a fitted partition's sites keep the exact likelihood.
 double exact_sites(const PartitionInput& partition);

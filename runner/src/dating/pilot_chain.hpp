@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/mcmc/sampler.hpp"
 
 namespace stemcrown {
@@ -12,7 +13,8 @@ class PilotChain {
  public:
   /// Each partition's mean lengths, as a BranchLikelihood takes them. A later call runs longer, and
   /// goes on from the same state if the model still has the same variables.
-  std::vector<std::vector<double>> mean_lengths(const ModelBuilder& build, int threads);
+  std::vector<std::vector<double>> mean_lengths(const ModelBuilder& build, int threads,
+                                                const Pulse& pulse);
 
  private:
   std::vector<double> state_;

@@ -15,7 +15,8 @@ class CheckedApproximation {
  public:
   /// `fit` is that of these patterns. No random numbers are used.
   CheckedApproximation(std::shared_ptr<const SitePatterns> patterns, SubstitutionSpec spec,
-                       const PartitionFit& fit, std::span<const std::string> tip_names);
+                       const PartitionFit& fit, std::span<const std::string> tip_names,
+                       const Pulse& pulse = {});
 
   /// Nothing if the partition needs its exact likelihood.
   std::optional<Approximation> result() const;
@@ -24,7 +25,7 @@ class CheckedApproximation {
   /// may hold the lengths far from there. Given their posterior means, as a BranchLikelihood takes
   /// them, this makes the gradient exact at that point, and returns whether the change was too
   /// slight to move it. No chain may be using an earlier result().
-  bool follow(std::span<const double> lengths);
+  bool follow(std::span<const double> lengths, const Pulse& pulse = {});
   /// From now on there is no result().
   void give_up() { groups_.clear(); }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stemcrown/core/branch_hessian.hpp"
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/likelihoods/substitution_spec.hpp"
 
 namespace stemcrown {
@@ -27,6 +28,7 @@ struct PartitionFit {
 /// and kMaxHessianTips tips have data. Throws InputError, naming `place`, if the model's fixed
 /// parameters make the data impossible.
 PartitionFit fit_partition(const SitePatterns& patterns, const SubstitutionSpec& spec,
-                           std::span<const std::string> tip_names, const std::string& place);
+                           std::span<const std::string> tip_names, const std::string& place,
+                           const Pulse& pulse = {});
 
 }  // namespace stemcrown

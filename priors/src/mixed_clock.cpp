@@ -17,7 +17,7 @@ MixedClock::MixedClock(Model& model, const ClockSpec& spec)
   for (int g = 0; g < group_count(); ++g) {
     const std::string suffix = group_count() > 1 ? "(" + names[g] + ")" : "";
     node_rates_.push_back(model.state.add_variable(tree().node_count(), 0, "node_rates" + suffix));
-    reads_whole(node_rates_.back());
+    reads_whole(node_rates_.back(), g);
     model.auxiliaries.push_back(
         {node_rates_.back(), [this, g](const State& state) { return variance().get(state, g); }});
   }

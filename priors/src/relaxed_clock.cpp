@@ -45,8 +45,8 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
     };
     add_input(log_lengths, Input::kLogLengths);
     add_input(root_split(g), Input::kRootSplit);
-    add_input(rate().part(g), Input::kParameter);
-    add_input(variance_.part(g), Input::kParameter);
+    add_input(rate().part(g), Input::kOfGroup);
+    add_input(variance_.part(g), Input::kOfGroup);
     model.auxiliaries.push_back(
         {log_lengths, [this, g](const State& state) { return local_variance(state, g); }});
   }
@@ -54,6 +54,7 @@ RelaxedClock::RelaxedClock(Model& model, const ClockSpec& spec)
   durations_ = model.state.add_cache(nodes);
   log_durations_ = model.state.add_cache(nodes);
   log_means_ = model.state.add_cache(group_count());
+  wholes_ = model.state.add_cache(group_count());
   all_branches_.resize(nodes - 1);
   std::iota(all_branches_.begin(), all_branches_.end(), 0);
   branch_stamps_.resize(nodes);
@@ -64,6 +65,11 @@ void RelaxedClock::reads_whole(Variable variable) {
   reads(variable);
   inputs_by_id_.resize(std::max<std::size_t>(inputs_by_id_.size(), variable.id + 1));
   inputs_by_id_[variable.id].kind = Input::kParameter;
+}
+
+void RelaxedClock::reads_whole(Variable variable, int group) {
+  reads_whole(variable);
+  inputs_by_id_[variable.id] = {Input::kOfGroup, group};
 }
 
 void RelaxedClock::start(Model& model) {
@@ -259,14 +265,17 @@ void RelaxedClock::cache_rates(State& state, int group, std::span<const int> bra
   }
 }
 
+double RelaxedClock::refresh_group(State& state, int group) const {
+  state.set(log_means_, group, std::log(rate().get(state, group)));
+  cache_rates(state, group, all_branches_);
+  state.set(wholes_, group, whole(view(state, group)));
+  return state.get(wholes_, group);
+}
+
 double RelaxedClock::refresh(State& state) {
   if (!cache_durations(state, all_branches_)) return -kInfinity;
   double sum = group_count() * sum_duration_terms(state.all(durations_).data(), all_terms_);
-  for (int g = 0; g < group_count(); ++g) {
-    state.set(log_means_, g, std::log(rate().get(state, g)));
-    cache_rates(state, g, all_branches_);
-    sum += whole(view(state, g));
-  }
+  for (int g = 0; g < group_count(); ++g) sum += refresh_group(state, g);
   return sum;
 }
 
@@ -277,11 +286,12 @@ void RelaxedClock::list_branch(int v) {
   if (slot == root_left_) branches_.push_back(root_right_);
 }
 
-bool RelaxedClock::list_changes(const State& state, int& first_group, int& last_group,
-                                bool& ages_changed) {
+// Nothing if the whole density is needed anew.
+std::optional<RelaxedClock::Changed> RelaxedClock::list_changes(const State& state) {
+  Changed changed{group_count()};
   for (const State::Change& change : state.changes()) {
     if (change.variable == ages().id) {
-      ages_changed = true;
+      changed.ages = true;
       if (!tree().is_tip(change.index)) {
         for (const int child : tree().children(change.index)) list_branch(child);
       }
@@ -290,30 +300,38 @@ bool RelaxedClock::list_changes(const State& state, int& first_group, int& last_
     }
     const auto [kind, group] =
         change.variable < std::ssize(inputs_by_id_) ? inputs_by_id_[change.variable] : Input();
-    if (kind == Input::kParameter) return false;
+    if (kind == Input::kParameter || (kind == Input::kOfGroup && group_count() == 1))
+      return std::nullopt;
     if (kind == Input::kOther) continue;
-    first_group = std::min(first_group, group);
-    last_group = std::max(last_group, group);
+    changed.first_group = std::min(changed.first_group, group);
+    changed.last_group = std::max(changed.last_group, group);
+    changed.whole_groups |= kind == Input::kOfGroup;
     list_branch(kind == Input::kLogLengths ? change.index : root_left_);
   }
-  return true;
+  if (changed.whole_groups && (changed.ages || changed.first_group != changed.last_group))
+    return std::nullopt;
+  return changed.ages ? Changed{0, group_count() - 1, true} : changed;
 }
 
 std::optional<double> RelaxedClock::update(State& state) {
   ++stamp_;
   branches_.clear();
   terms_.clear();
-  int first = group_count();
-  int last = -1;
-  bool ages_changed = false;
-  if (!list_changes(state, first, last, ages_changed)) return std::nullopt;
-  if (ages_changed) {
-    first = 0;
-    last = group_count() - 1;
+  const std::optional<Changed> changed = list_changes(state);
+  if (!changed) return std::nullopt;
+  const auto [first, last, ages_changed, whole_groups] = *changed;
+  if (whole_groups) {
+    const double before = state.get(wholes_, first);
+    return refresh_group(state, first) - before;
   }
   for (const int v : branches_) list_terms(v);
+  const auto add_terms = [&](int g, double sign) {
+    const double terms = sign * sum_terms(view(state, g), terms_);
+    if (group_count() > 1) state.set(wholes_, g, state.get(wholes_, g) + terms);
+    return terms;
+  };
   double change = 0;
-  for (int g = first; g <= last; ++g) change -= sum_terms(view(state, g), terms_);
+  for (int g = first; g <= last; ++g) change += add_terms(g, -1);
   if (ages_changed) {
     const double* durations = state.all(durations_).data();
     const double before = sum_duration_terms(durations, terms_);
@@ -322,7 +340,7 @@ std::optional<double> RelaxedClock::update(State& state) {
   }
   for (int g = first; g <= last; ++g) {
     cache_rates(state, g, branches_);
-    change += sum_terms(view(state, g), terms_);
+    change += add_terms(g, 1);
   }
   return change;
 }

@@ -138,6 +138,8 @@ class RelaxedClock : public Clock {
   }
   /// A further variable of the density, any change of which needs it anew.
   void reads_whole(Variable variable);
+  /// The same for one that only this group's density depends on.
+  void reads_whole(Variable variable, int group);
   /// Completes construction, once the virtual functions can be called.
   void start(Model& model);
 
@@ -150,8 +152,15 @@ class RelaxedClock : public Clock {
 
   /// What a variable is to this clock.
   struct Input {
-    enum Kind { kOther, kLogLengths, kRootSplit, kParameter } kind = kOther;
+    enum Kind { kOther, kLogLengths, kRootSplit, kOfGroup, kParameter } kind = kOther;
     int group = 0;
+  };
+
+  struct Changed {
+    int first_group;
+    int last_group = -1;
+    bool ages = false;
+    bool whole_groups = false;
   };
 
   bool has_factor(int partition) const { return factors_ != nullptr && factor_of_[partition] >= 0; }
@@ -164,7 +173,8 @@ class RelaxedClock : public Clock {
   View view(const State& state, int group) const;
   double whole(const View& view) const;
   void list_branch(int v);
-  bool list_changes(const State& state, int& first_group, int& last_group, bool& ages_changed);
+  std::optional<Changed> list_changes(const State& state);
+  double refresh_group(State& state, int group) const;
   void cache_rates(State& state, int group, std::span<const int> branches) const;
   bool cache_durations(State& state, std::span<const int> branches) const;
 
@@ -177,6 +187,7 @@ class RelaxedClock : public Clock {
   Cache durations_;
   Cache log_durations_;
   Cache log_means_;
+  Cache wholes_;          // By group: its density, but for the terms in the durations alone.
   const int& root_left_;  // These two are in the tree, and follow its links.
   const int& root_right_;
   std::vector<int> all_branches_;

@@ -38,6 +38,10 @@ void weigh_laws(std::span<const BranchLaw> laws, const AgePairs& pairs, double* 
   joint_kernel().weigh_laws(laws, pairs, log_weights);
 }
 
+void weigh_count(const CountLaw& law, const AgePairs& pairs, double* log_weights) {
+  joint_kernel().weigh_count(law, pairs, log_weights);
+}
+
 void weigh_dispersion(double dispersion, double nodes, const AgePairs& pairs, double* log_weights) {
   joint_kernel().weigh_dispersion(dispersion, nodes, pairs, log_weights);
 }

@@ -168,6 +168,16 @@ void weigh_all_laws(std::span<const BranchLaw> laws, const AgePairs& pairs, doub
   }
 }
 
+void weigh_one_count(const CountLaw& law, const AgePairs& pairs, double* log_weights) {
+  for (int at = 0; at < pairs.count; at += lanes()) {
+    const Vector time = hn::Add(load(&pairs.duration[at]), all(law.offset));
+    const Vector expected = hn::Mul(time, all(law.pace));
+    const Vector miss = hn::MulSub(all(2), hn::Sqrt(hn::Add(expected, all(1))), all(law.centre));
+    const Vector count = hn::MulSub(all(law.events), hn::Log(Tag(), time), expected);
+    store(hn::NegMulAdd(all(law.precision / 2), hn::Mul(miss, miss), count), log_weights + at);
+  }
+}
+
 void weigh_heavy_tail(double dispersion, double nodes, const AgePairs& pairs, double* log_weights) {
   for (int at = 0; at < pairs.count; at += lanes()) {
     const Vector z = hn::Mul(all(nodes), load(&pairs.level_gap[at]));
@@ -180,7 +190,7 @@ void weigh_heavy_tail(double dispersion, double nodes, const AgePairs& pairs, do
 }  // namespace
 
 JointKernel make_joint_kernel() {
-  return {weigh_pairs, sum_over_child, pick, weigh_all_laws, weigh_heavy_tail};
+  return {weigh_pairs, sum_over_child, pick, weigh_all_laws, weigh_one_count, weigh_heavy_tail};
 }
 
 }  // namespace stemcrown::HWY_NAMESPACE

@@ -15,6 +15,7 @@ struct JointKernel {
   /// The index at which the weights add up to this part of their sum.
   int (*pick)(const AgePoints::Row& log_weights, double part);
   decltype(stemcrown::weigh_laws)* weigh_laws;
+  decltype(stemcrown::weigh_count)* weigh_count;
   decltype(stemcrown::weigh_dispersion)* weigh_dispersion;
 };
 

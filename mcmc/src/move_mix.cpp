@@ -13,6 +13,9 @@ constexpr double kFewestRuns = 3;
 constexpr int kMostWatched = 4000;
 // A move that happened to achieve nothing in one window must still be seen in the next.
 constexpr double kDeepestCut = 0.3;
+// The jumps of a cheap move that has few directions would add up without end, although they only go
+// back and forth.
+constexpr double kMostRunsOfAHelper = 4;
 
 }  // namespace
 
@@ -125,6 +128,7 @@ void MoveMix::revise() {
       double& frequency = moves[m].frequency;
       frequency *= std::pow(shares[m] * whole_round / frequency, kDamping);
       frequency = std::max(frequency, floors[m]);
+      if (moves[m].part > 0) frequency = std::min(frequency, kMostRunsOfAHelper);
     }
   }
   follow_leader(work);

@@ -34,6 +34,13 @@ struct BranchEvidence {
 /// root's two children both have those of the branch between them.
 std::vector<double> measure_evidence(const DatingModel& dating, State& state);
 
+using Trials = std::array<double, 3>;
+
+/// Under any clock: by node, the change in all the likelihoods if the length of its branch alone
+/// were multiplied by each of its factors. The root's two branches are one.
+std::vector<Trials> try_factors(const DatingModel& dating, State& state,
+                                std::span<const Trials> factors);
+
 inline BranchEvidence evidence_at(std::span<const double> measured, const Tree& tree, int group,
                                   int v) {
   const std::size_t at = 2 * (static_cast<std::size_t>(group) * tree.node_count() + v);

@@ -66,9 +66,17 @@ class BranchSweep final : public Move {
     tuners().assign((groups_.size() + 1) * order_.size(), {.scale = 0.3});
   }
 
-  // A regraft succeeds only when the lengths suit it.
+  // A regraft succeeds only when the lengths suit it. Under a strict clock, or under many relaxed
+  // ones, the ages' jumps are mostly those of the time scale, which hide how much they need this
+  // move.
   double least_share() const override {
-    return dating_.free_topology() == nullptr ? Move::least_share() : 0.17;
+    constexpr int kManyGroups = 8;
+    if (dating_.free_topology() != nullptr || dating_.has_strict_data()) return 0.17;
+    return dating_.group_count() >= kManyGroups ? 0.3 : Move::least_share();
+  }
+  // A strict clock's joint draw leaves the fossils to it.
+  double need() const override {
+    return dating_.has_strict_data() && dating_.has_fossils() ? 6 : 1;
   }
 
   void run(Step& step) override {

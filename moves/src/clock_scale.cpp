@@ -2,6 +2,7 @@
 
 #include "rate_scores.hpp"
 #include "stemcrown/moves/moves.hpp"
+#include "strict_scale.hpp"
 #include "variance_kernels.hpp"
 
 namespace stemcrown::moves {
@@ -11,14 +12,15 @@ namespace {
 // branches, moves at fixed rates alone would crawl.
 class ClockScale final : public Move {
  public:
-  ClockScale(const DatingModel& dating, std::vector<VarianceKernel> kernels, int stirred,
+  ClockScale(const DatingModel& dating, std::vector<VarianceKernel> kernels, std::vector<int> stirs,
              double work)
       : Move("clock_scale", work),
         dating_(dating),
         kernels_(std::move(kernels)),
+        stirs_(std::move(stirs)),
         held_(dating.group_count()),
         log_jacobians_(dating.group_count()) {
-    tuners().assign(1 + kernels_.size() + stirred, {.scale = 0.2});
+    tuners().assign(1 + kernels_.size() + stirs_.size() * dating.group_count(), {.scale = 0.2});
     // The runs so far, and then the evidence.
     memory().resize(1 + 2 * dating.group_count() * dating.tree().node_count());
   }
@@ -26,11 +28,6 @@ class ClockScale final : public Move {
   void run(Step& step) override {
     State& state = step.state();
     const Parameter& rate = dating_.clock->rate();
-    if (dating_.relaxed == nullptr) {
-      step.learn(tuners()[0],
-                 step.decide(dating_.clock->scale_rates(state, step.jump(tuners()[0]))));
-      return;
-    }
     if (step.warming_up() && std::has_single_bit(static_cast<std::uint64_t>(++memory()[0])))
       std::ranges::copy(measure_evidence(dating_, state), memory().begin() + 1);
     const RateScores scores(*dating_.relaxed, std::span(memory()).subspan(1));
@@ -46,7 +43,9 @@ class ClockScale final : public Move {
       ++tuner;
       decide(step, scores, kernel.groups, kernel.write(step, step.jump(*tuner)), *tuner);
     }
-    for (int g = 0; ++tuner != tuners().end(); ++g) stir(step, scores, g, *tuner);
+    for (const int count : stirs_) {
+      for (int g = 0; g < dating_.group_count(); ++g) stir(step, scores, g, count, *++tuner);
+    }
   }
 
   double least_share() const override {
@@ -80,15 +79,15 @@ class ClockScale final : public Move {
     return true;
   }
 
-  // Inherited rates pin their neighbours, so they move slowly one at a time. This turns their
+  // Inherited rates pin their neighbours, so they move slowly one at a time. This turns the first
   // scores towards fresh ones, which is reversible with respect to the standard normal.
-  void stir(Step& step, const RateScores& scores, int group, Tuner& tuner) {
+  void stir(Step& step, const RateScores& scores, int group, int count, Tuner& tuner) {
     const double angle = std::atan(tuner.scale);
     const double keep = std::cos(angle);
     const double renew = std::sin(angle);
     const std::vector<double> before = held_[group];
     double log_hastings = 0;
-    for (double& score : std::span(held_[group]).first(scores.inherited_count())) {
+    for (double& score : std::span(held_[group]).first(count)) {
       const double turned = keep * score + renew * draw_normal(step.rng());
       log_hastings += (square(turned) - square(score)) / 2;
       score = turned;
@@ -98,6 +97,7 @@ class ClockScale final : public Move {
 
   DatingModel dating_;
   std::vector<VarianceKernel> kernels_;
+  std::vector<int> stirs_;                 // How many scores each turns.
   std::vector<std::vector<double>> held_;  // By group, and only within a run.
   std::vector<double> log_jacobians_;
 };
@@ -107,20 +107,24 @@ class ClockScale final : public Move {
 std::unique_ptr<Move> clock_scale(Model& model) {
   const DatingModel dating(model);
   if (dating.clock == nullptr) return nullptr;
-  std::vector<VarianceKernel> kernels;
-  if (dating.relaxed != nullptr) kernels = variance_kernels(*dating.relaxed);
-  const auto variances =
-      dating.relaxed == nullptr ? std::nullopt : dating.relaxed->variances(model.state, 0);
-  const int stirred = variances && variances->brownian > 0 ? dating.group_count() : 0;
-  if (kernels.empty() && stirred == 0 && !dating.clock->rate().spec().is_free()) return nullptr;
+  if (dating.relaxed == nullptr) return strict_scale(dating);
+  std::vector<VarianceKernel> kernels = variance_kernels(*dating.relaxed);
+  const auto variances = dating.relaxed->variances(model.state, 0);
+  const RateScores scores(*dating.relaxed, {});
+  std::vector<int> stirs;
+  if (variances && variances->brownian > 0) stirs.push_back(scores.inherited_count());
+  // On a small tree, one evaluation can renew all the rates of a group, where a sweep takes dozens.
+  constexpr int kFewScores = 150;
+  if (dating.group_count() > 1 && scores.size() <= kFewScores &&
+      std::ranges::count(stirs, scores.size()) == 0)
+    stirs.push_back(scores.size());
+  if (kernels.empty() && stirs.empty() && !dating.clock->rate().spec().is_free()) return nullptr;
   const double evaluation = dating.likelihood_work() + dating.age_work(dating.tree().tip_count());
-  double groups = stirred + dating.group_count();
+  double groups = static_cast<double>(1 + stirs.size()) * dating.group_count();
   for (const VarianceKernel& kernel : kernels) groups += kernel.groups[1] - kernel.groups[0];
   const double work =
-      dating.relaxed == nullptr
-          ? evaluation
-          : groups * (evaluation / dating.group_count() + 50.0 * dating.tree().node_count());
-  return std::make_unique<ClockScale>(dating, std::move(kernels), stirred, work);
+      groups * (evaluation / dating.group_count() + 50.0 * dating.tree().node_count());
+  return std::make_unique<ClockScale>(dating, std::move(kernels), std::move(stirs), work);
 }
 
 }  // namespace stemcrown::moves

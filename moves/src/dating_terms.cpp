@@ -17,7 +17,7 @@ void merge_laws(std::span<BranchLaw> laws) {
 }  // namespace
 
 DatingTerms::DatingTerms(const DatingModel& dating)
-    : dating_(dating), clock_(*dating.relaxed), groups_(dating.group_count()) {
+    : dating_(dating), prior_(dating), clock_(*dating.relaxed), groups_(dating.group_count()) {
   for (const PartitionLikelihood* partition : dating.partitions)
     groups_[clock_.group_of(partition->index())].counted.push_back(partition);
   const auto is_counted = [](const auto* partition) { return !partition->counts().events.empty(); };
@@ -29,22 +29,15 @@ DatingTerms::DatingTerms(const DatingModel& dating)
 }
 
 std::vector<const Factor*> DatingTerms::factors() const {
-  std::vector<const Factor*> found{dating_.prior, &clock_, &clock_.rate()};
-  if (dating_.dispersion != nullptr) found.push_back(dating_.dispersion);
-  if (dating_.form_c != nullptr) found.push_back(dating_.form_c);
+  std::vector<const Factor*> found = prior_.factors();
+  found.insert(found.end(), {&clock_, &clock_.rate()});
   for (const Group& group : groups_)
     found.insert(found.end(), group.counted.begin(), group.counted.end());
   return found;
 }
 
-bool DatingTerms::holds(int v) const {
-  const TimeTree& dated = clock_.time_tree();
-  return dated.is_fixed(v) || dated.is_tied(v) ||
-         (dating_.form_c != nullptr && dating_.form_c->is_cut(v));
-}
-
 double DatingTerms::work() const {
-  double per_tip = 450 + (dating_.dispersion == nullptr ? 0 : 300) + 8 * clock_.work_per_branch();
+  double per_tip = prior_.work_per_tip() + 8 * clock_.work_per_branch();
   for (const Group& group : groups_) per_tip += group.counted.empty() ? 30 : 300;
   return per_tip * dating_.tree().tip_count();
 }
@@ -68,8 +61,7 @@ void DatingTerms::read(const State& state, int top, double tilt, Rng& rng) {
   const bool is_brownian = clock_.variances(state, 0)->brownian > 0;
   top_ = top;
   tilt_ = is_brownian ? tilt : 0;
-  process_ = &dating_.prior->diversification(state);
-  if (dating_.form_c != nullptr) intensities_ = dating_.form_c->draw_intensities(state, rng);
+  prior_.read(state, rng);
   mean_rates_ = clock_.rate().estimates(state);
   for (int g = 0; g < std::ssize(groups_); ++g) read_group(state, g, rng);
   merges_ = !is_brownian && groups_.size() > 1 &&
@@ -116,20 +108,10 @@ void DatingTerms::read_group(const State& state, int g, Rng& rng) {
 }
 
 void DatingTerms::weigh_node(int v, AgePoints& points) const {
-  const CalibratedTree& calibrated = dating_.prior->calibrated();
-  const bool moves_rate = v == top_ && v == dating_.tree().root() && tilt_of(v) > 0;
-  const double least_age = dating_.dispersion == nullptr ? 0 : dating_.dispersion->least_age();
+  prior_.weigh_node(v, points);
+  if (v != top_ || v != dating_.tree().root() || tilt_of(v) == 0) return;
   for (int i = 0; i < kAgePoints; ++i) {
-    const double age = points.age[i];
-    if (age > calibrated.oldest_age() || age < least_age) {
-      points.log_weight[i] = -kInfinity;
-      continue;
-    }
-    points.log_weight[i] += log_node_term(calibrated, *process_, v, age);
-    if (dating_.dispersion != nullptr) points.level[i] = process_->log_cumulative(age);
-    if (dating_.form_c != nullptr && !holds(v))
-      points.log_weight[i] += dating_.form_c->log_term(intensities_, *process_, v, age);
-    if (!moves_rate) continue;
+    if (points.log_weight[i] == -kInfinity) continue;
     // In the logs of its parts, the rate's prior is that of the log of their mean.
     const double rise = -tilt_ * points.shift[i];
     for (const auto& [prior, rate] : mean_rates_)
@@ -139,9 +121,7 @@ void DatingTerms::weigh_node(int v, AgePoints& points) const {
 
 void DatingTerms::weigh_branch(int v, const AgePairs& pairs, double* log_weights) const {
   weigh_laws({&laws_[v * groups_.size()], merges_ ? 1 : groups_.size()}, pairs, log_weights);
-  if (dating_.dispersion == nullptr || dating_.tree().is_tip(v)) return;
-  weigh_dispersion(dating_.dispersion->amount(), dating_.tree().tips_below(v) - 1, pairs,
-                   log_weights);
+  prior_.weigh_branch(v, pairs, log_weights);
 }
 
 void DatingTerms::write(State& state, std::span<const double> ages, const JointDraw& draw) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "prior_terms.hpp"
 #include "stemcrown/core/branch_law.hpp"
-#include "stemcrown/moves/common.hpp"
 
 namespace stemcrown::moves {
 
@@ -17,8 +17,7 @@ class DatingTerms final : public AgeTerms {
 
   /// The factors that the terms stand for.
   std::vector<const Factor*> factors() const;
-  /// Whether a draw must leave the age of v as it is.
-  bool holds(int v) const;
+  const PriorTerms& prior() const { return prior_; }
   /// In the units of Move::work(), for the whole tree.
   double work() const;
 
@@ -44,12 +43,11 @@ class DatingTerms final : public AgeTerms {
   BranchLaw& law(int v, int g) { return laws_[v * groups_.size() + g]; }
 
   DatingModel dating_;
+  PriorTerms prior_;
   const RelaxedClock& clock_;
   std::vector<Group> groups_;
   std::vector<BranchLaw> laws_;  // By node, and then by group.
   bool merges_ = false;          // Whether the first law of each branch stands for them all.
-  const Diversification* process_ = nullptr;
-  FormC::Intensities intensities_;
   int top_ = 0;
   double tilt_ = 0;
   std::vector<std::pair<const Density*, double>> mean_rates_;

@@ -1,5 +1,6 @@
 #include "dating_terms.hpp"
 #include "stemcrown/moves/moves.hpp"
+#include "strict_draw.hpp"
 
 namespace stemcrown::moves {
 namespace {
@@ -11,7 +12,6 @@ class JointDrawMove final : public Move {
  public:
   JointDrawMove(const DatingModel& dating, DatingTerms terms, bool is_brownian)
       : Move("joint_draw", terms.work()),
-        clock_(*dating.clock),
         time_tree_(dating.prior->time_tree()),
         tree_(dating.tree()),
         is_brownian_(is_brownian),
@@ -61,26 +61,20 @@ class JointDrawMove final : public Move {
   // The weight of the latest run, in averages that forget the start of warm-up.
   double recency() const { return 4 / (memory()[0] + 3); }
 
-  void learn_grids(const State& state) {
-    constexpr double kFirstVariance = 0.01;
-    const bool is_first = ++memory()[0] == 1;
-    const double weight = recency();
-    for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
-      double& mean = memory()[kFirstNode + 2 * v];
-      double& variance = memory()[kFirstNode + 2 * v + 1];
-      const double deviation = std::log(time_tree_.age(state, v)) - mean;
-      mean += weight * deviation;
-      variance = is_first ? kFirstVariance : std::lerp(variance, square(deviation), weight / 2);
-    }
+  std::span<double, 2> moments(int v) {
+    return std::span(memory()).subspan(kFirstNode + 2 * v).first<2>();
   }
 
-  // Powers of two let nodes that a short branch ties together move together.
+  void learn_grids(const State& state) {
+    ++memory()[0];
+    for (int v = tree_.tip_count(); v <= tree_.root(); ++v)
+      learn_moments(moments(v), std::log(time_tree_.age(state, v)), recency());
+  }
+
   void lay_grids() {
-    constexpr double kDeviationsPerSpacing = 1.2;
     for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
-      const double sd = std::clamp(std::sqrt(memory()[kFirstNode + 2 * v + 1]), 1e-9, 1.0);
-      const double spacing = std::exp2(std::round(std::log2(kDeviationsPerSpacing * sd)));
-      grids_[v] = {terms_.holds(v) ? 0 : spacing, memory()[kFirstNode + 2 * v]};
+      grids_[v] = suited_grid(moments(v));
+      if (terms_.prior().holds(v)) grids_[v].spacing = 0;
     }
   }
 
@@ -103,7 +97,7 @@ class JointDrawMove final : public Move {
     ages_.assign(state.all(time_tree_.ages()).begin(), state.all(time_tree_.ages()).end());
     scaled_grids_ = grids_;
     for (AgeGrid& grid : scaled_grids_) grid.spacing *= kStyles[style].fineness;
-    hold_ancestors(state);
+    terms_.prior().hold_ancestors(state, ages_, scaled_grids_);
     draw_.redraw(top, ages_, scaled_grids_, terms_, step.rng());
     terms_.write(state, ages_, draw_);
     if (!step.learn(tuners()[0], step.decide_exact()) || !step.warming_up()) return;
@@ -119,16 +113,6 @@ class JointDrawMove final : public Move {
     mean_gain = std::lerp(mean_gain, gain / total, std::min(0.5, recency()));
   }
 
-  // Their nodes stay, and their branches have the duration that the clock gives them.
-  void hold_ancestors(const State& state) {
-    for (const TipAge& fossil : time_tree_.calibrated().tip_ages()) {
-      if (!time_tree_.is_ancestor(state, fossil.tip)) continue;
-      scaled_grids_[tree_.parent(fossil.tip)].spacing = 0;
-      ages_[fossil.tip] -= clock_.duration(state, fossil.tip);
-    }
-  }
-
-  const Clock& clock_;
   const TimeTree& time_tree_;
   const Tree& tree_;
   bool is_brownian_;
@@ -146,7 +130,7 @@ std::unique_ptr<Move> joint_draw(Model& model) {
   const DatingModel dating(model);
   const auto variances =
       dating.relaxed == nullptr ? std::nullopt : dating.relaxed->variances(model.state, 0);
-  if (!variances) return nullptr;
+  if (!variances) return strict_draw(model);
   return std::make_unique<JointDrawMove>(dating, DatingTerms(dating), variances->brownian > 0);
 }
 

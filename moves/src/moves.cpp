@@ -27,7 +27,8 @@ void register_all(Registry& registry) {
   add("subtree_redraw", subtree_redraw,
       "Draws a subtree's ages from their exact conditional prior, at fixed branch lengths.");
   add("joint_draw", joint_draw,
-      "Draws every age at once, from its exact distribution given the branch lengths.");
+      "Draws every age at once, from its exact distribution given the branch lengths; under a "
+      "strict clock, from one near to that given the rates.");
   add("empty_clade_redraw", empty_clade_redraw,
       "The same at fixed branch rates, for clades with no data.");
   add("node_age", node_age, "Moves each node between its neighbours, at fixed branch lengths.");
@@ -75,7 +76,7 @@ void register_all(Registry& registry) {
 Installer automatic() {
   return [rates = tree_rates(), path = hamiltonian()](Model& model) {
     const DatingModel dating(model);
-    // Each with its part beside the Hamiltonian move.
+    // Each with its part beside a leader: the Hamiltonian move, or the strict joint draw.
     std::vector<std::pair<MoveMaker, double>> makers;
     if (dating.ages_follow_prior) {
       makers = {{dating.prior->has_free_rates() ? tree_rates_redraw : subtree_redraw, 0},
@@ -96,8 +97,10 @@ Installer automatic() {
                 {peak_jump, 0.04},    {tied_ages, 0.05},
                 {subtree_regraft, 0}, {root_slide, 0}};
       makers.emplace_back(character_rates, 0.05);
-      // Under a strict clock each of these proposals would need the whole likelihood.
-      if (!dating.has_strict_data()) {
+      // Under a strict clock each of the others' proposals would need the whole likelihood.
+      if (dating.has_strict_data()) {
+        makers.emplace_back(joint_draw, 0);
+      } else {
         makers.insert(
             makers.end(),
             {{subtree_redraw, 0.01},
@@ -130,6 +133,10 @@ Installer automatic() {
     }
     for (auto& scheduled : std::span(model.moves).subspan(first)) {
       scheduled.frequency = std::min(1.0, std::sqrt(reference / scheduled.move->work()));
+    }
+    // A strict clock's moves are so thorough that whole rounds of them would be wasted.
+    if (dating.has_strict_data() && dating.free_topology() == nullptr) {
+      for (auto& scheduled : std::span(model.moves).subspan(first)) scheduled.frequency *= 0.35;
     }
     // Clades are the slowest to mix, and their chance comes only where lengths and ages suit them.
     for (auto& scheduled : std::span(model.moves).subspan(first)) {

@@ -1,7 +1,5 @@
 #include "parameter_block.hpp"
 
-#include <Eigen/Cholesky>
-
 namespace stemcrown::moves {
 namespace {
 
@@ -62,38 +60,6 @@ double ParameterBlock::log_jacobian(const State& state) const {
     }
   }
   return sum;
-}
-
-// The memory has the count, the mean and the covariance. Both forget the start of warm-up.
-void ParameterBlock::observe(const State& state, std::span<double> memory) const {
-  const std::vector<double> logs = get(state);
-  const double weight = 4 / (++memory[0] + 3);
-  auto mean = Eigen::VectorXd::Map(&memory[1], dimension_);
-  auto covariance = Eigen::MatrixXd::Map(&memory[1 + dimension_], dimension_, dimension_);
-  const Eigen::VectorXd deviation = Eigen::VectorXd::Map(logs.data(), dimension_) - mean;
-  mean += weight * deviation;
-  covariance = (1 - weight) * (covariance + weight * deviation * deviation.transpose());
-}
-
-// The step is reversible with respect to the normal, whose density therefore enters the ratio.
-double ParameterBlock::propose(State& state, Rng& rng, std::span<const double> memory,
-                               double angle) const {
-  const auto mean = Eigen::VectorXd::Map(&memory[1], dimension_);
-  Eigen::MatrixXd covariance =
-      Eigen::MatrixXd::Map(&memory[1 + dimension_], dimension_, dimension_);
-  // Few samples make some directions look narrower than they are.
-  covariance.diagonal() =
-      covariance.diagonal().array() * (1.05 + 4 * dimension_ / memory[0]) + 1e-12;
-  const Eigen::LLT<Eigen::MatrixXd> root(covariance);
-  const std::vector<double> logs = get(state);
-  const Eigen::VectorXd before =
-      root.matrixL().solve(Eigen::VectorXd::Map(logs.data(), dimension_) - mean);
-  Eigen::VectorXd after = std::cos(angle) * before;
-  for (double& score : after) score += std::sin(angle) * draw_normal(rng);
-  const Eigen::VectorXd proposed = mean + root.matrixL() * after;
-  const double old_jacobian = log_jacobian(state);
-  set(state, proposed.data());
-  return log_jacobian(state) - old_jacobian + (after.squaredNorm() - before.squaredNorm()) / 2;
 }
 
 }  // namespace stemcrown::moves

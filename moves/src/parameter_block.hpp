@@ -5,21 +5,13 @@
 
 namespace stemcrown::moves {
 
-/// Parameters that one costly likelihood reads. Warm-up learns a normal distribution of their logs,
-/// and one proposal then moves them all towards a fresh draw from it.
+/// Some parameters, in coordinates in which their posterior is close to normal.
 class ParameterBlock {
  public:
   explicit ParameterBlock(std::vector<const Parameter*> parameters);
 
   const std::vector<const Parameter*>& parameters() const { return parameters_; }
   int dimension() const { return dimension_; }
-  /// What it keeps in a move's memory, which starts at 0.
-  std::size_t memory_size() const { return 1 + dimension_ * (1 + dimension_); }
-
-  void observe(const State& state, std::span<double> memory) const;
-  bool has_learned(std::span<const double> memory) const { return memory[0] >= 4 + 3 * dimension_; }
-  /// Writes a proposal and returns its log Hastings ratio. An angle of pi / 2 forgets the state.
-  double propose(State& state, Rng& rng, std::span<const double> memory, double angle) const;
 
   /// Its coordinates: logs, log ratios of shares, and log odds where a range has an upper end.
   std::vector<double> get(const State& state) const;

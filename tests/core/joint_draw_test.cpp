@@ -28,6 +28,8 @@ struct Quartet {
   std::vector<double> ages{0, 0, 0, 0, 4, 4.9, 5};
   std::vector<AgeGrid> grids{{}, {}, {}, {}, {0.25, 1}, {0.125, 1.4}, {0.125, 1.7}};
 
+  const PlainTerms* mirrored = nullptr;  // If set, each draw is then mirrored under these.
+
   std::vector<double> window(int v) const {
     std::vector<double> found;
     const auto tile = [&](double age) {
@@ -70,6 +72,7 @@ struct Quartet {
     std::vector<double> now = ages;
     for (int i = 0; i < kDraws; ++i) {
       draw.redraw(top, now, grids, drawn, rng);
+      if (mirrored != nullptr) draw.mirror(now, grids, *mirrored, rng);
       if (!weights.contains(key(now)) || weights[key(now)] == -kInfinity) return kInfinity;
       ++counts[key(now)];
     }
@@ -100,6 +103,38 @@ TEST(JointDraw, GivesEachOutcomeItsExactChance) {
 
 TEST(JointDraw, AWrongWeightIsCaught) {
   EXPECT_GT(Quartet().departure(smooth_terms(1.2), smooth_terms()), 5);
+}
+
+TEST(JointDraw, AMirrorKeepsEachOutcomesChance) {
+  const PlainTerms right = smooth_terms();
+  const PlainTerms wrong = smooth_terms(1.2);
+  EXPECT_LT(Quartet{.mirrored = &right}.departure(right, right), 5);
+  EXPECT_GT(Quartet{.mirrored = &wrong}.departure(right, right), 5);
+}
+
+// A Metropolis test may follow it only if each way is taken as often as the way back.
+TEST(JointDraw, AMirrorIsReversibleAndGoesToTheOtherSide) {
+  Quartet quartet;
+  JointDraw draw(quartet.tree);
+  Rng rng = make_rng(1);
+  const PlainTerms terms = smooth_terms();
+  const auto key = [&] { return std::lround(1e3 * std::log(quartet.ages[4])); };
+  std::map<std::array<long, 2>, double> flows;
+  double together = 0;
+  double apart = 0;
+  for (long earlier = key(), i = 0; i < 40'000; ++i) {
+    draw.redraw(6, quartet.ages, quartet.grids, terms, rng);
+    const long from = key();
+    draw.mirror(quartet.ages, quartet.grids, terms, rng);
+    ++flows[{from, key()}];
+    together += square(static_cast<double>(key() - from));
+    apart += square(static_cast<double>(std::exchange(earlier, from) - from));
+  }
+  for (const auto& [way, count] : std::map(flows)) {
+    const double back = std::sqrt(flows[{way[1], way[0]}]);
+    EXPECT_NEAR(std::sqrt(count), back, 3.5);
+  }
+  EXPECT_GT(together, 1.3 * apart);
 }
 
 TEST(JointDraw, KeepsHardBoundsInsideAWindow) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "stemcrown/core/joint_draw.hpp"
@@ -42,6 +43,24 @@ struct BranchLaw {
 
 /// Sets the log weight of each pair to the sum of the laws' log densities, up to a constant.
 void weigh_laws(std::span<const BranchLaw> laws, const AgePairs& pairs, double* log_weights);
+
+/// A branch under a strict clock, whose duration plus `offset` is t: the log-likelihood of a count,
+/// events log(t) - pace t, and a normal term in its place, which is 2 sqrt(1 + pace t).
+struct CountLaw {
+  double events = 0;
+  double pace = 0;
+  double offset = 0;
+  double centre = 0;  ///< Of the normal term.
+  double precision = 0;
+
+  double log_likelihood(double duration) const {
+    return (events > 0 ? events * std::log(duration + offset) : 0) - pace * (duration + offset);
+  }
+  double place(double duration) const { return 2 * std::sqrt(1 + pace * (duration + offset)); }
+};
+
+/// Sets the log weight of each pair to the sum of those two terms.
+void weigh_count(const CountLaw& law, const AgePairs& pairs, double* log_weights);
 
 /// Adds what replaces the density exp(-z) by (1 + dispersion z)^-(1 + 1 / dispersion), where z is
 /// `nodes` times the gap between the levels.

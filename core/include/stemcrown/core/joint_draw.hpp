@@ -65,14 +65,21 @@ class JointDraw {
   /// `grids` have one entry per node.
   void redraw(int top, std::span<double> ages, std::span<const AgeGrid> grids,
               const AgeTerms& terms, Rng& rng);
+  /// The same for the whole tree, except that each age goes to the opposite quantile of its
+  /// distribution given its parent. That keeps the distribution too, and is its own inverse.
+  void mirror(std::span<double> ages, std::span<const AgeGrid> grids, const AgeTerms& terms,
+              Rng& rng);
   /// The log of the new age over the old, for a node that has just been redrawn.
   double shift(int v) const { return points_[v - tree_.tip_count()].shift[0]; }
 
  private:
   AgePoints& points(int v) { return points_[v - tree_.tip_count()]; }
+  void weigh_upwards(int top, std::span<const double> ages, std::span<const AgeGrid> grids,
+                     const AgeTerms& terms);
 
   const Tree& tree_;
   std::vector<AgePoints> points_;
+  std::vector<AgePoints> earlier_;  // For mirror(): only the point that each node has left.
 };
 
 }  // namespace stemcrown

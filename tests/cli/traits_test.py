@@ -4,7 +4,7 @@ import math
 import random
 
 from experiment_test import table_of
-from program import DATA, FIVE_TIPS, ProgramTest, example, five_tips
+from program import DATA, FIVE_TIPS, SHORT, ProgramTest, example, five_tips
 
 TREE = "(((A:1,B:1):1,C:2):1,(D:2.5,E:2.5):0.5);"
 TABLE = "taxon,x,y\nA,1.5,3\nB,2.25,1\nC,4,\nD,-1,7\nE,0.5,2\n"
@@ -227,6 +227,12 @@ class StatisticalTraitsAndAges(ProgramTest):
         over = fit["over_trees"]["sigma2"]
         self.assertTrue(over["q025"] < fit["estimates"]["sigma2"] < over["q975"])
         self.assertGreater(over["total_error"], fit["standard_errors"]["sigma2"])
+
+    def test_the_stored_subtrees_agree_with_a_whole_pass(self):
+        self.write("gaps.csv", "taxon,x,y\nA,1,NA\nA,1.5,2\nB,NA,3\nC,2,1\nE,0,4\n")
+        for keys in ({"columns": ["x"]}, {"relaxed": True, "process": "ou"}):
+            factor = {"type": "traits", "table": "gaps.csv", **keys}
+            self.stemcrown("run", five_tips(factors=[factor], mcmc=SHORT), "--verify")
 
     def test_the_posterior_of_two_tips_is_that_of_quadrature(self):
         """At a rate of 1, the tips' difference of 6 is normal with variance twice the age."""

@@ -10,7 +10,7 @@ namespace {
 class TraitRates final : public Move {
  public:
   TraitRates(const Model& model, const TraitLikelihood& likelihood)
-      : Move("trait_rates", likelihood.work() * (1 + likelihood.scores().size)),
+      : Move("trait_rates", likelihood.work() + likelihood.local_work() * likelihood.scores().size),
         dating_(model),
         likelihood_(likelihood) {
     tuners().assign(likelihood.scores().size + 1, {.scale = 0.5});

@@ -8,6 +8,11 @@
 namespace stemcrown::traits {
 namespace {
 
+int column_count(const Model& model, const Data& data) {
+  return static_cast<int>(data.values.cols() / model.traits() +
+                          model.traits() * (model.blocks + data.predictors.cols()));
+}
+
 // Each subtree is reduced to at most one equation per state. Where two subtrees meet, the state is
 // eliminated from the surplus equations, which are then contrasts and leave the computation.
 // Nothing is inverted but their variances, so branches of length 0 and missing cells need no
@@ -26,14 +31,9 @@ class Pruning {
         states_(model.states()),
         traits_(model.traits()),
         data_columns_(static_cast<int>(data.values.cols()) / traits_),
-        columns_(data_columns_ +
-                 traits_ * (model.blocks + static_cast<int>(data.predictors.cols()))),
+        columns_(column_count(model, data)),
         step_(states_),
-        gram_(columns_ * columns_),
-        first_row_(tree_.tip_count() + 1) {
-    for (const int tip : data.tips) ++first_row_[tip + 1];
-    for (int tip = 0; tip < tree_.tip_count(); ++tip) first_row_[tip + 1] += first_row_[tip];
-  }
+        gram_(columns_ * columns_) {}
 
   Whitened trace(const std::vector<bool>& traced, std::vector<Junction>& junctions) {
     traced_ = &traced;
@@ -42,6 +42,9 @@ class Pruning {
   }
 
   Whitened run(std::vector<Evidence>* evidence) {
+    std::vector<int> first_row(tree_.tip_count() + 1);
+    for (const int tip : data_.tips) ++first_row[tip + 1];
+    for (int tip = 0; tip < tree_.tip_count(); ++tip) first_row[tip + 1] += first_row[tip];
     const auto finish = [&](int v) {
       if (evidence != nullptr) (*evidence)[v] = evidence_of(top());
       if (v != tree_.root())
@@ -50,20 +53,51 @@ class Pruning {
     for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
       for (const int child : tree_.children(v)) {
         if (!tree_.is_tip(child)) continue;
-        push_tip(child);
+        push_tip(first_row[child], first_row[child + 1]);
         finish(child);
       }
       if (Size == 0) pulse_();  // With many traits, even one pass is long.
       merge();
       finish(v);
     }
-    close(branches_.map(tree_.root()));
-    Matrix gram = Matrix::Map(gram_.data(), columns_, columns_);
-    gram.triangularView<Eigen::StrictlyLower>() = Matrix(gram.transpose());
-    return {std::move(gram), singular_ ? std::nan("") : determinant_.log(), count_, data_columns_};
+    return finish_at_root(0);
+  }
+
+  Whitened run_again(std::span<const int> nodes, const SubtreeStore& store) {
+    std::vector<double> packed;
+    double below = 0;
+    for (const int v : nodes) {
+      depth_ = count_ = 0;
+      below = 0;
+      determinant_ = {};
+      std::ranges::fill(gram_, 0);
+      for (const int child : tree_.children(v)) {
+        if (tree_.is_tip(child)) {
+          const auto [first, end] = std::ranges::equal_range(data_.tips, child);
+          push_tip(static_cast<int>(first - data_.tips.begin()),
+                   static_cast<int>(end - data_.tips.begin()));
+        } else {
+          below += unpack(store.load(child), push());
+        }
+        branches_.upwards<Size>(child, step_, [&](int block) { ascend(top(), block); });
+      }
+      merge();
+      pack(top(), singular_ ? std::nan("") : below + determinant_.log(), packed);
+      store.save(v, packed);
+    }
+    return finish_at_root(below);
   }
 
  private:
+  Whitened finish_at_root(double further_log_determinant) {
+    close(branches_.map(tree_.root()));
+    Matrix gram = Matrix::Map(gram_.data(), columns_, columns_);
+    gram.triangularView<Eigen::StrictlyLower>() = Matrix(gram.transpose());
+    return {std::move(gram),
+            singular_ ? std::nan("") : determinant_.log() + further_log_determinant, count_,
+            data_columns_};
+  }
+
   // There is room for twice as many rows as states.
   struct Equations {
     int rows = 0;
@@ -90,13 +124,43 @@ class Pruning {
     return top();
   }
 
-  void push_tip(int tip) {
-    if (first_row_[tip] == first_row_[tip + 1]) push();
-    for (int row = first_row_[tip]; row < first_row_[tip + 1]; ++row) {
+  void push_tip(int first_row, int end_row) {
+    if (first_row == end_row) push();
+    for (int row = first_row; row < end_row; ++row) {
       observe(push(), row);
       if (Traces && (*traced_)[row]) top().source = Junction::of_row(row);
-      if (row > first_row_[tip]) merge();
+      if (row > first_row) merge();
     }
+  }
+
+  // What a node stores: its subtree's count, determinant and Gram matrix, and then its equations.
+  void pack(const Equations& e, double log_determinant, std::vector<double>& out) const {
+    out.assign({1.0 * count_, log_determinant, 1.0 * e.rows});
+    out.insert(out.end(), gram_.begin(), gram_.end());
+    // Beyond its rows the room holds what earlier nodes left, which must not enter a state.
+    const auto write = [&](const double* from, int used, int count) {
+      out.insert(out.end(), from, from + used);
+      out.insert(out.end(), count - used, 0);
+    };
+    write(e.view.data(), e.rows * size(), size() * size());
+    write(e.columns.data(), e.rows * width(), size() * width());
+    for (int i = 0; i < size(); ++i)
+      write(&e.noise[i * 2 * size()], i < e.rows ? e.rows : 0, size());
+  }
+
+  // Returns the log determinant.
+  double unpack(std::span<const double> stored, Equations& e) {
+    count_ += static_cast<int>(stored[0]);
+    e.rows = static_cast<int>(stored[2]);
+    const double* next = &stored[3];
+    for (double& entry : gram_) entry += *next++;
+    const auto read = [&](double* to, int count) {
+      std::copy_n(std::exchange(next, next + count), count, to);
+    };
+    read(e.view.data(), size() * size());
+    read(e.columns.data(), size() * width());
+    for (int i = 0; i < size(); ++i) read(&noise(e, i, 0), size());
+    return stored[1];
   }
 
   void observe(Equations& e, int row) {
@@ -307,7 +371,6 @@ class Pruning {
   int columns_;
   Transition step_;
   std::vector<double> gram_;
-  std::vector<int> first_row_;
   std::vector<Equations> stack_;
   std::size_t depth_ = 0;
   LogProduct determinant_;
@@ -317,6 +380,26 @@ class Pruning {
   std::vector<Junction>* junctions_ = nullptr;
   bool is_open_ = false;
 };
+
+// Calls `use` with the fastest Pruning that suits the model.
+template <typename Use>
+Whitened with_pruning(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                      const Data& data, const Use& use) {
+  switch (model.states()) {
+    case 1:
+      if (column_count(model, data) == 2)
+        return use(Pruning<1, 2>(phylogeny, painting, model, data));
+      return use(Pruning<1>(phylogeny, painting, model, data));
+    case 2:
+      return use(Pruning<2>(phylogeny, painting, model, data));
+    case 3:
+      return use(Pruning<3>(phylogeny, painting, model, data));
+    case 4:
+      return use(Pruning<4>(phylogeny, painting, model, data));
+    default:
+      return use(Pruning<0>(phylogeny, painting, model, data));
+  }
+}
 
 }  // namespace
 
@@ -331,20 +414,19 @@ Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Mode
                 const Data& data, std::vector<Evidence>* evidence) {
   phylogeny.pulse();
   if (evidence != nullptr) evidence->resize(phylogeny.tree->node_count());
-  switch (model.states()) {
-    case 1:
-      if (data.values.cols() + model.blocks + data.predictors.cols() == 2)
-        return Pruning<1, 2>(phylogeny, painting, model, data).run(evidence);
-      return Pruning<1>(phylogeny, painting, model, data).run(evidence);
-    case 2:
-      return Pruning<2>(phylogeny, painting, model, data).run(evidence);
-    case 3:
-      return Pruning<3>(phylogeny, painting, model, data).run(evidence);
-    case 4:
-      return Pruning<4>(phylogeny, painting, model, data).run(evidence);
-    default:
-      return Pruning<0>(phylogeny, painting, model, data).run(evidence);
-  }
+  return with_pruning(phylogeny, painting, model, data,
+                      [&](auto pass) { return pass.run(evidence); });
+}
+
+int stored_size(const Model& model, const Data& data) {
+  const int columns = column_count(model, data);
+  return 3 + columns * columns + model.states() * (2 * model.states() + columns);
+}
+
+Whitened whiten_again(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                      const Data& data, std::span<const int> nodes, const SubtreeStore& store) {
+  return with_pruning(phylogeny, painting, model, data,
+                      [&](auto pass) { return pass.run_again(nodes, store); });
 }
 
 Whitened whiten_and_trace(const Phylogeny& phylogeny, const Painting& painting, const Model& model,

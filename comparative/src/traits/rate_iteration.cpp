@@ -41,7 +41,7 @@ class StepHistory {
 SettledRate settle_rate(const std::function<RateStep(const Matrix&)>& step, Matrix start,
                         double rows, double rival) {
   constexpr int kMostSteps = 1000;
-  constexpr double kLeastGain = 1e-12;
+  constexpr double kSettledGain = 1e-12;
   Matrix rate = std::move(start);
   RateStep last = step(rate);
   StepHistory history;
@@ -52,7 +52,7 @@ SettledRate settle_rate(const std::function<RateStep(const Matrix&)>& step, Matr
     change = unit.matrixL().solve(Matrix(change.transpose()));
     const double deficit = std::max(0.0, rival - last.log_likelihood);
     if (rows / 4 * change.squaredNorm() <
-        kLeastGain * static_cast<double>(rate.size()) + 1e-4 * deficit * std::min(deficit, 1.0))
+        kSettledGain * static_cast<double>(rate.size()) + 1e-4 * deficit * std::min(deficit, 1.0))
       return {rate, true};
     Matrix mixed = history.mix(last.next, change);
     RateStep tried = step(mixed);

@@ -30,6 +30,19 @@ struct Evidence {
 Whitened whiten(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
                 const Data& data, std::vector<Evidence>* evidence = nullptr);
 
+/// Where a caller keeps what each internal node knows of its subtree, as stored_size() numbers.
+struct SubtreeStore {
+  std::function<std::span<const double>(int)> load;
+  std::function<void(int, std::span<const double>)> save;
+};
+
+int stored_size(const Model& model, const Data& data);
+
+/// whiten() after a change to the branches just below some internal `nodes`. They are in increasing
+/// order, and include all their ancestors. No other branch is read, and no other node is visited.
+Whitened whiten_again(const Phylogeny& phylogeny, const Painting& painting, const Model& model,
+                      const Data& data, std::span<const int> nodes, const SubtreeStore& store);
+
 /// A step of that pass under a model of one trait, where two sets of equations meet. Each is linear
 /// in the data of the rows below it.
 struct Junction {

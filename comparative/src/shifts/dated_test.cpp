@@ -38,7 +38,9 @@ class ParentChance {
     for (int i = mode; i < std::ssize(ratios_) && term > kNegligible; ++i)
       sum += term *= ratios_[i] * odds;
     term = 1;
-    for (int i = mode - 1; i >= 0 && term > kNegligible; --i) sum += term /= ratios_[i] * odds;
+    // In this form, no division waits for the last.
+    for (int i = mode - 1; i >= 0 && term > kNegligible; --i)
+      sum += term *= 1 / (ratios_[i] * odds);
     const int older = first_ + mode;
     const double log_chance =
         mode < std::ssize(chances_) ? static_cast<double>(std::log(chances_[mode])) : 0;

@@ -23,7 +23,12 @@ class SiteFinder {
   }
 
   std::vector<int> find(std::string_view selection) {
-    open_.push_back({selection, selection, std::nullopt});
+    for (const int column : columns_) chosen_[column] = false;
+    for (const std::size_t set : entered_) states_[set] = State::kUnused;
+    columns_.clear();
+    entered_.clear();
+    visits_ = 0;
+    open_ = {{selection, selection, std::nullopt}};
     if (const auto whole = index_.find(nexus_key(trim(selection))); whole != index_.end()) {
       open_.back().rest = {};  // A name with spaces needs no quotes when it stands alone.
       open_.back().empty = false;
@@ -31,11 +36,8 @@ class SiteFinder {
     }
     while (read_item()) {
     }
-    std::vector<int> columns;
-    for (int i = 0; i < std::ssize(chosen_); ++i) {
-      if (chosen_[i]) columns.push_back(i);
-    }
-    return columns;
+    if (!std::ranges::is_sorted(columns_)) std::ranges::sort(columns_);
+    return columns_;
   }
 
  private:
@@ -135,7 +137,10 @@ class SiteFinder {
     if (visits_ > kMostRepeats * chosen_.size()) {
       fail(fmt::format("sites are listed over {} times each. Remove the repeats.", kMostRepeats));
     }
-    for (std::size_t site = first; site <= last; site += step) chosen_[site - 1] = true;
+    for (std::size_t site = first; site <= last; site += step) {
+      if (!chosen_[site - 1]) columns_.push_back(static_cast<int>(site - 1));
+      chosen_[site - 1] = true;
+    }
   }
 
   void enter(std::size_t set) {
@@ -144,6 +149,7 @@ class SiteFinder {
     }
     if (states_[set] == State::kDone) return;
     states_[set] = State::kOpen;
+    entered_.push_back(set);
     open_.push_back({charsets_[set].definition, charsets_[set].definition, set});
   }
 
@@ -169,20 +175,28 @@ class SiteFinder {
   std::vector<State> states_;
   std::vector<List> open_;
   std::vector<bool> chosen_;
+  std::vector<int> columns_;  // These two say what the next selection must undo.
+  std::vector<std::size_t> entered_;
   std::size_t visits_ = 0;
 };
 
 }  // namespace
 }  // namespace reading
 
+SiteSearch site_search(const AlignmentFile& file) {
+  return [&file, finder = reading::SiteFinder(file)](std::string_view selection) mutable {
+    if (file.site_patterns || (file.blocks.size() != 1 && file.kinds.empty())) {
+      throw InputError(fmt::format(
+          "sites {}: cannot choose sites in a file of {}. Give one plain alignment instead.",
+          reading::excerpt(selection),
+          file.site_patterns ? "site patterns, which has lost their order" : "several alignments"));
+    }
+    return finder.find(selection);
+  };
+}
+
 std::vector<int> find_sites(const AlignmentFile& file, std::string_view selection) {
-  if (file.site_patterns || (file.blocks.size() != 1 && file.kinds.empty())) {
-    throw InputError(fmt::format(
-        "sites {}: cannot choose sites in a file of {}. Give one plain alignment instead.",
-        reading::excerpt(selection),
-        file.site_patterns ? "site patterns, which has lost their order" : "several alignments"));
-  }
-  return reading::SiteFinder(file).find(selection);
+  return site_search(file)(selection);
 }
 
 Alignment select_sites(const Alignment& alignment, std::span<const int> given) {

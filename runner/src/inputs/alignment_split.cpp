@@ -16,9 +16,9 @@ namespace {
   throw InputError(choice.place + ": " + problem);
 }
 
-std::vector<int> chosen_sites(const AlignmentFile& file, const SiteChoice& choice) {
+std::vector<int> chosen_sites(const SiteSearch& search, const SiteChoice& choice) {
   try {
-    return find_sites(file, choice.sites);
+    return search(choice.sites);
   } catch (const InputError& error) {
     refuse_choice(choice, error.what());
   }
@@ -66,9 +66,10 @@ std::vector<AlignmentPart> split_alignment(AlignmentFile file, const std::string
     }
     return parts;
   }
+  const SiteSearch search = site_search(file);
   std::vector<bool> used(file.blocks[0].weights.size());
   for (const SiteChoice& choice : choices) {
-    const std::vector<int> sites = chosen_sites(file, choice);
+    const std::vector<int> sites = chosen_sites(search, choice);
     for (const int site : sites) {
       if (used[site])
         refuse_choice(choice, fmt::format("site {} is in an earlier partition too", site + 1));
@@ -107,11 +108,12 @@ std::optional<AlignmentFile> parse_by_choices(std::string_view text, const std::
       !file.kinds.empty())
     return std::nullopt;
   file.charsets.insert(file.charsets.end(), charsets.begin(), charsets.end());
+  const SiteSearch search = site_search(file);
   std::vector<SiteKind> kinds(file.blocks[0].weights.size(), SiteKind::kOther);
   for (const SiteChoice& choice : choices) {
     if (!choice.alphabet)
       refuse_choice(choice, "the partitions mix types of data, so each needs a type or a model");
-    for (const int site : chosen_sites(file, choice)) kinds[site] = kind_of(*choice.alphabet);
+    for (const int site : chosen_sites(search, choice)) kinds[site] = kind_of(*choice.alphabet);
   }
   return parse_mixed_alignment(text, source, kinds);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -62,6 +63,10 @@ bool has_nexus_tree(std::string_view text);
 /// counted from 1, ranges and names of charsets, as in "1-898\3, 5 7-. coding". Throws InputError
 /// if it is faulty, or if the file holds site patterns or several blocks.
 std::vector<int> find_sites(const AlignmentFile& file, std::string_view selection);
+/// find_sites() for many selections, each at a cost that does not grow with the file. The file must
+/// outlive it.
+using SiteSearch = std::function<std::vector<int>(std::string_view)>;
+SiteSearch site_search(const AlignmentFile& file);
 
 /// The given columns of an alignment, less those with a weight of 0.
 Alignment select_sites(const Alignment& alignment, std::span<const int> given);

@@ -1,5 +1,11 @@
-# scripts/fuzz builds this with clang. Elsewhere it is only for the linter.
-add_executable(parser_fuzzer EXCLUDE_FROM_ALL parsers.cpp)
-target_link_libraries(parser_fuzzer PRIVATE stemcrown::io stemcrown::likelihoods)
-target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
-stemcrown_settings(parser_fuzzer COLD)
+# scripts/fuzz builds these with clang. Elsewhere they are only for the linter.
+function(stemcrown_fuzzer name)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL main.cpp ${name}s.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  stemcrown_settings(${name}_fuzzer COLD)
+endfunction()
+
+stemcrown_fuzzer(parser stemcrown::io stemcrown::likelihoods)
+stemcrown_fuzzer(input stemcrown::commands stemcrown::io stemcrown::traits)
+stemcrown_look_inside(input_fuzzer runner)

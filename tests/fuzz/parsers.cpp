@@ -1,5 +1,4 @@
-// libFuzzer targets for the parsers. STEMCROWN_PARSER names one. Any input must give a sound result
-// or an InputError.
+// The targets for the parsers of files and of notations.
 
 #include <unistd.h>
 
@@ -10,10 +9,12 @@
 #include <nlohmann/json.hpp>
 
 #include "stemcrown/core/error.hpp"
+#include "stemcrown/core/time_unit.hpp"
 #include "stemcrown/io/alignment_reader.hpp"
 #include "stemcrown/io/branch_maps.hpp"
 #include "stemcrown/io/calendar_date.hpp"
 #include "stemcrown/io/control_file.hpp"
+#include "stemcrown/io/empty_tips.hpp"
 #include "stemcrown/io/hessian_reader.hpp"
 #include "stemcrown/io/nexus_assumptions.hpp"
 #include "stemcrown/io/output/newick.hpp"
@@ -24,13 +25,10 @@
 #include "stemcrown/io/tip_times.hpp"
 #include "stemcrown/io/treepl_reader.hpp"
 #include "stemcrown/likelihoods/model_notation.hpp"
+#include "targets.hpp"
 
 namespace stemcrown {
 namespace {
-
-void require(bool holds) {
-  if (!holds) std::abort();
-}
 
 void fuzz_assumptions(const std::string& text) {
   for (const NexusAssumptions::Clade& clade : parse_assumptions(text, "input").clades)
@@ -74,13 +72,26 @@ void fuzz_alignment(const std::string& text) {
     select_sites(file.blocks[0], find_sites(file, set.name));
 }
 
+// A partition file may say that the sites of one matrix are of several kinds.
+void fuzz_mixed(const std::string& text) {
+  std::vector<SiteKind> kinds(parse_mixed_alignment(text, "input", {}).blocks[0].weights.size());
+  for (std::size_t site = 0; site < kinds.size(); ++site)
+    kinds[site] = static_cast<SiteKind>(4 * site / kinds.size());
+  for (const Alignment& block : parse_mixed_alignment(text, "input", kinds).blocks) {
+    for (const std::string& row : block.rows) require(row.size() == block.weights.size());
+  }
+}
+
 void fuzz_partitions(const std::string& text) {
   const PartitionFile file = parse_partitions(text, "input");
   require(!file.partitions.empty());
   AlignmentFile alignment = parse_alignments(">A\nACGTACGTACGT", "alignment");
   alignment.charsets = file.charsets;
-  for (const auto& partition : file.partitions)
-    require(!find_sites(alignment, partition.sites).empty());
+  const SiteSearch search = site_search(alignment);
+  for (const auto& partition : file.partitions) {
+    const std::vector<int> sites = search(partition.sites);
+    require(!sites.empty() && sites == find_sites(alignment, partition.sites));
+  }
 }
 
 void fuzz_treepl(const std::string& text) {
@@ -100,7 +111,8 @@ void fuzz_file(const std::string& bytes) {
 }
 
 void fuzz_hessian(const std::string& text) {
-  for (const BranchHessian& block : parse_hessians(text, "input")) {
+  for (const BranchHessian& written : parse_hessians(text, "input")) {
+    const BranchHessian block = without_empty_tips(written);
     const std::size_t size = block.lengths.size();
     require(block.parents.size() == size + 1 && block.gradient.size() == size &&
             block.hessian.size() == size * size);
@@ -133,28 +145,24 @@ void fuzz_date(const std::string& text) {
   require(!range || (range->earliest <= range->latest && !format_date(range->latest).empty()));
 }
 
+void fuzz_unit(const std::string& text) {
+  const std::optional<double> years = years_in(text);
+  require(!years || (*years > 0 && std::isfinite(*years)));
+}
+
 void fuzz_model(const std::string& text) {
   const Json model = parse_model_notation(text);
   require(model.at("type").is_string() && model.at("gamma_categories").is_number());
 }
 
 }  // namespace
-}  // namespace stemcrown
 
-extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  using namespace stemcrown;
-  static const auto target = [] {
-    const char* name = std::getenv("STEMCROWN_PARSER");
-    return std::map<std::string, void (*)(const std::string&)>{
-        {"tree", fuzz_tree},       {"label", fuzz_label},     {"alignment", fuzz_alignment},
-        {"hessian", fuzz_hessian}, {"control", fuzz_control}, {"partitions", fuzz_partitions},
-        {"treepl", fuzz_treepl},   {"file", fuzz_file},       {"table", fuzz_table},
-        {"date", fuzz_date},       {"model", fuzz_model}}
-        .at(name == nullptr ? "tree" : name);
-  }();
-  // read_text() lets neither of these through.
-  std::string text(data, size);
-  if (target != fuzz_file) std::erase_if(text, [](char c) { return c == '\0' || c == '\r'; });
-  Problems().attempt([&] { target(text); });
-  return 0;
+std::map<std::string, FuzzTarget> fuzz_targets() {
+  return {{"tree", fuzz_tree},       {"label", fuzz_label},     {"alignment", fuzz_alignment},
+          {"hessian", fuzz_hessian}, {"control", fuzz_control}, {"partitions", fuzz_partitions},
+          {"treepl", fuzz_treepl},   {"file", fuzz_file},       {"table", fuzz_table},
+          {"date", fuzz_date},       {"model", fuzz_model},     {"mixed", fuzz_mixed},
+          {"unit", fuzz_unit}};
 }
+
+}  // namespace stemcrown

@@ -150,7 +150,7 @@ TraitTable::Regression TraitTable::regression(const Settings& model, Context& co
     const auto to = std::ssize(kept);
     found.data.tips[to] = data_.tips[row];
     found.data.values.row(to) = data_.values.row(row);
-    found.data.errors.row(to) = data_.errors.row(row);
+    if (data_.errors.size() > 0) found.data.errors.row(to) = data_.errors.row(row);
     kept.push_back(&rows_[row]);
   }
   found.data.tips.resize(kept.size());

@@ -37,6 +37,7 @@ class Usage:
     cpu: float
     wall: float
     megabytes: float
+    stopped: bool = False  # By a limit.
 
 
 @dataclasses.dataclass
@@ -73,6 +74,7 @@ class Bench:
     release: pathlib.Path | None = None
     orc: pathlib.Path | None = None  # A folder of BEAST packages that has ORC.
     seed: int = 1
+    rows: Sequence[str] = ("*",)  # Patterns for the rows of the survey and the faults.
 
     def folder(self) -> pathlib.Path:
         return pathlib.Path(tempfile.mkdtemp(dir=self.scratch))
@@ -126,6 +128,7 @@ def timed(command: Sequence[object], folder: pathlib.Path, check: bool = True) -
         usage.ru_utime + usage.ru_stime,
         time.monotonic() - start,
         int((folder / "memory.txt").read_text()) / 1024,
+        process.returncode == STOPPED_BY_A_LIMIT,
     )
 
 

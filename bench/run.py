@@ -14,6 +14,7 @@ import prior_suite
 import shift_suite
 import site_model_suite
 import study_suite
+import survey_suite
 import topology_suite
 import trait_suite
 import tutorial_suite
@@ -48,6 +49,8 @@ SUITES = {
     "kernel": operator_suite.example_sampler,
     "shifts": shift_suite.scans,
     "traits": trait_suite.fits,
+    "survey": survey_suite.survey,
+    "faults": survey_suite.faults,
 }
 NAMED = SUITES | topology_suite.PARTS  # Parts of a suite run only when they are named.
 
@@ -71,6 +74,9 @@ def main() -> None:
         "--rscript", default="Rscript", help="an Rscript that has phylolm and PhylogeneticEM"
     )
     parser.add_argument("--seconds", type=float, default=60, help="for each run of a peer")
+    parser.add_argument(
+        "--rows", default="*", help="of the survey and the faults, as in 'run-dna,traits*'"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(NAMED):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
@@ -86,6 +92,7 @@ def main() -> None:
                     pathlib.Path(scratch),
                     arguments.release and arguments.release.resolve(),
                     arguments.orc and arguments.orc.resolve(),
+                    rows=arguments.rows.split(","),
                 )
             )
 

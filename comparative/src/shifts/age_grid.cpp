@@ -231,7 +231,8 @@ void AgeGrid::multiply_by_subtree(Curve& curve, const Pass& pass, int v) const {
   Eigen::ArrayXd base = on_panels(pass.cumulative, curve.first, curve.end) * (1 / top);
   for (;; base *= base) {
     if (power % 2 == 1) curve.values *= base;
-    if ((power /= 2) == 0) return;
+    power /= 2;
+    if (power == 0) return;
   }
 }
 

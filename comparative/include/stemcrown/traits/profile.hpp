@@ -55,7 +55,7 @@ class Profile {
   struct Gapped;
 
   static bool suits_gaps(const Phylogeny& phylogeny, const Family& family, const Data& data);
-  Solution solve(Model model, Whitened whitened, std::optional<double>& volume) const;
+  Solution solve(Model model, Whitened given, std::optional<double>& volume) const;
   void fix_coefficients(Whitened& whitened, Vector& coefficients, std::vector<int>& used) const;
   double design_volume(Model model, std::vector<int> used, const LeastSquares& fit) const;
   void undo_centring(Solution& solution) const;

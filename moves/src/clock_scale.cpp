@@ -109,6 +109,7 @@ std::unique_ptr<Move> clock_scale(Model& model) {
   if (dating.clock == nullptr) return nullptr;
   if (dating.relaxed == nullptr) return strict_scale(dating);
   std::vector<VarianceKernel> kernels = variance_kernels(*dating.relaxed);
+  if (dating.group_count() > 1) add_group_kernels(dating.clock->rate(), kernels);
   const auto variances = dating.relaxed->variances(model.state, 0);
   const RateScores scores(*dating.relaxed, {});
   std::vector<int> stirs;

@@ -22,7 +22,7 @@ void add_up_lengths(const ObservedLengths& observed, std::span<const double> len
 double sum_poisson_terms(const ObservedLengths& observed, std::span<const double> totals) {
   double sum = 0;
   for (std::size_t b = 0; b < totals.size(); ++b)
-    sum += poisson_term(observed.lengths[b], totals[b]);
+    sum += observed.weight(b) * poisson_term(observed.lengths[b], totals[b]);
   return observed.sites * sum;
 }
 
@@ -40,7 +40,7 @@ class LengthLikelihood final : public BranchLikelihood {
     add_up_lengths(observed_, lengths, totals_);
     for (int v = 0; v < tree_.root(); ++v) {
       const int b = observed_.branch_of[v];
-      slopes[v] = b < 0 ? 0 : observed_.sites * (observed_.lengths[b] / totals_[b] - 1);
+      slopes[v] = b < 0 ? 0 : sites(b) * (observed_.lengths[b] / totals_[b] - 1);
     }
   }
   double recompute(std::span<const double> lengths) const override {
@@ -78,6 +78,8 @@ class LengthLikelihood final : public BranchLikelihood {
     double total;  // Of its observed branch.
   };
 
+  double sites(int branch) const { return observed_.sites * observed_.weight(branch); }
+
   double add_trial(int v, double length) {
     const int b = observed_.branch_of[v];
     if (b < 0) return 0;
@@ -88,7 +90,7 @@ class LengthLikelihood final : public BranchLikelihood {
     const double total = std::max(0.0, before - held_[v]) + length;
     trials_[trial_count_++] = {v, length, total};
     const double given = observed_.lengths[b];
-    return observed_.sites * ((given > 0 ? given * std::log(total / before) : 0) - total + before);
+    return sites(b) * ((given > 0 ? given * std::log(total / before) : 0) - total + before);
   }
 
   const Tree& tree_;
@@ -108,13 +110,15 @@ class LengthPartition final : public PartitionLikelihood {
       : PartitionLikelihood(model, name, index), observed_(std::move(observed)) {
     const Tree& tree = model.structure<TimeTree>().tree();
     add_piece(std::make_unique<LengthLikelihood>(tree, *observed_));
-    if (std::ranges::count(observed_->has_data, false) > 0) return;
+    if (std::ranges::count(observed_->has_data, false) > 0 || !observed_->weights.empty()) return;
     for (const int b : observed_->branch_of)
       events_.push_back(b < 0 ? 0 : observed_->sites * observed_->lengths[b]);
   }
 
   bool has_data(int v) const override { return observed_->has_data[v]; }
-  Counts counts() const override { return {events_, observed_->sites}; }
+  Counts counts() const override {
+    return is_raised() ? Counts() : Counts{events_, observed_->sites};
+  }
 
  private:
   std::shared_ptr<const ObservedLengths> observed_;

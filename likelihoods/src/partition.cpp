@@ -1,5 +1,7 @@
 #include "stemcrown/likelihoods/partition.hpp"
 
+#include "raised_likelihood.hpp"
+
 namespace stemcrown {
 
 PartitionLikelihood::PartitionLikelihood(Model& model, const std::string& name, int index)
@@ -10,10 +12,19 @@ PartitionLikelihood::PartitionLikelihood(Model& model, const std::string& name, 
       lengths_(clock_.tree().node_count()) {
   for (const Variable& input : clock_.length_inputs(index)) reads(input);
   for (const Variable links : clock_.time_tree().links()) reads(links);
+  if (clock_.time_tree().free_topology() != nullptr) reads(tempered_.emplace(model.power()));
+}
+
+void PartitionLikelihood::raise_to(double power) {
+  const bool was_raised = is_raised();
+  fixed_power_ *= power;
+  if (was_raised || !is_raised()) return;
+  for (auto& piece : pieces_) piece = std::make_unique<RaisedLikelihood>(std::move(piece), power_);
 }
 
 std::span<const double> PartitionLikelihood::load(const State& state) const {
   load_parameters(state);
+  power_ = power(state);
   for (int v = 0; v < clock_.tree().root(); ++v) lengths_[v] = clock_.length(state, index_, v);
   return lengths_;
 }
@@ -25,11 +36,13 @@ double PartitionLikelihood::log_density(const State& state) const {
   return sum;
 }
 
-double PartitionLikelihood::refresh(State& state) {
+double PartitionLikelihood::unraised(const State& state) const {
   const std::span<const double> lengths = load(state);
-  return team_.sum(static_cast<int>(pieces_.size()), work_.evaluation,
-                   [&](int i) { return pieces_[i]->evaluate(lengths); });
+  return team_.sum(static_cast<int>(own_pieces_.size()), work_.evaluation,
+                   [&](int i) { return own_pieces_[i]->evaluate(lengths); });
 }
+
+double PartitionLikelihood::refresh(State& state) { return power(state) * unraised(state); }
 
 void PartitionLikelihood::forget() {
   for (const auto& piece : pieces_) piece->forget();
@@ -39,6 +52,8 @@ void PartitionLikelihood::add_piece(std::unique_ptr<BranchLikelihood> piece) {
   const BranchLikelihood::Work added = piece->work();
   work_ = {work_.evaluation + added.evaluation, work_.sweep + added.sweep,
            work_.derivatives + added.derivatives};
+  own_pieces_.push_back(piece.get());
+  if (is_raised()) piece = std::make_unique<RaisedLikelihood>(std::move(piece), power_);
   pieces_.push_back(std::move(piece));
 }
 

@@ -63,8 +63,6 @@ class SequencePartition final : public PartitionLikelihood, public SiteRates {
         only_variable_(spec.only_variable),
         values_(std::move(start)) {
     for (auto& piece : made) add_piece(std::move(piece));
-    if (kCanBeTempered && clock_.time_tree().free_topology() != nullptr)
-      reads(power_.emplace(model.power()));
     const Parameter* parameter = nullptr;
     for (const SubstitutionSpec::Slot& slot : spec.slots()) {
       if (slot.part == 0) {
@@ -126,17 +124,11 @@ class SequencePartition final : public PartitionLikelihood, public SiteRates {
 
   void load_parameters(const State& state) const override {
     read(state, values_);
-    for (const auto& piece : pieces()) {
-      auto& own = static_cast<Piece&>(*piece);
-      own.set_parameters(values_);
-      if constexpr (kCanBeTempered) own.set_power(power_ ? state.get(*power_) : 1);
-    }
+    for (BranchLikelihood* piece : own_pieces())
+      static_cast<Piece*>(piece)->set_parameters(values_);
   }
 
-  static constexpr bool kCanBeTempered = std::is_same_v<Piece, SequenceLikelihood>;
-
   const Clock& clock_;
-  std::optional<Variable> power_;
   HeldPatterns patterns_;
   bool only_variable_;
   mutable SubstitutionParameters values_;

@@ -123,7 +123,7 @@ double SequenceLikelihood::evaluate(std::span<const double> lengths) {
   assert(std::ssize(lengths) == patterns_->tree().node_count());
   assert(!engine_ || !engine_->sweep.running());
   lengths = lengths.first(lengths.size() - 1);
-  if (matches(held_, lengths)) return power_ * held_.log_likelihood;
+  if (matches(held_, lengths)) return held_.log_likelihood;
   if (!matches(earlier_, lengths)) {
     prepare(parameters_, lengths);
     earlier_.parameters = parameters_;
@@ -133,19 +133,18 @@ double SequenceLikelihood::evaluate(std::span<const double> lengths) {
     earlier_.log_likelihood = engine_->messages.log_likelihood();
   }
   std::swap(held_, earlier_);
-  return power_ * held_.log_likelihood;
+  return held_.log_likelihood;
 }
 
 double SequenceLikelihood::recompute(std::span<const double> lengths) const {
   check_alphabet(*patterns_, parameters_);
-  return power_ * plain_log_likelihood(*patterns_, tree_, SubstitutionModel(parameters_), lengths);
+  return plain_log_likelihood(*patterns_, tree_, SubstitutionModel(parameters_), lengths);
 }
 
 void SequenceLikelihood::differentiate(std::span<const double> lengths, std::span<double> slopes) {
   prepare(parameters_, lengths);
   const FlushSubnormals flush;
   engine_->slopes.find(slopes);
-  for (double& slope : slopes) slope *= power_;
 }
 
 void SequenceLikelihood::focus(int v) {
@@ -161,12 +160,12 @@ void SequenceLikelihood::focus(int v) {
 
 double SequenceLikelihood::try_branch(double length) {
   const FlushSubnormals flush;
-  return power_ * engine_->sweep.try_branch(length);
+  return engine_->sweep.try_branch(length);
 }
 
 double SequenceLikelihood::try_node(double length, double left, double right) {
   const FlushSubnormals flush;
-  return power_ * engine_->sweep.try_node(length, left, right);
+  return engine_->sweep.try_node(length, left, right);
 }
 
 void SequenceLikelihood::accept_trial() { engine_->sweep.accept_trial(); }

@@ -75,7 +75,8 @@ class FossilRegraft final : public Move {
       return dated_.age(state, w) > youngest && (!clades_.is_crown(w) || tree_.contains(w, tip));
     });
     // As in subtree_regraft, parsimony is trusted to a random degree.
-    const double trust = std::lerp(0.3, 2.5, draw_uniform(step.rng()));
+    const double trust =
+        dating_.power(step.state()) * std::lerp(0.3, 2.5, draw_uniform(step.rng()));
     const int sibling = tree_.sibling(tip);
     branches_.clear();
     for (const auto& [node, cost] : places) {

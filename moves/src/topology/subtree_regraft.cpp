@@ -25,13 +25,12 @@ Parsimony weigh_sites(const DatingModel& dating) {
 // A subtree whose place is certain mostly picks that place, which costs no likelihood.
 class SubtreeRegraft final : public Move {
  public:
-  SubtreeRegraft(const DatingModel& dating, std::optional<Variable> power)
+  explicit SubtreeRegraft(const DatingModel& dating)
       : Move("subtree_regraft", 0),
         dating_(dating),
         dated_(dating.prior->time_tree()),
         tree_(dating.tree()),
         clades_(dating.free_topology()->clades),
-        power_(power),
         parsimony_(weigh_sites(dating)) {
     if (dating.relaxed != nullptr) rates_.emplace(*dating.relaxed);
     // The runs so far, and the mean numbers of places weighed and of proposals in one.
@@ -87,8 +86,6 @@ class SubtreeRegraft final : public Move {
             is_at_root ? age(parent) - age(other == joint ? sibling : other) : 0};
   }
 
-  double power(const State& state) const { return power_ ? state.get(*power_) : 1; }
-
   JointAges joint_ages(const Option& option, const Parsimony::Changes& changes, int v,
                        const StemFit& fit) const {
     const bool is_top = option.node == tree_.root() ||
@@ -120,7 +117,7 @@ class SubtreeRegraft final : public Move {
     const auto places = parsimony_.scan(v, top, [&](int w) {
       return dated_.age(state, w) > age && (!clades_.is_crown(w) || tree_.contains(w, v));
     });
-    const double trust = power(state) * std::lerp(kLeast, kMost, draw_uniform(step.rng()));
+    const double trust = dating_.power(state) * std::lerp(kLeast, kMost, draw_uniform(step.rng()));
     const double least = std::ranges::min(places, {}, &Parsimony::Place::cost).cost;
     weighed_ += static_cast<double>(places.size());
     options_.clear();
@@ -168,7 +165,7 @@ class SubtreeRegraft final : public Move {
                         first.weight / add_weights(fit_back, age, chosen) *
                         joint_ages(first, old_changes, v, fit_back).density(before);
     constexpr double kLikelihoodPerCost = 0.6;
-    const double guess = kLikelihoodPerCost * power(state) * (first.cost - option.cost);
+    const double guess = kLikelihoodPerCost * dating_.power(state) * (first.cost - option.cost);
     const double log_hastings = std::log(back / forth);
     const std::optional<double> screened = step.screen(log_hastings + guess);
     if (!screened) return step.reject();
@@ -195,7 +192,6 @@ class SubtreeRegraft final : public Move {
   const TimeTree& dated_;
   const Tree& tree_;
   const KeptClades& clades_;
-  std::optional<Variable> power_;
   Parsimony parsimony_;
   std::optional<GraftedRates> rates_;
   std::vector<Option> options_;
@@ -209,9 +205,7 @@ class SubtreeRegraft final : public Move {
 
 std::unique_ptr<Move> subtree_regraft(Model& model) {
   const DatingModel dating(model);
-  return dating.free_topology() == nullptr
-             ? nullptr
-             : std::make_unique<SubtreeRegraft>(dating, model.tempered_power);
+  return dating.free_topology() == nullptr ? nullptr : std::make_unique<SubtreeRegraft>(dating);
 }
 
 }  // namespace stemcrown::moves

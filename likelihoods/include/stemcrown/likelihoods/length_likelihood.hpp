@@ -18,7 +18,10 @@ struct ObservedLengths {
   std::vector<int> branch_of;
   std::vector<double> lengths;  ///< By observed branch.
   std::vector<bool> has_data;   ///< By node: whether any tip at or below it was observed.
+  /// By observed branch, or empty: a factor on its sites.
+  std::vector<double> weights{};
 
+  double weight(std::size_t branch) const { return weights.empty() ? 1 : weights[branch]; }
   /// At joined lengths, one per node.
   double log_likelihood(std::span<const double> at) const;
 };

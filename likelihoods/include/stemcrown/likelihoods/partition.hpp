@@ -13,7 +13,8 @@ class SitePatterns;
 /// The likelihood of one partition of the data, at the branch lengths that the clock gives it.
 class PartitionLikelihood : public Factor {
  public:
-  /// The clock must be in the model already.
+  /// The clock must be in the model already. With a free topology, the likelihood is raised to
+  /// Model::power().
   PartitionLikelihood(Model& model, const std::string& name, int index);
 
   int index() const { return index_; }
@@ -35,12 +36,24 @@ class PartitionLikelihood : public Factor {
   };
   virtual Counts counts() const { return {}; }
 
+  /// Raises the likelihood to a fixed power above 0, before any move is made.
+  void raise_to(double power);
+  /// That to which the factor and its pieces are raised, in all.
+  double power(const State& state) const {
+    return tempered_ ? fixed_power_ * state.get(*tempered_) : fixed_power_;
+  }
+  /// The log-likelihood itself.
+  double unraised(const State& state) const;
+
   double log_density(const State& state) const final;
   double refresh(State& state) final;
   void forget() final;
 
  protected:
   void add_piece(std::unique_ptr<BranchLikelihood> piece);
+  /// As they were added, and so to no power.
+  const std::vector<BranchLikelihood*>& own_pieces() const { return own_pieces_; }
+  bool is_raised() const { return tempered_ || fixed_power_ != 1; }
   /// Hands any parameters besides the lengths to the pieces.
   virtual void load_parameters(const State& /*state*/) const {}
 
@@ -51,7 +64,11 @@ class PartitionLikelihood : public Factor {
   int index_;
   Team& team_;
   std::vector<std::unique_ptr<BranchLikelihood>> pieces_;
+  std::vector<BranchLikelihood*> own_pieces_;
   BranchLikelihood::Work work_{};
+  std::optional<Variable> tempered_;
+  double fixed_power_ = 1;
+  mutable double power_ = 1;  // At the state that was last loaded.
   mutable std::vector<double> lengths_;
 };
 

@@ -24,6 +24,10 @@ struct DatingModel {
   int group_count() const { return relaxed == nullptr ? 0 : relaxed->group_count(); }
   /// Whether the likelihood depends on the ages, as under any clock that holds no lengths.
   bool has_strict_data() const { return relaxed == nullptr && !partitions.empty(); }
+  /// That to which the likelihoods are raised, as a guide for proposals.
+  double power(const State& state) const {
+    return partitions.empty() ? 1 : partitions.front()->power(state);
+  }
   /// Of evaluating every partition once.
   double likelihood_work() const;
   /// Of a proposal that changes this many ages and no branch length of a relaxed clock.
@@ -67,8 +71,8 @@ double scale_time(const DatingModel& dating, State& state, double log_factor);
 /// What goes with a node that jumps.
 enum class Tow { kNothing, kItsClade, kAllOfTime };
 
-/// Gives a node an age from its calibration, or one far from its own, so that it can both enter and
-/// leave a sharp peak. Returns the log Hastings ratio.
+/// Gives a node or a stem an age from its calibration, or one far from its own, so that it can both
+/// enter and leave a sharp peak. Returns the log Hastings ratio.
 double jump_calibrated(const DatingModel& dating, State& state, const PeakedNode& calibration,
                        Tow tow, Rng& rng);
 

@@ -28,8 +28,6 @@ class SequenceLikelihood final : public BranchLikelihood {
 
   /// The parameters of recompute() from now on, and of all else from the next evaluate().
   void set_parameters(const SubstitutionParameters& parameters) { parameters_ = parameters; }
-  /// Multiplies every log-likelihood from now on.
-  void set_power(double power) { power_ = power; }
 
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
@@ -60,7 +58,6 @@ class SequenceLikelihood final : public BranchLikelihood {
   const Tree& tree_;
   std::unique_ptr<MovingRepeats> moving_;  // Null if the topology is fixed.
   SubstitutionParameters parameters_;
-  double power_ = 1;
   Evaluation held_;
   Evaluation earlier_;
   SubstitutionModel model_;

@@ -15,7 +15,7 @@ double typical_age(const Calibration& c) {
 
 std::vector<double> mean_heights(const Tree& tree, std::span<const double> lengths) {
   std::vector<double> heights(tree.node_count());
-  for (int v = tree.tip_count(); v <= tree.root(); ++v) {
+  for (const int v : tree.internal_nodes()) {
     for (const int child : tree.children(v)) {
       heights[v] += (heights[child] + lengths[child] / (v == tree.root() ? 2 : 1)) *
                     tree.tips_below(child) / tree.tips_below(v);

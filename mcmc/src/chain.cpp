@@ -74,7 +74,8 @@ void Chain::run_round() {
 
 void Chain::run_aside() {
   for (std::size_t m = 0; m < credit_.size(); ++m) {
-    if (model_->moves[m].move.get() == crossing_) continue;
+    const Move* move = model_->moves[m].move.get();
+    if (move == crossing_ || move == tempering_) continue;
     for (credit_[m] += model_->moves[m].frequency; credit_[m] >= 1; credit_[m] -= 1) run_move(m);
   }
 }

@@ -18,13 +18,15 @@ ChainSet::ChainSet(const ModelBuilder& build, const SamplerOptions& options, con
       layout.push_back({column.name, column.fixed, column.may_stand_still});
     }
     chains_[index] = std::make_unique<Chain>(std::move(model), options.verify);
-    return to_cbor({{"columns", layout}, {"sketch", sketch_size}});
+    return to_cbor(
+        {{"columns", layout}, {"sketch", sketch_size}, {"cools", chains_[index]->cools()}});
   });
   const Json layout = Json::from_cbor(layouts[0]);
   for (const Json& column : layout["columns"]) {
     columns_.push_back(
         {column[0].get<std::string>(), nullptr, column[1].get<bool>(), column[2].get<bool>()});
   }
+  cools_ = layout["cools"].get<bool>();
   window_ = traces_ = TraceTable(columns_, options.chains, layout["sketch"].get<int>());
 }
 

@@ -19,6 +19,7 @@ class ChainSet {
   const TraceTable& window() const { return window_; }
 
   int count() const { return options_.chains; }
+  bool cools() const { return cools_; }
   /// Calls `action` on every chain, where it lives.
   void each(const std::function<void(Chain&)>& action);
   /// The same with the chain's index, and with answers that every process gets.
@@ -50,6 +51,7 @@ class ChainSet {
   std::vector<Column> columns_;                 // Without their functions.
   TraceTable traces_;
   TraceTable window_;
+  bool cools_ = false;
 };
 
 }  // namespace stemcrown

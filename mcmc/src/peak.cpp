@@ -4,13 +4,19 @@
 
 namespace stemcrown {
 
+double Peak::distance(std::span<const double> point) const {
+  double most = 0;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const double off = std::abs(point[i] - centre[i]) / spread[i];
+    if (std::isnan(off)) return kInfinity;
+    most = std::max(most, off);
+  }
+  return most;
+}
+
 bool Peak::holds(std::span<const double> point) const {
   // About the greatest of so many standard normal numbers.
-  const double reach = std::sqrt(2 * std::log(2.0 * static_cast<double>(point.size() + 1)));
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    if (!(std::abs(point[i] - centre[i]) <= reach * spread[i])) return false;
-  }
-  return true;
+  return distance(point) <= std::sqrt(2 * std::log(2.0 * static_cast<double>(point.size() + 1)));
 }
 
 bool Peak::overlaps(const Peak& other) const {
@@ -95,7 +101,9 @@ bool Peaks::has_valley(const TraceTable& traces, int major, int minor) const {
   for (int step = 1; step < kPlaces; ++step) {
     const double place =
         std::lerp(found[minor].centre[i], found[major].centre[i], 1.0 * step / kPlaces);
-    if (count_near(place) < top / 2) return true;
+    // The dip must also be beyond chance, for a peak that has few samples.
+    const double count = count_near(place);
+    if (count < top / 2 && top - count > 3 * std::sqrt(top + count)) return true;
   }
   return false;
 }

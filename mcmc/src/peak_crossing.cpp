@@ -73,6 +73,7 @@ double PeakCrossing::propose_crossing(State& state, Rng& rng) const {
   const PeakShape& there = shapes_[to];
   const double error = 1 / std::sqrt(samples_);
   double log_jacobian = -landscape_->log_jacobian(state);
+  if (!std::isfinite(log_jacobian)) return -kInfinity;
   std::vector<double> x = landscape_->coordinates(state);
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (!(here.sd[i] > 0 && there.sd[i] > 0)) continue;

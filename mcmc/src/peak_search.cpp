@@ -12,6 +12,8 @@ constexpr std::size_t kMostPeaks = 8;
 constexpr double kShapeWindows = 16;
 constexpr double kSamplesPerWindow = 8;
 constexpr double kDeparturesOfASlope = 4;  // In a window.
+// One far from the first peak is kept unless it is left so often that any run would reach it.
+constexpr double kDeparturesOfAFarSlope = 16;
 constexpr std::int64_t kRehearsals = 256;
 // The parts of a round's work that crossing gets, with one peak and with several.
 constexpr double kIdleShare = 0.02;
@@ -207,9 +209,11 @@ class PeakSearch {
       }
       // A start that was only slow to arrive now turns out to be a peak that is already known, or
       // a slope down which the chains keep sliding.
-      if (departures[k] >
-          std::max(kShapeWindows * kDeparturesOfASlope, std::ranges::min(departures)))
-        continue;
+      const bool is_far = !peaks_.found.empty() && total[0].count > 1 &&
+                          peaks_.found[0].distance(total[0].peak().centre) > kFarFromAPeak;
+      const double of_slope =
+          kShapeWindows * (is_far ? kDeparturesOfAFarSlope : kDeparturesOfASlope);
+      if (departures[k] > std::max(of_slope, std::ranges::min(departures))) continue;
       if (total[0].count > 1 && add(total[0].peak(), std::move(states[k])) == std::ssize(shapes_))
         shapes_.push_back(total[1].shape());
     }

@@ -85,6 +85,7 @@ class Sampler {
     result_.moves = chains_.moves();
     result_.warm_up_rounds = at_.warm_up_rounds;
     result_.thinning = at_.thinning;
+    result_.round_work = chains_.round_work();
     return std::move(result_);
   }
 
@@ -235,14 +236,17 @@ class Sampler {
   };
 
   WindowVerdict judge_window() {
-    derive(chains_.window());
+    TraceTable& window = chains_.window();
     const double enough = std::max(kWarmEssPerChain * options_.chains,
                                    kWarmShare * std::min(options_.target_ess, 1e4));
-    const Verdict within = screen_within_chains(chains_.window(), options_.threads);
+    // Before the derived columns are there, since a chain may never leave a clade.
+    const bool settled =
+        screen_within_chains(window, options_.threads).ess >= kWarmEssPerChain * options_.chains;
+    derive(window);
     const Verdict verdict =
-        at_.peaks.found.size() > 1 ? within : screen(chains_.window(), options_.threads);
-    const bool is_cool = !options_.derive || at_.window > Tempering::kCoolingRounds;
-    return {verdict, at_.window > kFirstWindow && within.ess >= kWarmEssPerChain * options_.chains,
+        (at_.peaks.found.size() > 1 ? screen_within_chains : screen)(window, options_.threads);
+    const bool is_cool = !chains_.cools() || at_.window > Tempering::kCoolingRounds;
+    return {verdict, is_cool && at_.window > kFirstWindow && settled,
             is_cool && verdict.ess >= enough};
   }
 
@@ -285,8 +289,7 @@ class Sampler {
       if (at_.window >= kWindowForTempering && verdict.ess < kStuckEssPerChain * options_.chains)
         chains_.each([](Chain& chain) { chain.start_tempering(); });
       // Chains in different peaks may never agree without the search, so it does not wait for that.
-      const bool searches =
-          !at_.searched && (options_.derive || judged->settled || 2 * at_.window >= kLongestWindow);
+      const bool searches = !at_.searched && (judged->settled || 2 * at_.window >= kLongestWindow);
       if (searches && !search(deadline)) break;
       chains_.window().clear();
       if (searches && at_.peaks.found.size() > 1) {

@@ -5,6 +5,9 @@
 
 namespace stemcrown {
 
+/// In its spreads.
+inline constexpr double kFarFromAPeak = 6;
+
 /// A peak, and a state that lies in it.
 struct Sighting {
   std::vector<double> centre, spread, state;
@@ -55,6 +58,7 @@ class Scout {
  private:
   // For which a start is followed while it drifts.
   static constexpr std::int64_t kMostWindows = 6;
+  static constexpr std::int64_t kFewestRounds = 48;
 
   bool is_known(std::span<const double> point) const {
     return std::ranges::any_of(known_, [&](const Peak& peak) { return peak.holds(point); });
@@ -71,22 +75,42 @@ class Scout {
     });
     start_ += stride_;
     rounds_ = is_new ? 0 : -1;
+    path_.clear();
     if (is_new) chain_.loosen_tuning();
   }
 
+  // Of so many rounds, which ended `ago` rounds before the last.
+  Peak place_during(std::int64_t rounds, std::int64_t ago) const {
+    const auto points = std::span(path_).last(rounds + ago).first(rounds);
+    Moments moments(points.front());
+    for (const std::vector<double>& point : points) moments.add(point);
+    return moments.peak();
+  }
+
+  // A shelf holds a chain only for a while, but a run may still end before it has been there. It
+  // shows in a start that stays far from every peak, and comes hardly nearer.
+  bool is_on_shelf(const Peak& now, const Peak& before) const {
+    constexpr double kNearer = 0.85;
+    return now.overlaps(before) && std::ranges::all_of(known_, [&](const Peak& peak) {
+             const double distance = peak.distance(now.centre);
+             return distance > std::max(kFarFromAPeak, kNearer * peak.distance(before.centre));
+           });
+  }
+
   void follow() {
-    const std::vector<double> point = crossing_.locate(chain_.state());
+    const std::vector<double> point = path_.emplace_back(crossing_.locate(chain_.state()));
     if (is_known(point)) {
       rounds_ = -1;
       return;
     }
-    const std::int64_t stretch = patience_ / 4;
-    if (rounds_ % stretch == 1) earlier_ = std::exchange(latest_, Moments(point));
-    latest_.add(point);
-    if (rounds_ % stretch != 0 || rounds_ < patience_) return;
-    Peak peak = latest_.peak();
-    const Peak before = earlier_.peak();
-    if (rounds_ < kMostWindows * patience_ && !peak.overlaps(before)) return;  // It still drifts.
+    const bool is_early = rounds_ < patience_;
+    const std::int64_t stretch = patience_ / (is_early ? 8 : 4);
+    if (rounds_ % stretch != 0 || rounds_ < std::max(2 * stretch, kFewestRounds)) return;
+    Peak peak = place_during(stretch, 0);
+    const Peak before = place_during(stretch, stretch);
+    if (is_early ? !is_on_shelf(peak, before)
+                 : rounds_ < kMostWindows * patience_ && !peak.overlaps(before))
+      return;  // It still drifts.
     for (std::size_t i = 0; i < point.size(); ++i) {
       const double gap = peak.centre[i] - before.centre[i];
       peak.centre[i] -= gap / 2;
@@ -109,8 +133,8 @@ class Scout {
   int end_;
   int stride_;
   std::int64_t patience_;
-  std::int64_t rounds_ = -1;  // Since the start that is being followed.
-  Moments earlier_, latest_;  // Of its last two stretches.
+  std::int64_t rounds_ = -1;               // Since the start that is being followed.
+  std::vector<std::vector<double>> path_;  // Its landmarks after each.
 };
 
 }  // namespace stemcrown

@@ -135,9 +135,7 @@ class PeakJump final : public Move {
 
   void run(Step& step) override {
     for (const PeakedNode& calibration : dating_.prior->spec().peaked) {
-      // Above fossils, scaling would not take the node to the age that was drawn.
-      const auto tow =
-          dating_.has_fossils() ? Tow::kNothing : static_cast<Tow>(draw_index(step.rng(), 3));
+      const auto tow = static_cast<Tow>(draw_index(step.rng(), 3));
       step.decide(jump_calibrated(dating_, step.state(), calibration, tow, step.rng()));
     }
   }

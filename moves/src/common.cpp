@@ -55,14 +55,18 @@ double jump_calibrated(const DatingModel& dating, State& state, const PeakedNode
                        Tow tow, Rng& rng) {
   constexpr double kFar = 0.6;  // In log age.
   const TimeTree& tree = dating.prior->time_tree();
-  const double age = tree.age(state, calibration.node);
+  const int v = tree.node_of(calibration.node);
+  if (!tree.can_move(state, v)) return -kInfinity;
+  // Above fossils, scaling would not take the node to the age that was drawn.
+  if (dating.has_fossils()) tow = Tow::kNothing;
+  const double age = tree.age(state, v);
   const double proposed = draw_index(rng, 2) == 0
                               ? calibration.written.quantile(draw_uniform(rng))
                               : age * std::exp(kFar * (2 * draw_uniform(rng) - 1));
   const double jump = std::log(proposed / age);
   double log_jacobian = jump;
-  if (tow == Tow::kNothing) tree.set_age(state, calibration.node, proposed);
-  if (tow == Tow::kItsClade) log_jacobian = tree.scale(state, calibration.node, jump);
+  if (tow == Tow::kNothing) tree.set_age(state, v, proposed);
+  if (tow == Tow::kItsClade) log_jacobian = tree.scale(state, v, jump);
   if (tow == Tow::kAllOfTime) log_jacobian = scale_time(dating, state, jump);
   // Twice the density of a jump, in log age, to this end.
   const auto density = [&](double end) {

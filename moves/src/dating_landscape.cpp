@@ -3,6 +3,7 @@
 // others, or rates that vary enough to suit them all.
 
 #include <map>
+#include <ranges>
 
 #include "dating_coordinates.hpp"
 #include "stemcrown/core/root_age.hpp"
@@ -16,15 +17,25 @@ namespace {
 class DatingLandscape final : public Landscape {
  public:
   explicit DatingLandscape(const Model& model)
-      : dating_(model), prior_(*dating_.prior), coordinates_(model) {
+      : dating_(model), prior_(*dating_.prior), dated_(prior_.time_tree()), coordinates_(model) {
     const Tree& tree = dating_.tree();
     std::vector<int> nodes = calibrated_nodes(prior_.written());
     if (nodes.empty() || nodes.back() != tree.root()) nodes.push_back(tree.root());
     for (const int v : nodes) {
       if (prior_.calibrated().is_fixed(v)) continue;
-      landmarks_.push_back(prior_.time_tree().column(v));
+      landmarks_.push_back(dated_.column(v));
       if (auto written = prior_.written().written_distribution(v))
         written_.push_back({v, std::move(*written)});
+    }
+    if (const FreeTopology* topology = dating_.free_topology()) {
+      for (int v = tree.node_count(); const FreeTopology::Stem& stem : topology->stems) {
+        const CalibratedTree alone =
+            on_a_tree_of_their_own(stem.calibrations, prior_.written().time_scale());
+        if (!stem.calibrations.empty()) landmarks_.push_back(dated_.column(v));
+        if (auto written = alone.written_distribution(alone.tree().root()))
+          written_.push_back({v, std::move(*written)});
+        ++v;
+      }
     }
     // On a large tree the tree prior's rates would hold the time scale in place. On a small one
     // they do not, and their normaliser would be most of the cost.
@@ -41,9 +52,10 @@ class DatingLandscape final : public Landscape {
   double leap(State& state, Rng& rng) const override {
     if (written_.empty()) return -kInfinity;
     const PeakedNode& chosen = written_[draw_index(rng, static_cast<int>(written_.size()))];
-    if (const int kind = draw_index(rng, 4); kind < 2)
-      return jump_calibrated(dating_, state, chosen, static_cast<Tow>(kind), rng);
+    if (const int kind = draw_index(rng, 4); kind < 2 || dating_.has_fossils())
+      return jump_calibrated(dating_, state, chosen, static_cast<Tow>(kind % 2), rng);
     const auto& [v, written] = chosen;
+    if (dated_.is_fixed(dated_.node_of(v))) return -kInfinity;  // A stem may be such a node.
     const double jump = std::log(written.quantile(draw_uniform(rng)) / age(state, v));
     const double back = scale_density(state);
     double log_jacobian = scale_time(dating_, state, jump);
@@ -81,27 +93,27 @@ class DatingLandscape final : public Landscape {
       wanted[root] = displace(root);
     } else if (kind == kOneReleased || kind == kOneAtRandom) {
       // The others stay, which they would not if they were scaled with their parents.
-      for (const PeakedNode& other : written_) wanted[other.node] = ages[other.node];
-      const int v = by_strain(current, clock_like)[start / kKinds % written_.size()]->node;
+      for (const PeakedNode& other : written_) wanted[node(other)] = ages[node(other)];
+      const int v = node(*by_strain(current, clock_like)[start / kKinds % written_.size()]);
       const bool has_place = kind == kOneReleased && v != root && has_lengths;
       wanted[v] = has_place ? clock_like[v] : displace(v);
       make_room_below(v, wanted);
     } else {
       const PeakedNode& chosen = *by_conflict(state)[start / kKinds % written_.size()];
       if (kind == kClockLike || kind == kSomeHold) ages = clock_like;
-      const int v = kind == kOneHolds ? chosen.node : root;
-      wanted[v] = draw(chosen) * ages[v] / ages[chosen.node];
+      const int v = kind == kOneHolds ? node(chosen) : root;
+      wanted[v] = draw(chosen) * ages[v] / ages[node(chosen)];
       for (const PeakedNode& other : written_) {
         if (kind == kAllHold || (kind == kSomeHold && draw_index(rng, 2) == 0))
-          wanted[other.node] = draw(other);
+          wanted[node(other)] = draw(other);
       }
     }
     const bool keeps_rates = (kind == kOneHolds || kind == kAllHold) && draw_index(rng, 2) == 0;
-    move_to(state, reshape(std::move(ages), std::move(wanted)), keeps_rates);
+    move_to(state, reshape(state, std::move(ages), std::move(wanted)), keeps_rates);
   }
 
   std::vector<double> survey(State& state) const override {
-    return dating_.relaxed == nullptr ? std::vector<double>() : measure_evidence(dating_, state);
+    return coordinates_.needs_evidence() ? measure_evidence(dating_, state) : std::vector<double>();
   }
   void adopt(std::span<const double> survey) override { coordinates_.set_evidence(survey); }
   std::vector<double> coordinates(const State& state) const override {
@@ -125,14 +137,18 @@ class DatingLandscape final : public Landscape {
   }
 
  private:
-  double age(const State& state, int v) const { return state.get(prior_.ages(), v); }
+  int node(const PeakedNode& calibration) const { return dated_.node_of(calibration.node); }
+  // Of a node or a stem.
+  double age(const State& state, int v) const { return dated_.age(state, dated_.node_of(v)); }
   double normaliser_work() const {
     return prior_.spec().construction == Construction::kJoint ? 0 : prior_.exact_work();
   }
 
   double scale_density(const State& state) const {
     double sum = 0;
-    for (const auto& [v, written] : written_) sum += written.pdf(age(state, v)) * age(state, v);
+    for (const auto& [v, written] : written_) {
+      if (!dated_.is_fixed(dated_.node_of(v))) sum += written.pdf(age(state, v)) * age(state, v);
+    }
     return sum;
   }
 
@@ -158,7 +174,7 @@ class DatingLandscape final : public Landscape {
   std::vector<const PeakedNode*> by_strain(std::span<const double> ages,
                                            std::span<const double> clock_like) const {
     return sorted_by([&](const PeakedNode& calibration) {
-      return std::abs(std::log(clock_like[calibration.node] / ages[calibration.node]));
+      return std::abs(std::log(clock_like[node(calibration)] / ages[node(calibration)]));
     });
   }
 
@@ -175,6 +191,7 @@ class DatingLandscape final : public Landscape {
         dating_.relaxed == nullptr ? measure_evidence(dating_, state) : std::vector<double>();
     std::vector<double> lengths(tree.root());
     for (int v = 0; v < tree.root(); ++v) {
+      if (dated_.is_ancestor(state, v)) continue;
       for (int g = 0; g < dating_.group_count(); ++g)
         lengths[v] += std::exp(dating_.relaxed->log_length(state, g, v));
       if (evidence.empty()) continue;
@@ -193,32 +210,59 @@ class DatingLandscape final : public Landscape {
     return heights;
   }
 
+  // By node: the ages that the hard bounds and the fossils allow it, apart from its parent's.
+  std::vector<std::array<double, 2>> ranges(const State& state) const {
+    const Tree& tree = dating_.tree();
+    std::vector<std::array<double, 2>> found(tree.node_count());
+    for (int v = 0; v <= tree.root(); ++v) {
+      const bool stays = tree.is_tip(v) || dated_.ancestor_at(state, v) != kNoNode;
+      found[v] = stays ? std::array{age(state, v), age(state, v)} : prior_.bounds(v);
+    }
+    if (const FreeTopology* topology = dating_.free_topology()) {
+      for (const auto& [below, calibrations] : topology->stems) {
+        auto& [low, high] = found[tree.parent(below)];
+        for (const Calibration& c : calibrations) {
+          low = std::max(low, c.lower());
+          high = std::min(high, c.upper());
+        }
+      }
+    }
+    for (const int v : tree.internal_nodes())
+      found[v][0] = std::max({found[v][0], found[tree.left(v)][0], found[tree.right(v)][0]});
+    return found;
+  }
+
   // Valid ages, as near as may be to those wanted. Other nodes are scaled with their parents.
-  std::vector<double> reshape(std::vector<double> ages, std::map<int, double> wanted) const {
+  std::vector<double> reshape(const State& state, std::vector<double> ages,
+                              std::map<int, double> wanted) const {
     constexpr double kMargin = 0.03;
     const Tree& tree = dating_.tree();
-    const CalibratedTree& calibrated = prior_.calibrated();
-    for (const auto& [v, target] : wanted) {  // It also visits the parents that it adds.
-      if (v == tree.root()) break;
+    for (const int v : tree.internal_nodes()) {
+      if (v == tree.root() || !wanted.contains(v)) continue;
       const int parent = tree.parent(v);
       const double above = wanted.contains(parent) ? wanted[parent] : ages[parent];
-      if (above <= target) wanted[parent] = target * (1 + kMargin);
+      if (above <= wanted[v]) wanted[parent] = wanted[v] * (1 + kMargin);
     }
+    const std::vector<std::array<double, 2>> allowed = ranges(state);
     std::vector<double> factors(tree.node_count(), 1);
-    for (int v = tree.root(); v >= tree.tip_count(); --v) {
-      double low = 0;
-      double high = v == tree.root() ? kInfinity : ages[tree.parent(v)];
-      if (const int place = calibrated.skeleton_place(v); place >= 0) {
-        low = calibrated.skeleton()[place].lower;
-        high = std::min(high, calibrated.skeleton()[place].upper);
-      }
+    for (const int v : std::views::reverse(tree.internal_nodes())) {
+      auto [low, high] = allowed[v];
+      if (v != tree.root()) high = std::min(high, ages[tree.parent(v)]);
       double target = wanted.contains(v) ? wanted[v] : ages[v] * factors[v];
       if (target >= high) target = high - kMargin * (high - low);
       if (target <= low) target = low + kMargin * std::min(low, high - low);
       for (const int child : tree.children(v)) factors[child] = target / ages[v];
       ages[v] = target;
     }
-    if (prior_.spec().constraints) prior_.spec().constraints->repair(ages);
+    const AgeConstraints* constraints = dated_.constraints();
+    if (constraints == nullptr) return ages;
+    std::vector<double> repaired = ages;
+    constraints->repair(repaired);
+    // What it knows of other nodes holds only for the first topology.
+    for (const int v : tree.internal_nodes()) {
+      if (dating_.free_topology() == nullptr || constraints->is_constrained(v))
+        ages[v] = repaired[v];
+    }
     return ages;
   }
 
@@ -229,7 +273,7 @@ class DatingLandscape final : public Landscape {
     for (int g = 0; g < std::ssize(log_rates); ++g) log_rates[g] = relaxed->log_rates(state, g);
     const double depth = coordinates_.log_depth(state);
     for (int v = dating_.tree().tip_count(); v < std::ssize(ages); ++v)
-      prior_.time_tree().set_age(state, v, ages[v]);
+      dated_.set_age(state, v, ages[v]);
     const double jump = coordinates_.log_depth(state) - depth;
     for (const Parameter* rate : prior_.free_rates_per_time())
       scale_if_allowed(state, *rate, -jump);
@@ -284,6 +328,7 @@ class DatingLandscape final : public Landscape {
 
   DatingModel dating_;
   const TreePrior& prior_;
+  const TimeTree& dated_;
   DatingCoordinates coordinates_;
   std::vector<int> landmarks_;
   std::vector<PeakedNode> written_;
@@ -294,9 +339,7 @@ class DatingLandscape final : public Landscape {
 
 std::unique_ptr<Move> peak_crossing(Model& model) {
   const DatingModel dating(model);
-  if (dating.ages_follow_prior || dating.ages_follow_sampled_prior ||
-      dating.free_topology() != nullptr || dating.has_fossils())
-    return nullptr;
+  if (dating.ages_follow_prior || dating.ages_follow_sampled_prior) return nullptr;
   auto landscape = std::make_unique<DatingLandscape>(model);
   if (landscape->landmarks().empty()) return nullptr;
   return std::make_unique<PeakCrossing>(model, std::move(landscape));

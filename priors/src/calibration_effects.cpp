@@ -32,4 +32,10 @@ std::vector<int> calibrated_nodes(const CalibratedTree& tree) {
   return {nodes.begin(), nodes.end()};
 }
 
+CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations, double time_scale) {
+  const Tree pair(std::array{2, 2, kNoNode});
+  for (Calibration& c : calibrations) c.node = pair.root();
+  return {pair, std::move(calibrations), kFlatOrigin, time_scale};
+}
+
 }  // namespace stemcrown

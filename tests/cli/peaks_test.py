@@ -7,6 +7,8 @@ from checkpoints import read_checkpoint, write_checkpoint
 from program import SHARED, SIGMAS, ProgramTest
 
 RATIO = 0.6  # Of the inner node's age to the root's, which the data fix almost exactly.
+THREE_TIPS = {"A": RATIO, "B": RATIO, "C": 2 - RATIO}  # The lengths of branches, by their tips.
+FOUR_TIPS = {**THREE_TIPS, "A": RATIO / 2, "D": RATIO / 2, "AD": RATIO / 2}
 
 
 def student(age, location, scale, df):
@@ -14,13 +16,13 @@ def student(age, location, scale, df):
 
 
 class StatisticalPeaks(ProgramTest):
-    def conflict(self, **mcmc):
-        """Three tips, with changes in proportion to time, and calibrations that want 0.3."""
-        lengths = {"A": RATIO, "B": RATIO, "C": 2 - RATIO}
+    def conflict(self, lengths=THREE_TIPS, **mcmc):
+        """Changes in proportion to time, and calibrations that want a ratio of 0.3."""
         counts = {tip: round(2000 * length) for tip, length in lengths.items()}
         rows = {
-            tip: "".join(("C" if other == tip else "A") * count for other, count in counts.items())
+            tip: "".join(("C" if tip in other else "A") * count for other, count in counts.items())
             for tip in lengths
+            if len(tip) == 1
         }
         self.write("a.fasta", "".join(f">{t}\n{row}{'A' * 2_000_000}\n" for t, row in rows.items()))
         narrow = {"type": "skew_t", "shape": 0}
@@ -36,12 +38,15 @@ class StatisticalPeaks(ProgramTest):
             "mcmc": mcmc,
         }
 
-    def test_every_seed_gives_both_time_scales_their_weights(self):
+    def assert_weighs_both_time_scales(self, config, seeds, tree_prior=lambda root: 1):
         ages = [0.05 + i / 10 for i in range(2000)]
-        weights = [student(age, 100, 1, 4) * student(RATIO * age, 30, 0.5, 4) for age in ages]
+        weights = [
+            student(age, 100, 1, 4) * student(RATIO * age, 30, 0.5, 4) * tree_prior(age)
+            for age in ages
+        ]
         young = sum(weight for age, weight in zip(ages, weights) if age < 75) / sum(weights)
-        for seed in range(1, 7):
-            result = self.stemcrown("run", self.conflict(target_ess=1000), seed=seed)
+        for seed in range(1, seeds + 1):
+            result = self.stemcrown("run", config, seed=seed)
             roots = result.column("age(root)")
             error = math.sqrt(young * (1 - young) / result.node("root")["ess"])
             self.assertAlmostEqual(
@@ -49,6 +54,28 @@ class StatisticalPeaks(ProgramTest):
             )
             self.assertEqual(len(result.summary["peaks"]), 2)
             self.assert_mentions(result.messages, "has 2 peaks", "far outside its calibration")
+
+    def test_every_seed_gives_both_time_scales_their_weights(self):
+        self.assert_weighs_both_time_scales(self.conflict(target_ess=1000), 6)
+
+    def test_also_if_the_topology_is_free(self):
+        config = {**self.conflict(FOUR_TIPS, target_ess=1000), "tree": "((A,B,D),C);"}
+        config["calibrations"][1]["taxa"] = ["A", "B", "D"]
+        self.assert_weighs_both_time_scales(config, 3)
+
+    def test_also_if_the_conflict_is_on_a_stem(self):
+        config = {**self.conflict(FOUR_TIPS, target_ess=1000), "topology": "free"}
+        config["tree"] = "(((A,D),B),C);"
+        config["calibrations"][1].update(taxa=["A", "D"], node="stem")
+        self.assert_weighs_both_time_scales(config, 3)
+
+    def test_also_beside_a_fossil(self):
+        """At rates this low, every set of ages is as likely as any other."""
+        config = {**self.conflict(target_ess=1000), "tree": "((A,B),(C,F));"}
+        config["calibrations"].append({"taxa": ["C", "F"], "age": 2})
+        config["tip_ages"] = [{"taxon": "F", "age": 1}]
+        config["tree_prior"] = {"birth": 1e-6, "death": 1e-7, "fossil_rate": 1e-6, "origin": 300}
+        self.assert_weighs_both_time_scales(config, 3, lambda root: root)
 
     def test_samples_that_never_crossed_do_not_pass_for_converged(self):
         """As an earlier release would have left them."""

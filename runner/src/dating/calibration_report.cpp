@@ -118,9 +118,7 @@ std::optional<Conflict> find_conflict(const CalibrationEffect& effect, Traces sa
 
 CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations,
                                       const Analysis& analysis) {
-  const Tree pair(std::array{2, 2, kNoNode});
-  for (Calibration& c : calibrations) c.node = pair.root();
-  return {pair, std::move(calibrations), kFlatOrigin, analysis.written().time_scale()};
+  return on_a_tree_of_their_own(std::move(calibrations), analysis.written().time_scale());
 }
 
 std::string describe_accuracy(const AveragedPrior::Accuracy& accuracy) {

@@ -30,6 +30,8 @@ class Chain {
   /// From here on nothing adapts. The records start again.
   void end_warm_up();
 
+  /// Whether warm-up begins at a flattened likelihood.
+  bool cools() const { return tempering_ != nullptr; }
   /// Does nothing if the model has no such move.
   void start_tempering() {
     if (tempering_ != nullptr) tempering_->start();
@@ -37,7 +39,7 @@ class Chain {
 
   /// These are for the search for peaks, between two windows. The move is null if there is none.
   PeakCrossing* peak_crossing() const { return crossing_; }
-  /// A round in which that move does not run, and from which the mix learns nothing.
+  /// A round without that move or tempering, from which the mix learns nothing.
   void run_aside();
   /// Lets the step sizes adapt quickly, to a new place. The next jump_to() takes back all that the
   /// moves have learned since.

@@ -14,6 +14,8 @@ struct Peak {
   /// By peak: the chance in each round that a chain in this peak goes to that one.
   std::vector<double> departures{};
 
+  /// The most spreads by which the point is off the centre, in any landmark.
+  double distance(std::span<const double> point) const;
   /// Whether the point is as near to the centre as most of the peak's own are.
   bool holds(std::span<const double> point) const;
   /// Whether the two could be estimates of one peak.

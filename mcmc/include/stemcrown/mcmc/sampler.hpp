@@ -114,6 +114,7 @@ struct SamplerResult {
   bool warmed_up = true;
   std::int64_t warm_up_rounds = 0;
   int thinning = 1;
+  double round_work = 0;  ///< Of one chain, in the units of Move::work().
 };
 
 /// Adds the variables, factors and moves of one chain, at a valid starting state.

@@ -47,4 +47,7 @@ std::vector<int> calibrated_nodes(const CalibratedTree& tree);
 /// Of a node's prior, the share outside the written 95% range that counts as a clear departure.
 inline constexpr double kTooMuchOutside = 0.1;
 
+/// At the root of two tips: for calibrations apart from all others, or of a stem, which is no node.
+CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations, double time_scale);
+
 }  // namespace stemcrown

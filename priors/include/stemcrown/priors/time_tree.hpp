@@ -78,6 +78,12 @@ class TimeTree final : public Structure {
   /// topology, only crowns have one, and the others -1.
   int column(int v) const { return columns_[v]; }
 
+  /// The node that an internal node or a stem now is.
+  int node_of(int v) const {
+    const int stem = v - tree().node_count();
+    return stem < 0 ? v : tree().parent(topology_->stems[stem].below);
+  }
+
   /// Those of the fossils' ages and status.
   std::span<const Column> fossil_columns(const Model& model) const {
     return std::span(model.columns).subspan(first_fossil_column_, fossil_column_count_);

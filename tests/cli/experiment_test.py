@@ -160,6 +160,7 @@ class SeveralProcesses(ProgramTest):
     def test_one_thread_two_threads_and_two_ranks_agree(self):
         for command, config in (
             ("run", example(mcmc={"chains": 3, "target_ess": 50})),
+            ("run", example(mcmc={"chains": 2, "target_ess": 50, "marginal_likelihood": 2})),
             ("shifts", scan(str(DATA / "radiation.nwk"), 30)),
             ("experiment", experiment("figure8", 100)),
         ):
@@ -168,7 +169,7 @@ class SeveralProcesses(ProgramTest):
                 self.assertEqual(
                     self.stemcrown(command, config, "--threads", 2).files(), alone.files()
                 )
-                together = self.with_ranks(command, out=command)
+                together = self.with_ranks(command, out=f"ranks{self.runs}")
                 self.assertEqual((together.files(), together.table), (alone.files(), alone.table))
 
     def test_ranks_resume_what_one_process_began_and_stop_on_bad_input(self):

@@ -31,6 +31,7 @@ class ReferenceAnswers(ProgramTest):
 class StatisticalReferenceAnswers(ProgramTest):
     def test_sampled_or_large(self):
         check(self, "run-*", "matched-*", "large-*", "hessian-*", "lengths-*")
+        check(self, "marginal-*")
 
 
 @needs_cases

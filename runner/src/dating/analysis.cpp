@@ -15,29 +15,6 @@
 #include "stemcrown/priors/dispersion.hpp"
 
 namespace stemcrown {
-namespace {
-
-Installer read_move(const Settings& item, Context& context, bool has_ties) {
-  if (item.is_text()) item.json() = Json{{"type", item.text()}};
-  const auto make = context.build<MoveMaker>("move", item);
-  const auto suits_ties = [&](const Component& move) {
-    return move.kind == "move" && move.name == item["type"].text() && move.supports_tied_ages;
-  };
-  if (has_ties && std::ranges::none_of(context.registry().components(), suits_ties)) {
-    item.fail(fmt::format("the move {} does not support nodes of the same age; remove it",
-                          item["type"].text()));
-  }
-  const double frequency = item.find_number("frequency").value_or(1);
-  const std::string refusal = fmt::format("{}: this model has nothing for {} to move; remove it",
-                                          item.place(), item["type"].text());
-  return [=](Model& model) {
-    std::unique_ptr<Move> move = make(model);
-    if (!move) throw InputError(refusal);
-    model.add_move(std::move(move), frequency);
-  };
-}
-
-}  // namespace
 
 std::vector<Option> mcmc_options() {
   using enum Option::Type;
@@ -53,6 +30,8 @@ std::vector<Option> mcmc_options() {
        "every 500 tips.",
        "",
        {1, 1e9}},
+      {"marginal_likelihood", kAny,
+       "The standard error to which the log marginal likelihood is estimated; true is 0.25."},
       {"prior_only", kFlag, "Whether to leave out the likelihood of the data.", "false"},
       {"prior_only_drops",
        kText,
@@ -100,6 +79,7 @@ Analysis::Analysis(Config& config, Scope scope, const HeldAlignment* held, Probl
   problems.raise();
   if (topology() != nullptr && !partitions_.empty() && !prior_only_) start_by_parsimony();
   has_data_ = (!partitions_.empty() && !prior_only_) || has_likelihood_factor();
+  if (scope == Scope::kPosterior) read_marginal_likelihood(config.settings()["mcmc"]);
   if (std::ranges::none_of(input_->named().lengths, [](double length) { return length > 0; }))
     return;
   if (scope == Scope::kPosterior && !has_data_ && !prior_only_) {
@@ -194,6 +174,40 @@ void Analysis::read_clock(Config& config) {
   check_support(settings["clock"], "clock", config);
 }
 
+Analysis::ListedMove Analysis::read_move(const Settings& item, Context& context) const {
+  if (item.is_text()) item.json() = Json{{"type", item.text()}};
+  const auto make = context.build<MoveMaker>("move", item);
+  const auto suits_ties = [&](const Component& move) {
+    return move.kind == "move" && move.name == item["type"].text() && move.supports_tied_ages;
+  };
+  const bool has_ties =
+      ages_->spec && tree_prior().constraints && tree_prior().constraints->has_ties();
+  if (has_ties && std::ranges::none_of(context.registry().components(), suits_ties)) {
+    item.fail(fmt::format("the move {} does not support nodes of the same age; remove it",
+                          item["type"].text()));
+  }
+  return {make, item.find_number("frequency").value_or(1),
+          fmt::format("{}: this model has nothing for {} to move; remove it", item.place(),
+                      item["type"].text())};
+}
+
+void Analysis::read_marginal_likelihood(const Settings& mcmc) {
+  constexpr double kUsualError = 0.25;
+  if (!mcmc.has("marginal_likelihood")) return;
+  const Settings wanted = mcmc["marginal_likelihood"];
+  if (wanted.json() == false) return;
+  if (wanted.json() != true && !(wanted.is_number() && wanted.number() >= 1e-3))
+    wanted.fail("must be true, or the standard error to reach, which is at least 0.001");
+  marginal_error_ = wanted.is_number() ? wanted.number() : kUsualError;
+  if (!has_data_) wanted.fail("needs data, and no prior_only");
+  if (prior_only_) wanted.fail("cannot go with prior_only; remove one of them");
+  if (mcmc.has("moves"))
+    wanted.fail("needs the automatic moves; remove mcmc.moves, or list yours in mcmc.extra_moves");
+  const auto is_hessian = [](const PartitionInput& p) { return p.approximation && !p.approximate; };
+  if (written().has_fossils() && std::ranges::any_of(partitions_, is_hessian))
+    wanted.fail("cannot be had from a Hessian if tips have ages; give the alignment");
+}
+
 void Analysis::read_mcmc(Config& config) {
   Settings settings = config.section("mcmc", mcmc_options());
   sampler_options_.chains = settings["chains"].integer();
@@ -214,16 +228,14 @@ void Analysis::read_mcmc(Config& config) {
     drops_all_likelihoods_ = settings["prior_only_drops"].text() == "all";
   }
   if (!settings.has("moves")) {
-    moves_.push_back(moves::automatic());
+    automatic_moves_ = moves::automatic();
   } else if (settings["moves"].items().empty()) {
     settings["moves"].fail("is empty; remove it for the automatic choice");
   }
-  const bool has_ties =
-      ages_->spec && tree_prior().constraints && tree_prior().constraints->has_ties();
   for (const char* key : {"moves", "extra_moves"}) {
     if (!settings.has(key)) continue;
     for (const Settings& item : settings[key].items()) {
-      moves_.push_back(read_move(item, config.context(), has_ties));
+      moves_.push_back(read_move(item, config.context()));
       check_support(item, "move", config);
     }
   }
@@ -246,14 +258,35 @@ void Analysis::add_age_prior(Model& model) const {
 }
 
 void Analysis::build(Model& model) const {
+  const ListedMove* idle = assemble(model, [&] {
+    if (!prior_only_) add_partition_factors(model, partitions_);
+  });
+  if (idle != nullptr) throw InputError(idle->refusal);
+}
+
+void Analysis::build_with(Model& model, const std::function<void()>& add_partitions) const {
+  assemble(model, add_partitions);
+}
+
+const Analysis::ListedMove* Analysis::assemble(Model& model,
+                                               const std::function<void()>& add_partitions) const {
   model.uses_likelihoods = !drops_all_likelihoods_;
   add_age_prior(model);
   if (clock_) clock_(model);
-  if (!prior_only_) add_partition_factors(model, partitions_);
+  add_partitions();
   for (const Installer& install : factors_) install(model);
   scale_clock_to_data(model);
   moves::fit_lengths_to_data(model);
-  for (const Installer& install : moves_) install(model);
+  if (automatic_moves_) automatic_moves_(model);
+  const ListedMove* idle = nullptr;
+  for (const ListedMove& listed : moves_) {
+    if (std::unique_ptr<Move> move = listed.make(model)) {
+      model.add_move(std::move(move), listed.frequency);
+    } else if (idle == nullptr) {
+      idle = &listed;
+    }
+  }
+  return idle;
 }
 
 }  // namespace stemcrown

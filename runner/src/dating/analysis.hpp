@@ -41,6 +41,8 @@ class Analysis {
   int samples_per_tree() const { return samples_per_tree_; }
   const std::vector<PartitionInput>& partitions() const { return partitions_; }
   const SamplerOptions& sampler_options() const { return sampler_options_; }
+  /// The standard error that is wanted of the marginal likelihood, if that is wanted.
+  std::optional<double> marginal_error() const { return marginal_error_; }
 
   /// Whether any likelihood counts. If not, a run samples the prior.
   bool has_data() const { return has_data_; }
@@ -51,16 +53,29 @@ class Analysis {
 
   /// Sets up one chain.
   void build(Model& model) const;
+  /// The same with other factors for the partitions. A move that then has nothing to do is left
+  /// out.
+  void build_with(Model& model, const std::function<void()>& add_partitions) const;
   /// The first part of that: the dated tree and its prior, with no moves.
   void add_age_prior(Model& model) const;
 
  private:
+  struct ListedMove {
+    MoveMaker make;
+    double frequency;
+    std::string refusal;  // If it has nothing to move.
+  };
+
   Analysis(Config& config, Scope scope, const HeldAlignment* held, Problems&& problems);
 
   void check_support(const Settings& item, const char* kind, Config& config) const;
   void read_dispersion(Config& config);
   void read_clock(Config& config);
   void read_mcmc(Config& config);
+  ListedMove read_move(const Settings& item, Context& context) const;
+  void read_marginal_likelihood(const Settings& mcmc);
+  /// Returns the first listed move that had nothing to move, or null.
+  const ListedMove* assemble(Model& model, const std::function<void()>& add_partitions) const;
   void start_by_parsimony();
   bool has_likelihood_factor() const;
 
@@ -75,7 +90,9 @@ class Analysis {
   bool drops_all_likelihoods_ = false;
   Installer clock_;
   std::vector<Installer> factors_;
-  std::vector<Installer> moves_;
+  Installer automatic_moves_;
+  std::vector<ListedMove> moves_;
+  std::optional<double> marginal_error_;
   SamplerOptions sampler_options_;
 };
 

@@ -8,6 +8,7 @@
 #include "dating/dating_check.hpp"
 #include "dating/dating_report.hpp"
 #include "dating/hessian_output.hpp"
+#include "dating/marginal_likelihood.hpp"
 #include "dating/methods.hpp"
 #include "dating/pruned_tree.hpp"
 #include "dating/run_verdict.hpp"
@@ -61,10 +62,12 @@ void add_chain_results(SummaryFile& file, const Analysis& analysis, const Poster
 Outcome date_tree(Job& job) {
   Config& config = job.config;
   Analysis analysis(config, Analysis::Scope::kPosterior);
-  job.checkpoint.match(
-      "run", config,
-      {"/mcmc/target_ess", "/mcmc/max_seconds", "/mcmc/samples", "/prior/", "/$schema"});
+  job.checkpoint.match("run", config,
+                       {"/mcmc/target_ess", "/mcmc/max_seconds", "/mcmc/samples",
+                        "/mcmc/marginal_likelihood", "/prior/", "/$schema"});
   check_hessian_output(analysis, config, job.request, job.folder);
+  std::optional<PathsToPrior> paths;
+  if (analysis.marginal_error()) paths.emplace(analysis);
   if (job.folder.resumes()) job.listener.note("going on from the checkpoint");
   job.tell();
   job.listener.note(describe_analysis(analysis, config));
@@ -83,6 +86,7 @@ Outcome date_tree(Job& job) {
   options.cluster = job.request.cluster;
   ChainFiles files(
       analysis, *job.request.cluster, job.folder, [&] { job.open_folder(); }, job.checkpoint);
+  const auto start = std::chrono::steady_clock::now();
   const Posterior posterior(analysis, options, {&files, &job.listener, &files});
   files.close();
 
@@ -99,6 +103,19 @@ Outcome date_tree(Job& job) {
                   {}};
   const std::string verdict = verdict_text(result, options);
   result.converged ? job.listener.note(verdict) : job.listener.warn(verdict);
+  std::string marginal;
+  if (paths && outcome.stopped_early) {
+    job.listener.warn("the marginal likelihood is unknown, since the run has not converged");
+  } else if (paths) {
+    if (options.max_seconds) {
+      *options.max_seconds -=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    const auto [is_reached, text] = estimate_marginal_likelihood(
+        *paths, *analysis.marginal_error(), watching_clades(options, analysis), job);
+    outcome.stopped_early = !is_reached;
+    marginal = text;
+  }
   if (result.traces.sample_count() > 0) {
     const std::vector<double> rates =
         files.mean_rates(result.traces.sample_count(), posterior.shown);
@@ -111,7 +128,12 @@ Outcome date_tree(Job& job) {
         return report::density_curve(result.traces.traces(posterior.age_columns[i]));
       });
     }
-    job.write_report(page.of_run(posterior, rates, calibrations, verdict));
+    report::Page whole = page.of_run(posterior, rates, calibrations, verdict);
+    if (!marginal.empty()) {
+      whole.heading("Marginal likelihood");
+      whole.paragraph(marginal);
+    }
+    job.write_report(whole);
     outcome.table = age_table(posterior.shown, config, ages, "      ESS  R-hat", [&](int v) {
       const Mixing& mixing = result.mixing[posterior.age_columns[v - tips]];
       return fmt::format(" {:>8.0f} {:>6.3f}", mixing.ess_bulk, mixing.rhat);
@@ -125,6 +147,7 @@ Outcome date_tree(Job& job) {
           "\nOf the variation in rate, {:.0f}% is inherited (95% HPD {:.0f} to {:.0f}%).\n",
           100 * share.mean, 100 * share.hpd_low, 100 * share.hpd_high);
     }
+    if (!marginal.empty()) outcome.table += "\n" + marginal + "\n";
     if (!analysis.has_data()) outcome.table.insert(0, std::string(kNoData) + "\n\n");
   }
   return outcome;

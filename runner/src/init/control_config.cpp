@@ -24,8 +24,8 @@ void refuse_what_is_lacking(const ControlImport& import, Problems& problems) {
          "Stemcrown has no model in which some calibrations are wrong. Remove the line to use "
          "them all.");
   refuse("BayesFactorBeta", 1,
-         "this samples a power posterior, one step towards a Bayes factor, which Stemcrown does "
-         "not. Remove the line for the dates themselves.");
+         "this samples a power posterior, one step towards a Bayes factor. Remove the line, and "
+         "set mcmc.marginal_likelihood in the config, which takes all the steps in one run.");
 }
 
 void import_seed(ControlImport& import) {

@@ -13,6 +13,29 @@ namespace {
 // A set of tips, as the exclusive or of a random number for each.
 using TipSet = std::uint64_t;
 
+// The same for both sides of a branch, and 0 if one of them is empty.
+TipSet split_of(TipSet side, TipSet all) { return std::min(side, side ^ all); }
+
+// Sets all but the sites, with lengths of 0, and gives the branch of each split. `below` has the
+// set of each tip that has data.
+std::unordered_map<TipSet, int> find_observed_branches(const Tree& tree, std::vector<TipSet> below,
+                                                       ObservedLengths& observed) {
+  const TipSet all = std::reduce(below.begin(), below.end(), TipSet(0), std::bit_xor());
+  observed.branch_of.assign(tree.node_count(), -1);
+  observed.has_data.resize(tree.node_count());
+  std::unordered_map<TipSet, int> branches;
+  for (int v = 0; v <= tree.root(); ++v) {
+    observed.has_data[v] = below[v] != 0;
+    if (v == tree.root()) break;
+    below[tree.parent(v)] ^= below[v];
+    const TipSet split = split_of(below[v], all);
+    if (split == 0 || repeats_root_branch(tree, v)) continue;
+    observed.branch_of[v] = branches.try_emplace(split, branches.size()).first->second;
+  }
+  observed.lengths.resize(branches.size());
+  return branches;
+}
+
 // The tip of the dated tree at each of the given tree's nodes, or kNoNode.
 std::vector<int> match_length_tips(const ParsedTree& given, const Settings& entry,
                                    const TreeInput& input, Context& context) {
@@ -77,14 +100,20 @@ ParsedTree read_length_tree(const Settings& entry, Context& context) {
   return std::move(chosen.tree);
 }
 
+ObservedLengths observable_branches(const Tree& tree, const std::function<bool(int)>& has_data) {
+  Rng rng = make_rng(0);
+  std::vector<TipSet> below(tree.node_count());
+  for (int tip = 0; tip < tree.tip_count(); ++tip) below[tip] = has_data(tip) ? rng() : 0;
+  ObservedLengths observed{1, {}, {}, {}};
+  find_observed_branches(tree, std::move(below), observed);
+  return observed;
+}
+
 ObservedLengths match_lengths(const ParsedTree& given, const Settings& entry,
                               const TreeInput& input, Context& context) {
   const Tree& tree = input.tree();
   const std::vector<int> tips = match_length_tips(given, entry, input, context);
-  ObservedLengths observed{entry["sites"].number(),
-                           std::vector(tree.node_count(), -1),
-                           {},
-                           std::vector<bool>(tree.node_count())};
+  ObservedLengths observed{entry["sites"].number(), {}, {}, {}};
   Rng rng = make_rng(0);
   std::vector<TipSet> below(tree.node_count());
   std::vector<TipSet> given_below(given.node_count());
@@ -93,23 +122,14 @@ ObservedLengths match_lengths(const ParsedTree& given, const Settings& entry,
     if (tips[v] != kNoNode) below[tips[v]] = given_below[v] = rng();
     given_below[given.parents[v]] ^= given_below[v];
   }
-  // The same for both sides of a branch, and 0 if one of them is empty.
-  const auto split = [all = given_below[0]](TipSet side) { return std::min(side, side ^ all); };
-  std::unordered_map<TipSet, int> branches;
-  for (int v = 0; v <= tree.root(); ++v) {
-    observed.has_data[v] = below[v] != 0;
-    if (v == tree.root()) break;
-    below[tree.parent(v)] ^= below[v];
-    if (split(below[v]) == 0 || repeats_root_branch(tree, v)) continue;
-    observed.branch_of[v] = branches.try_emplace(split(below[v]), branches.size()).first->second;
-  }
-  observed.lengths.resize(branches.size());
+  const auto branches = find_observed_branches(tree, std::move(below), observed);
   for (int v = 1; v < given.node_count(); ++v) {
     // A tree program resolves a branch with no changes at random, and gives it its least length.
     const bool is_empty = *given.lengths[v] * observed.sites < 0.1;
-    if (const auto found = branches.find(split(given_below[v])); found != branches.end()) {
+    const TipSet split = split_of(given_below[v], given_below[0]);
+    if (const auto found = branches.find(split); found != branches.end()) {
       observed.lengths[found->second] += *given.lengths[v];
-    } else if (split(given_below[v]) != 0 && !is_empty) {
+    } else if (split != 0 && !is_empty) {
       int first = v;
       while (!given.is_tip(first)) ++first;
       throw InputError(fmt::format(

@@ -13,4 +13,7 @@ ParsedTree read_length_tree(const Settings& entry, Context& context);
 ObservedLengths match_lengths(const ParsedTree& given, const Settings& entry,
                               const TreeInput& input, Context& context);
 
+/// The branches that data at only some tips can tell apart, with lengths of 0 and one site.
+ObservedLengths observable_branches(const Tree& tree, const std::function<bool(int)>& has_data);
+
 }  // namespace stemcrown

@@ -114,9 +114,9 @@ void warn_of_earlier_defaults(Config& config) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const Request& request, const ResultFolder& folder)
-    : request_(request), path_(folder / ResultFolder::kCheckpoint) {
-  if (!folder.resumes()) return;
+Checkpoint::Checkpoint(const Request& request, const ResultFolder& folder, const char* name)
+    : request_(request), path_(folder / name) {
+  if (!folder.resumes() || !exists(path_)) return;
   earlier_ = read_checkpoint(path_, earlier_format_);
   if (earlier_format_ == 1) migrate_inputs_of_format1(earlier_);
 }

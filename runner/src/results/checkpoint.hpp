@@ -14,9 +14,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileMark, size, checksum)
 /// CBOR that holds the release, the inputs, the defaults among them, and the command's own state.
 class Checkpoint {
  public:
-  /// Reads the file if the folder resumes, and migrates an earlier format. Throws InputError if it
-  /// is damaged.
-  Checkpoint(const Request& request, const ResultFolder& folder);
+  /// Reads the file if the folder resumes and has it, and migrates an earlier format. Throws
+  /// InputError if it is damaged.
+  Checkpoint(const Request& request, const ResultFolder& folder,
+             const char* name = ResultFolder::kCheckpoint);
 
   /// With the seed and the defaults of the earlier process.
   ConfigOptions config_options() const;

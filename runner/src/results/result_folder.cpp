@@ -12,7 +12,8 @@ namespace {
 constexpr const char* kFigureFolder = "report-figures";
 constexpr const char* kLockFile = ".lock";
 constexpr const char* kResultFiles =
-    R"(summary\.(json|tree)|report\.html|checkpoint|draws\.trees|chain\d+\.(log|trees)(\.draft)?)"
+    R"(summary\.(json|tree)|report\.html|checkpoint(-marginal)?|draws\.trees)"
+    R"(|chain\d+\.(log|trees)(\.draft)?)"
     R"(|(tip-)?ages\.tsv|clades\.tsv|pruned\.tree|tree\.svg|methods\.txt)";
 
 }  // namespace

@@ -15,6 +15,7 @@ namespace stemcrown {
 class ResultFolder {
  public:
   static constexpr const char* kCheckpoint = "checkpoint";
+  static constexpr const char* kLadderCheckpoint = "checkpoint-marginal";
 
   /// Throws InputError if the folder is in use, or holds earlier results that may be neither
   /// replaced nor resumed. `more_files` is a pattern for those that only this command replaces.

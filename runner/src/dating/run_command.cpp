@@ -64,7 +64,7 @@ Outcome date_tree(Job& job) {
   Analysis analysis(config, Analysis::Scope::kPosterior);
   job.checkpoint.match("run", config,
                        {"/mcmc/target_ess", "/mcmc/max_seconds", "/mcmc/samples",
-                        "/mcmc/marginal_likelihood", "/prior/", "/$schema"});
+                        "/mcmc/marginal_likelihood", "/prior/", "/compare/", "/$schema"});
   check_hessian_output(analysis, config, job.request, job.folder);
   std::optional<PathsToPrior> paths;
   if (analysis.marginal_error()) paths.emplace(analysis);

@@ -1,6 +1,7 @@
 #include "stemcrown/core/engine/panel.hpp"
 
 #include <boost/math/special_functions/legendre.hpp>
+#include <cstring>
 #include <numbers>
 
 #include "stemcrown/core/numeric.hpp"
@@ -18,10 +19,30 @@ namespace {
 
 using Matrix = std::array<Values, kPoints>;
 
-// Column j of a matrix is its effect on the j-th Lagrange polynomial, except in `galerkin`.
+// Column j of a matrix is its effect on the j-th Lagrange polynomial.
 struct Rule {
   Values points, log_points, weights, start, end, inflow, last, second_last;
   Matrix to_series, running_integral, derivative, galerkin;
+};
+
+// Values in four vectors. Left to itself, the compiler takes such short loops apart.
+struct Column {
+  using Four [[gnu::vector_size(32)]] = double;
+  Four parts[kPoints / 4];
+
+  [[gnu::always_inline]] void load(const Values& values) {
+#pragma GCC unroll 4
+    for (int q = 0; q < kPoints / 4; ++q) std::memcpy(&parts[q], &values[4 * q], sizeof(Four));
+  }
+  [[gnu::always_inline]] void store(Values& values) const {
+#pragma GCC unroll 4
+    for (int q = 0; q < kPoints / 4; ++q) std::memcpy(&values[4 * q], &parts[q], sizeof(Four));
+  }
+  [[gnu::always_inline]] double at(int i) const { return parts[i / 4][i % 4]; }
+  [[gnu::always_inline]] void add(const Column& other, double factor) {
+#pragma GCC unroll 4
+    for (int q = 0; q < kPoints / 4; ++q) parts[q] += other.parts[q] * factor;
+  }
 };
 
 struct PreciseRule {
@@ -83,7 +104,7 @@ Rule make_rule() {
       rule.to_series[j][i] = static_cast<double>(coefficients[i]);
       rule.running_integral[j][i] = static_cast<double>(area);
       rule.derivative[j][i] = static_cast<double>(exact.slope(j, i));
-      rule.galerkin[i][j] = static_cast<double>(
+      rule.galerkin[j][i] = static_cast<double>(
           exact.slope(j, i) + exact.lagrange(i, 0) * exact.lagrange(j, 0) / exact.w[i]);
     }
     rule.last[j] = rule.to_series[j][kPoints - 1];
@@ -98,14 +119,16 @@ const Rule& rule() {
 }
 
 // Both subtract a typical value first, so that a large constant adds no rounding noise.
-Values apply_centred(const Matrix& matrix, const Values& values) {
-  Values result{};
+[[gnu::always_inline]] inline Values apply_centred(const Matrix& matrix, const Values& values) {
+  Column sum{};
   const double centre = values[kPoints / 2];
   for (int j = 0; j < kPoints; ++j) {
-    const double value = values[j] - centre;
-#pragma GCC unroll 16
-    for (int i = 0; i < kPoints; ++i) result[i] += matrix[j][i] * value;
+    Column column;
+    column.load(matrix[j]);
+    sum.add(column, values[j] - centre);
   }
+  Values result;
+  sum.store(result);
   return result;
 }
 
@@ -217,34 +240,35 @@ STEMCROWN_WIDE Values running_integral(const Values& values) {
   return result;
 }
 
-Values derivative(const Values& values) { return apply_centred(rule().derivative, values); }
+STEMCROWN_WIDE Values derivative(const Values& values) {
+  return apply_centred(rule().derivative, values);
+}
 
 STEMCROWN_WIDE Values solve_decay(const Values& decay, const Values& source, double start) {
   const Rule& fixed = rule();
-  Matrix a = fixed.galerkin;
+  Column columns[kPoints + 1];  // The last is the right side.
   Values y;
   Values inverse;
-  for (int i = 0; i < kPoints; ++i) {
-    a[i][i] += decay[i];
-    y[i] = source[i] + fixed.inflow[i] * start;
+#pragma GCC unroll 16
+  for (int j = 0; j < kPoints; ++j) {
+    columns[j].load(fixed.galerkin[j]);
+    y[j] = source[j] + fixed.inflow[j] * start;
   }
-  // Scaled by the weights, the matrix has a positive symmetric part: no pivoting is needed.
+  columns[kPoints].load(y);
+  // Gauss-Jordan elimination, which works on whole columns. The decay joins each pivot as it is
+  // reached. Scaled by the weights, the matrix has a positive symmetric part: no pivoting is
+  // needed.
 #pragma GCC unroll 16
   for (int k = 0; k < kPoints; ++k) {
-    inverse[k] = 1 / a[k][k];
-    const Values pivot = a[k];
-    for (int i = k + 1; i < kPoints; ++i) {
-      const double factor = a[i][k] * inverse[k];
-#pragma GCC unroll 16
-      for (int j = (k + 1) / 4 * 4; j < kPoints; ++j) a[i][j] -= factor * pivot[j];
-      y[i] -= factor * y[k];
-    }
+    inverse[k] = 1 / (columns[k].at(k) + decay[k]);
+    Column factors = columns[k];
+    factors.parts[k / 4][k % 4] = 0;
+#pragma GCC unroll 4
+    for (Column::Four& part : factors.parts) part *= -inverse[k];
+    for (int j = k + 1; j <= kPoints; ++j) columns[j].add(factors, columns[j].at(k));
   }
-#pragma GCC unroll 16
-  for (int k = kPoints - 1; k >= 0; --k) {
-    y[k] *= inverse[k];
-    for (int i = 0; i < k; ++i) y[i] -= a[i][k] * y[k];
-  }
+  columns[kPoints].store(y);
+  for (int k = 0; k < kPoints; ++k) y[k] *= inverse[k];
   return y;
 }
 

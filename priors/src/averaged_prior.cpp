@@ -1,5 +1,6 @@
 #include "stemcrown/priors/averaged_prior.hpp"
 
+#include <atomic>
 #include <bit>
 #include <numeric>
 
@@ -106,10 +107,10 @@ class AveragedPrior::Sums {
     quarter_ = 2;
   }
 
-  double greatest_error() const {
-    double error = 0;
-    for (const NodeSum& sum : sums_) error = std::max(error, accuracy_of(sum).error());
-    return error;
+  Accuracy accuracy() const {
+    Accuracy worst;
+    for (const NodeSum& sum : sums_) worst.include(accuracy_of(sum));
+    return worst;
   }
 
   // Visits the nodes whose error is at most `allowed`, and drops them. Returns their accuracy.
@@ -193,9 +194,12 @@ AveragedPrior::AveragedPrior(const TreePriorSpec& spec, Options options)
   if (spec.construction != Construction::kJoint) return;
   // Many calibrations make each point dear, and also make the target close to normal.
   constexpr double kManyPieces = 2000;
-  quadrature_.adapt([&](std::span<const double> rates) { return log_tilt(at(rates)); },
-                    calibrated().time_scale(), pieces_ > kManyPieces && dimensions <= 2 ? 32 : 128,
-                    options_.threads);
+  const auto tilt = [&](std::span<const double> rates) {
+    options_.pulse();
+    return log_tilt(at(rates));
+  };
+  quadrature_.adapt(tilt, calibrated().time_scale(),
+                    pieces_ > kManyPieces && dimensions <= 2 ? 32 : 128, options_.threads);
 }
 
 ExactPrior AveragedPrior::at(std::span<const double> rates) const {
@@ -244,13 +248,38 @@ void AveragedPrior::add_points(int first, int count, Sums& sums) {
   sums.add(kept, std::move(kept_log_weights), options_.threads);
 }
 
-AveragedPrior::Accuracy AveragedPrior::average(std::span<const int> nodes, const Visitor& visit) {
-  constexpr unsigned kFirstPoints = 64;
-  constexpr int kMostPoints = 1 << 16;
-  constexpr double kPiecesInMemory = 2e5;
+// How far the work is, in points.
+struct AveragedPrior::Schedule {
+  std::int64_t parts_left;  // Of the nodes, with this one.
+  std::int64_t before = 0;  // In earlier parts.
+  int done = 0;             // In this one.
+  int expected = 256;       // Of each.
+  bool can_end = false;
+};
 
+// False if it was cancelled.
+bool AveragedPrior::complete_rule(int points, Sums& sums, Schedule& schedule) {
+  constexpr double kPiecesInMemory = 2e5;
   const int batch =
       std::bit_floor(static_cast<unsigned>(std::clamp(kPiecesInMemory / pieces_, 16.0, 128.0)));
+  int& done = schedule.done;
+  for (; !sums.is_complete(); sums.end_quarter()) {
+    for (const int end = done + points / Sums::kQuarters; done < end;) {
+      if (schedule.can_end && options_.cancelled()) return false;
+      options_.pulse({"values of the tree prior's rates", schedule.before + done,
+                      schedule.before + schedule.parts_left * std::max(points, schedule.expected)});
+      const int count = std::min(batch, end - done);
+      add_points(done, count, sums);
+      done += count;
+    }
+  }
+  return true;
+}
+
+AveragedPrior::Accuracy AveragedPrior::average(std::span<const int> nodes, const Visitor& visit,
+                                               Schedule& schedule) {
+  constexpr unsigned kFirstPoints = 64;
+  constexpr int kMostPoints = 1 << 16;
   const unsigned least = Sums::kQuarters * quadrature_.least_points();
   auto points = static_cast<int>(options_.points > 0
                                      ? std::bit_ceil(std::max<unsigned>(options_.points, least))
@@ -258,23 +287,28 @@ AveragedPrior::Accuracy AveragedPrior::average(std::span<const int> nodes, const
   const double work_per_point = pieces_ + 10 * static_cast<double>(nodes.size());
   Sums sums(nodes, spec_.rates.free_entries().size());
   Accuracy accuracy;
-  for (int done = 0; sums.node_count() > 0; points *= 2) {
-    for (; !sums.is_complete(); sums.end_quarter()) {
-      for (const int end = done + points / Sums::kQuarters; done < end;) {
-        const int count = std::min(batch, end - done);
-        add_points(done, count, sums);
-        done += count;
-      }
+  Accuracy of_last_rule;
+  for (; sums.node_count() > 0; points *= 2) {
+    if (!complete_rule(points, sums, schedule)) {
+      sums.finish(kInfinity, options_.threads, visit);
+      accuracy.include(of_last_rule);
+      break;
     }
-    const double error = sums.greatest_error();
+    of_last_rule = sums.accuracy();
+    const double error = of_last_rule.error();
     const double wanted = wanted_error(points * work_per_point, options_.spare_work);
-    const bool is_last =
-        options_.points > 0 || error <= wanted || points >= kMostPoints || options_.cancelled();
+    const bool is_last = options_.points > 0 || error <= wanted || points >= kMostPoints;
     // One node's estimate is small by chance more often than the greatest of many.
     accuracy.include(sums.finish(is_last ? kInfinity : wanted / 3, options_.threads, visit));
     accuracy.points = points;
     sums.make_room();
+    // The error falls about as the points rise.
+    const double needed = std::clamp<double>(points * error / wanted, points, kMostPoints);
+    schedule.expected = static_cast<int>(std::bit_ceil(static_cast<unsigned>(needed)));
+    schedule.can_end = schedule.parts_left == 1;
   }
+  schedule.before += std::exchange(schedule.done, 0);
+  --schedule.parts_left;
   return accuracy;
 }
 
@@ -282,15 +316,21 @@ AveragedPrior::Accuracy AveragedPrior::for_each_marginal(std::span<const int> no
                                                          const Visitor& visit) {
   Accuracy accuracy;
   if (exact_) {
+    std::atomic<std::int64_t> done = 0;
     visit_nodes(std::array{exact()}, nodes, options_.threads,
-                [&](std::size_t place, auto marginals) { visit(nodes[place], marginals[0]); });
+                [&](std::size_t place, auto marginals) {
+                  options_.pulse({"nodes", done++, std::ssize(nodes)});
+                  visit(nodes[place], marginals[0]);
+                });
     return accuracy;
   }
   // Each node's average takes some kilobytes, so a large tree is done in parts.
   constexpr std::size_t kMostNodes = 10'000;
+  Schedule schedule{static_cast<std::int64_t>((nodes.size() + kMostNodes - 1) / kMostNodes)};
+  if (options_.points > 0) schedule.expected = options_.points;
   for (std::size_t first = 0; first < nodes.size(); first += kMostNodes) {
     accuracy.include(
-        average(nodes.subspan(first, std::min(kMostNodes, nodes.size() - first)), visit));
+        average(nodes.subspan(first, std::min(kMostNodes, nodes.size() - first)), visit, schedule));
   }
   return accuracy;
 }

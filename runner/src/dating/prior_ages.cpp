@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "dating/prior_average.hpp"
 #include "stemcrown/core/parallel.hpp"
 #include "stemcrown/core/tree_sketch.hpp"
 #include "stemcrown/io/output/nexus_trees.hpp"
@@ -50,7 +51,7 @@ PriorAges::PriorAges(const Analysis& analysis, Config& config, int threads, List
   for (const int v : calibrated_nodes(analysis)) calibrated.marginals.emplace(v, 0.0);
   if (analysis.tree_prior().is_exact()) {
     if (page_ != nullptr) page_->emplace(analysis, shown(), config);
-    integrate(settings, threads, listener);
+    integrate(config.settings(), threads, listener);
   } else {
     sample(config, threads, listener);
   }
@@ -71,25 +72,34 @@ void PriorAges::note_fossil(int tip, const AgeDistribution& marginal) {
   for (const double age : cdf_ages_) fossil.cdf.push_back(marginal.cdf(age));
 }
 
-void PriorAges::integrate(const Settings& settings, int threads, Listener& listener) {
-  averaged_ = std::make_unique<AveragedPrior>(
-      analysis_.tree_prior(),
-      AveragedPrior::Options{
-          .threads = threads,
-          .points = settings.has("rate_points") ? settings["rate_points"].integer() : 0,
-          .spare_work = 1.5e5,
-          .cancelled = [&] { return listener.cancelled(); }});
+void PriorAges::integrate(const Settings& config, int threads, Listener& listener) {
+  const Settings settings = config["prior"];
+  const AveragedPrior::Options options{
+      .threads = threads,
+      .points = settings.has("rate_points") ? settings["rate_points"].integer() : 0,
+      .spare_work = 1.5e5};
   std::vector<int> all;
   for (const TipAge& fossil : analysis_.written().tip_ages()) all.push_back(fossil.tip);
   all.insert(all.end(), nodes_.begin(), nodes_.end());
-  calibrated.accuracy =
-      averaged_->for_each_marginal(all, [&](int v, const AgeDistribution& marginal) {
-        if (v < nodes_[0]) return note_fossil(v, marginal);
-        summaries[v - nodes_[0]] = summarise(marginal);
-        note(v, marginal);
-        if (const auto slot = calibrated.marginals.find(v); slot != calibrated.marginals.end())
-          slot->second = marginal;
-      });
+  const auto visit = [&](int v, const AgeDistribution& marginal) {
+    if (v < nodes_[0]) return note_fossil(v, marginal);
+    summaries[v - nodes_[0]] = summarise(marginal);
+    note(v, marginal);
+    if (const auto slot = calibrated.marginals.find(v); slot != calibrated.marginals.end())
+      slot->second = marginal;
+  };
+  Watch watch(listener);
+  watch.obey(config, {"mcmc"});
+  PriorAverage average = average_prior(analysis_.tree_prior(), options, all, visit, watch);
+  averaged_ = std::move(average.prior);
+  calibrated.accuracy = average.accuracy;
+  if (!averaged_) {
+    watch.explain(
+        "there are no results; fix the tree prior's rates, or lower prior.rate_points, for quicker "
+        "ones");
+    summaries.clear();
+    return;
+  }
   is_complete_ =
       calibrated.accuracy.error() <= AveragedPrior::kMostError || settings.has("rate_points");
 }
@@ -116,6 +126,7 @@ void PriorAges::sample(Config& config, int threads, Listener& listener) {
   const TraceTable& traces = prior.result.traces;
   is_complete_ = prior.result.converged;
   if (traces.sample_count() == 0) {
+    listener.warn("it was stopped before the first sample of the prior");
     summaries.clear();
     return;
   }

@@ -34,7 +34,7 @@ class PriorAges {
   EffectivePriors calibrated;
 
  private:
-  void integrate(const Settings& settings, int threads, Listener& listener);
+  void integrate(const Settings& config, int threads, Listener& listener);
   void sample(Config& config, int threads, Listener& listener);
   void note_fossil(int tip, const AgeDistribution& marginal);
   void note(int v, const AgeDistribution& marginal);

@@ -35,6 +35,7 @@ bool write_draws(const PriorAges& prior, const Analysis& analysis, std::int64_t 
       }
     });
     for (const std::string& text : texts) file.append(text);
+    listener.count("draws", std::min(draws, (first + at_once) * batch), draws);
   }
   file.close();
   return first * batch >= draws;
@@ -49,10 +50,7 @@ Outcome compute_prior(Job& job) {
 
   std::optional<DatingReport> page;
   PriorAges nodes(analysis, config, job.request.threads, job.listener, &page);
-  if (nodes.summaries.empty()) {
-    job.listener.warn("it was stopped before the first sample of the prior");
-    return {true, {}};
-  }
+  if (nodes.summaries.empty()) return {true, {}};
   const AveragedPrior* prior = nodes.averaged();
   const AveragedPrior::Accuracy accuracy = nodes.calibrated.accuracy;
   const CalibrationReport calibrations(analysis, config, std::move(nodes.calibrated), prior,

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "stemcrown/core/pulse.hpp"
 #include "stemcrown/priors/rate_quadrature.hpp"
 #include "stemcrown/priors/tree_prior.hpp"
 
@@ -24,8 +25,10 @@ class AveragedPrior {
     int points = 0;
     /// Work to spend on further figures, in pieces of curves: some 500,000 take a second.
     double spare_work = 1e4;
-    /// Ends the doubling early.
+    /// Ends the work early, if every node then has a rough average.
     std::function<bool()> cancelled = [] { return false; };
+    /// Hears how far it is, and may throw. `cancelled` is asked first.
+    Pulse pulse{};
   };
 
   /// Of the node where each is the greatest. The errors are cautious estimates.
@@ -66,7 +69,9 @@ class AveragedPrior {
   ExactPrior at(std::span<const double> rates) const;
   double log_tilt(const ExactPrior& prior) const;
   void add_points(int first, int count, Sums& sums);
-  Accuracy average(std::span<const int> nodes, const Visitor& visit);
+  struct Schedule;
+  bool complete_rule(int points, Sums& sums, Schedule& schedule);
+  Accuracy average(std::span<const int> nodes, const Visitor& visit, Schedule& schedule);
 
   const TreePriorSpec& spec_;
   Options options_;

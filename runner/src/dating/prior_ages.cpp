@@ -89,7 +89,8 @@ void PriorAges::integrate(const Settings& config, int threads, Listener& listene
       slot->second = marginal;
   };
   Watch watch(listener);
-  watch.obey(config, {"mcmc"});
+  // An experiment asks for no page, and has a limit of its own.
+  if (page_ != nullptr) watch.obey(config, {"mcmc"});
   PriorAverage average = average_prior(analysis_.tree_prior(), options, all, visit, watch);
   averaged_ = std::move(average.prior);
   calibrated.accuracy = average.accuracy;

@@ -120,7 +120,8 @@ LooseParameters sort_parameters(const DatingModel& dating,
       return std::ranges::count_if(partition->inputs(), is_part) == parameter->size();
     };
     const auto others = std::ranges::stable_partition(parameters, is_own).begin();
-    PartitionSteps steps(ParameterBlock({parameters.begin(), others}), rate);
+    PartitionSteps steps(
+        ParameterBlock({parameters.begin(), others}, ParameterBlock::Ratios::kRoots), rate);
     if (rate.parameter == nullptr && steps.dimension() < 2) continue;
     loose.partitions.push_back(std::move(steps));
     parameters.erase(parameters.begin(), others);

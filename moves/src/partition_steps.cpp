@@ -44,7 +44,8 @@ double PartitionSteps::propose(Step& step, double angle) const {
     rate_.set(state, std::exp(point[0] - log_span_));
     log_hastings += point[0] - first;  // The Jacobian of a log.
   }
-  return log_hastings + block_.log_jacobian(state);
+  log_hastings += block_.log_jacobian(state);
+  return std::isnan(log_hastings) ? -kInfinity : log_hastings;
 }
 
 void PartitionSteps::run(Step& step, Tuner& tuner) {
@@ -54,7 +55,12 @@ void PartitionSteps::run(Step& step, Tuner& tuner) {
   observe();
   if (!has_learned_) return;
   for (int i = 0; i < proposal_count(); ++i) {
-    step.learn(tuner, step.decide(propose(step, std::atan(tuner.scale))));
+    // Far out on a ridge every fresh draw may fail, and only short turns lead back.
+    constexpr double kShortTurn = 0.35;
+    const bool is_short = i % 3 == 1;
+    const bool accepted =
+        step.decide(propose(step, (is_short ? kShortTurn : 1) * std::atan(tuner.scale)));
+    if (!is_short) step.learn(tuner, accepted);
     observe();
   }
   if (!rate_.is_share) return;

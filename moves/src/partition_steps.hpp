@@ -24,7 +24,7 @@ struct PartitionRate {
 };
 
 /// What only one costly likelihood reads: its parameters and its rate. Warm-up learns a normal
-/// distribution of their logs, and one proposal then moves them all towards a fresh draw from it.
+/// distribution of them, and one proposal then moves them all towards a fresh draw from it.
 ///
 /// A rate's coordinate is the log of the whole length that it gives the tree, which the data know
 /// far better than the rate itself.
@@ -38,7 +38,7 @@ class PartitionSteps {
   int dimension() const { return block_.dimension() + (rate_.parameter == nullptr ? 0 : 1); }
   std::size_t memory_size() const { return LearnedNormal::memory_size(dimension()); }
   /// Of one run().
-  int proposal_count() const { return dimension() == held() ? 0 : 1 + dimension() / 3; }
+  int proposal_count() const { return dimension() == held() ? 0 : 1 + dimension() / 2; }
 
   /// Comes before all that follows. Returns whether it has learned enough to propose.
   bool begin(const State& state, std::span<double> memory);

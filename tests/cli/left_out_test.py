@@ -139,6 +139,15 @@ class LeftOut(ProgramTest):
         self.assertEqual(set(tests), {"AB", "Root"})
         self.assertGreater(tests["AB"]["without"]["median"], 5)
 
+    def test_the_root_of_a_prior_with_ties_and_no_process(self):
+        config = five_tips(
+            clade("AB", min=10, max=20),
+            tree="(((A,B),(C,D)),E);",
+            tree_prior={**FIXED_RATES, "construction": "mcmctree_c"},
+            constraints=[{"same_age": [{"taxa": ["A", "B"]}, {"taxa": ["C", "D"]}]}],
+        )
+        self.assertGreater(tested(self, config, "Root")["Root"]["without"]["median"], 500)
+
     def test_stems_of_a_free_topology(self):
         stems = [
             {"name": tip, "taxa": [tip], "node": "stem", "max": age}

@@ -9,18 +9,22 @@ namespace {
 
 constexpr const char* kRunsFolder = "runs";
 
+std::string without_figures(std::string text) {
+  std::erase_if(text, [](char c) { return c == '.' || (c >= '0' && c <= '9'); });
+  return text;
+}
+
 // The runs' warnings mostly repeat one another, but for their figures.
-void pass_on_warnings(std::span<const FinishedRun> runs, Listener& listener) {
+void pass_on_warnings(std::span<const FinishedRun> runs, WarningLog& log) {
+  const std::set<std::string> told(log.warnings().begin(), log.warnings().end());
   std::set<std::string> earlier;
   for (const FinishedRun& run : runs) {
-    std::set<std::string> own;
     for (const std::string& warning : run.warnings) {
-      std::string gist = warning;
-      std::erase_if(gist, [](char c) { return c == '.' || (c >= '0' && c <= '9'); });
-      if (!earlier.contains(gist) || !run.converged) listener.warn(run.name + ": " + warning);
-      own.insert(gist);
+      if (!told.contains(warning) &&
+          (!run.converged || !earlier.contains(without_figures(warning))))
+        log.warn(run.name + ": " + warning);
     }
-    earlier.merge(own);
+    for (const std::string& warning : run.warnings) earlier.insert(without_figures(warning));
   }
 }
 
@@ -80,14 +84,16 @@ std::vector<FinishedRun> run_alternatives(std::span<const Alternative> alternati
   std::vector<std::string> missing;
   for (std::size_t i = 0; i < alternatives.size(); ++i) {
     const Alternative& alternative = alternatives[i];
-    if (outcomes[i]) runs.push_back(FinishedRun::read(alternative.name, folder_of(i)));
-    if (outcomes[i] && runs.back().has_ages()) {
-      runs.back().why_no_evidence = alternative.why_no_evidence;
-      runs.back().converged &= !outcomes[i]->stopped_early;
+    std::optional<FinishedRun> found;
+    if (outcomes[i] && exists(folder_of(i) / "summary.json"))
+      found = FinishedRun::read(alternative.name, folder_of(i));
+    if (!found || !found->has_ages()) {
+      missing.push_back(alternative.name);
       continue;
     }
-    if (outcomes[i]) runs.pop_back();
-    missing.push_back(alternative.name);
+    found->why_no_evidence = alternative.why_no_evidence;
+    found->converged &= !outcomes[i]->stopped_early;
+    runs.push_back(std::move(*found));
   }
   pass_on_warnings(runs, job.listener);
   if (!missing.empty()) {

@@ -84,8 +84,11 @@ void read_summary(const Json& summary, const std::string& source, FinishedRun& r
   if (std::isfinite(evidence.log_marginal_likelihood + evidence.error)) run.evidence = evidence;
   for (const Json& entry : summary.value("nodes", Json::array()))
     run.nodes.push_back(read_stored_node(entry));
-  if (std::ranges::any_of(run.nodes, [](const auto& node) { return std::isnan(node.age.median); }))
-    run.nodes.clear();
+  const auto is_blank = [](const FinishedRun::Node& node) {
+    const Summary& age = node.age;
+    return std::isnan(age.median + age.q025 + age.q975 + age.hpd_low + age.hpd_high);
+  };
+  if (std::ranges::any_of(run.nodes, is_blank)) run.nodes.clear();
 }
 
 }  // namespace

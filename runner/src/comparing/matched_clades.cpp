@@ -151,14 +151,14 @@ MatchedClades::MatchedClades(std::span<const FinishedRun> runs, Listener& listen
     latest_date = std::max(latest_date, run.latest_date);
   }
   CladeMatcher matcher(runs, *this);
-  if (shared_tips < 2) {
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    matcher.add(i, rescaling_of(runs[i], *this, listener));
+  if (clades.empty()) {
     throw InputError(fmt::format(
-        "the runs have {} tip{} in common, so no clade can be matched; give a taxon the same name "
+        "the runs have {} tip{} in common, and no clade can be matched; give a taxon the same name "
         "in each",
         shared_tips, shared_tips == 1 ? "" : "s"));
   }
-  for (std::size_t i = 0; i < runs.size(); ++i)
-    matcher.add(i, rescaling_of(runs[i], *this, listener));
   const double by_chance = errors_by_chance(clades.size() * runs.size() * (runs.size() - 1) / 2);
   std::unordered_set<std::string> taken;
   for (MatchedClade& clade : clades) {

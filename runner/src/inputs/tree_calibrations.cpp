@@ -258,7 +258,8 @@ std::vector<Calibration> TreeInput::read_calibrations(Config& config, Problems& 
     apply_assumptions(file, *this, config, calibrations, problems);
   leave_out(calibrations, names, config, problems);
   if (const auto& max = config.calibration_edit.root_max)
-    calibrations.push_back({.node = tree().root(), .max = *max, .name = "root"});
+    calibrations.push_back(
+        {.node = tree().root(), .density = density::uniform(0, *max), .name = "root"});
   return calibrations;
 }
 

@@ -82,11 +82,15 @@ class Examiner {
                              [](const auto* test) { return test->without->log_surprise; });
     const TestSet all(suspects.begin(), suspects.end());
     TestSet named;
-    const Views together = retest(all, 0).value_or(Views());
+    const std::optional<Views> together = retest(all, 0);
+    if (together && together->empty()) {
+      for (CalibrationTest* test : suspects) test->verdict = TestVerdict::kUnfinished;
+      return;
+    }
     for (CalibrationTest* test : suspects) {
-      if (!together.contains(test) || together.at(test).p_value() >= kConflictLevel) continue;
+      if (!together || together->at(test).p_value() >= kConflictLevel) continue;
       named.insert(test);
-      note_retest(*test, all, together);
+      note_retest(*test, all, *together);
     }
     // Without so many, the others may only be too vaguely dated. They are taken worst first.
     if (named.empty()) named.insert(suspects[0]);

@@ -30,10 +30,10 @@ struct CalibrationTest {
   std::vector<std::string> also_left_out{};
   std::string note{};
 
-  bool is_settled() const {
-    return verdict != Verdict::kUnfinished && (!without || without->converged) &&
-           (!retest || retest->converged);
+  bool has_poor_rerun() const {
+    return (without && !without->converged) || (retest && !retest->converged);
   }
+  bool is_settled() const { return verdict != Verdict::kUnfinished && !has_poor_rerun(); }
 };
 
 /// Tests each calibration, by reweighting the run of the analysis or else by running it again. A

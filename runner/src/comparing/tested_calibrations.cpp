@@ -121,7 +121,7 @@ class TestWriter {
       rows.push_back({test.calibration.name, bar_text(written_bar(test.calibration, factor)),
                       view ? bar_text(range_bar(view->age, factor)) : "-",
                       view ? p_text(*view) : "-", view ? root_shift_text(*view) : "-",
-                      std::string(verdict_word(test)) + (view && !test.is_settled() ? "*" : "")});
+                      std::string(verdict_word(test)) + (test.has_poor_rerun() ? "*" : "")});
     }
     return rows;
   }
@@ -153,6 +153,8 @@ class TestWriter {
       said.push_back(fmt::format(
           "In conflict with the rest: {}. About 1 sound calibration in 20 is named by chance.",
           short_list(names[kConflicts], 20)));
+    } else if (names.contains(kUnfinished)) {
+      said.emplace_back("The tests of the calibrations are not finished.");
     } else if (names.contains(kAgrees)) {
       said.emplace_back("No calibration that was tested conflicts with the rest.");
     }
@@ -166,8 +168,7 @@ class TestWriter {
                                  root_shift_text(*weightiest->without)));
     }
     said.insert(said.end(), notes.begin(), notes.end());
-    if (std::ranges::any_of(tests,
-                            [](const auto& test) { return test.without && !test.is_settled(); }))
+    if (std::ranges::any_of(tests, &CalibrationTest::has_poor_rerun))
       said.emplace_back("* A rerun has not converged, so this verdict may be wrong.");
     return said;
   }

@@ -8,8 +8,8 @@ import shutil
 import signal
 import subprocess
 
-from program import DATA, FIVE_SEQUENCES, PROGRAM, ROOT, SHORT, ProgramTest, Result, clade
-from program import five_tips
+from program import DATA, FIVE_SEQUENCES, PROGRAM, ROOT, SHORT, SIGMAS, ProgramTest, Result
+from program import clade, five_tips
 
 FIXED_RATES = {"birth": 0.02, "death": 0.01}
 LENGTHS = "((((A:0.02,B:0.025):0.03,C:0.045):0.02,D:0.08):0.02,E:0.09);"
@@ -172,14 +172,13 @@ class SameData(ProgramTest):
         same = self.digest()
         self.assertEqual(self.digest(phylip, "other.phy", "(((A,E),C),(D,B));"), same)
         self.assertEqual(self.digest(partitions=["1-./2", "2-./2"], model="JC"), same)
+        self.assertEqual(self.digest(approximate=True, model="JC"), same)
         others = {
             self.digest(FIVE_SEQUENCES.replace("GGTC", "GGTA")),
             self.digest(FIVE_SEQUENCES.translate(str.maketrans("DE", "ED"))),
             self.digest(partitions=["1-9"]),
-            self.digest(approximate=True, model="JC"),
-            self.digest(approximate=True, model="HKY"),
         }
-        self.assertEqual(len(others - {same}), 5)
+        self.assertEqual(len(others - {same}), 3)
 
     def test_bayes_factors_are_within_sets_of_the_same_data(self):
         runs = {}
@@ -208,6 +207,14 @@ class SameData(ProgramTest):
         self.assertIn("has the same data", found["c"]["no_bayes_factor"])
         self.assertIn("not converged", found["d"]["no_bayes_factor"])
         self.assertIn('clearly prefer "b" to "a"', result.table)
+
+    def test_an_unfinished_marginal_likelihood_gives_none(self):
+        mcmc = {**QUICK, "marginal_likelihood": 0.001, "max_seconds": 0.5}
+        short = self.stemcrown("run", dated(mcmc=mcmc), out="short", status=3)
+        whole = self.stemcrown("run", dated(mcmc={**QUICK, "marginal_likelihood": True}))
+        result = side_by_side(self, short, whole, status=3)
+        self.assertIn("short has NOT", result.messages)
+        self.assertNotIn("log_bayes_factor", by_name(result, "runs")["short"])
 
 
 class Alternatives(ProgramTest):
@@ -291,6 +298,33 @@ class Alternatives(ProgramTest):
         runs = compare("second", "--overwrite").folder / "runs"
         self.assertEqual(sorted(path.name for path in runs.iterdir()), ["as-given", "second"])
         self.assertEqual(notes.read_text(), "mine")
+
+
+class StatisticalComparedModels(ProgramTest):
+    def test_they_are_those_of_the_runs_and_reject_a_strict_clock(self):
+        uneven = [{"lengths": LENGTHS.replace("A:0.02", "A:0.09"), "sites": 2000}]
+        entries = [
+            {"name": "strict", "clock": {"type": "strict"}},
+            {"name": "again", "seed": 2},
+            {"name": "other data", "data": [{"lengths": LENGTHS, "sites": 2000}]},
+            {
+                "name": "own moves",
+                "clock": {"type": "strict"},
+                "mcmc": {"moves": ["node_age", "clock_scale", "time_scale"]},
+            },
+        ]
+        config = dated(data=uneven, compare={"alternatives": entries}, mcmc=QUICK)
+        result = self.stemcrown("compare", config)
+        runs = by_name(result, "runs")
+        self.assertLess(runs["strict"]["log_bayes_factor"], -10)
+        worse = min(runs["again"], runs["as given"], key=lambda run: run["log_bayes_factor"])
+        self.assertLess(-worse["log_bayes_factor"], SIGMAS * worse["log_bayes_factor_error"])
+        self.assertIn("same data", runs["other data"]["no_bayes_factor"])
+        self.assertIn("automatic moves", runs["own moves"]["no_bayes_factor"])
+        again = side_by_side(self, *(run["folder"] for run in runs.values()))
+        self.assertEqual(
+            by_name(again, "runs")["strict"]["log_bayes_factor"], runs["strict"]["log_bayes_factor"]
+        )
 
 
 class StoppedComparison(ProgramTest):

@@ -21,7 +21,7 @@ void pass_on_warnings(std::span<const FinishedRun> runs, WarningLog& log) {
   for (const FinishedRun& run : runs) {
     for (const std::string& warning : run.warnings) {
       if (!told.contains(warning) &&
-          (!run.converged || !earlier.contains(without_figures(warning))))
+          (!run.is_complete() || !earlier.contains(without_figures(warning))))
         log.warn(run.name + ": " + warning);
     }
     for (const std::string& warning : run.warnings) earlier.insert(without_figures(warning));
@@ -92,7 +92,7 @@ std::vector<FinishedRun> run_alternatives(std::span<const Alternative> alternati
       continue;
     }
     found->why_no_evidence = alternative.why_no_evidence;
-    found->converged &= !outcomes[i]->stopped_early;
+    found->stopped_early = outcomes[i]->stopped_early;
     runs.push_back(std::move(*found));
   }
   pass_on_warnings(runs, job.listener);

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "comparing/finished_run.hpp"
+#include "dating/paths_to_prior.hpp"
 #include "inputs/data_digest.hpp"
 #include "stemcrown/core/time_unit.hpp"
 
@@ -91,6 +92,7 @@ class Planner {
   Reading read(const Json& json) const {
     Config copy(config_, json);
     const Analysis analysis(copy, Analysis::Scope::kPosterior);
+    if (analysis.marginal_error()) const PathsToPrior checked(analysis);
     return {data_digest_text(copy), analysis.dispersion()};
   }
 

@@ -15,12 +15,10 @@ constexpr double kClearFactor = 3;  // In logs.
 // Empty if the run can have a Bayes factor.
 std::string obstacle_to_weighing(const FinishedRun& run) {
   if (!run.has_data) return "no data were used";
-  if (!run.evidence) {
-    return !run.why_no_evidence.empty() ? run.why_no_evidence
-           : run.converged ? "there is no marginal likelihood; set mcmc.marginal_likelihood to true"
-                           : "there is no marginal likelihood, as the run is not finished";
-  }
+  if (!run.why_no_evidence.empty()) return run.why_no_evidence;
   if (!run.converged) return "the run has not converged";
+  if (run.stopped_early) return "the marginal likelihood is not finished";
+  if (!run.evidence) return "there is no marginal likelihood; set mcmc.marginal_likelihood to true";
   return run.data_digest.empty() ? "summary.json does not say which data were used" : "";
 }
 

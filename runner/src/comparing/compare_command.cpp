@@ -84,11 +84,14 @@ Outcome compare_folders(Job& job) {
     if (!run.converged)
       job.listener.warn(run.name +
                         " has NOT converged; go on with `run --resume`, and compare again");
+    else if (run.stopped_early)
+      job.listener.warn(run.name +
+                        " has NOT finished its marginal likelihood; go on with `run --resume`");
   }
   Findings findings{job.summary, report::Page("Comparison of runs")};
   add_comparison(findings, runs, job.listener);
   job.open_folder();
-  return conclude(job, findings, std::ranges::all_of(runs, &FinishedRun::converged));
+  return conclude(job, findings, std::ranges::all_of(runs, &FinishedRun::is_complete));
 }
 
 // All that a config asks `compare` to run, found to be sound.
@@ -130,8 +133,8 @@ Outcome compare_analyses(Job& job, const RunFunction& run) {
   Findings findings{job.summary, report::Page("How much the dates depend on the choices")};
   findings.page.paragraph("As given: " + describe_analysis(plan.given, config));
   add_comparison(findings, runs, job.listener);
-  bool is_complete =
-      runs.size() == plan.alternatives.size() && std::ranges::all_of(runs, &FinishedRun::converged);
+  bool is_complete = runs.size() == plan.alternatives.size() &&
+                     std::ranges::all_of(runs, &FinishedRun::is_complete);
   if (!plan.cases.empty() && !runs.empty() && runs[0].name == plan.alternatives[0].name) {
     const std::vector<CalibrationTest> tests =
         cross_examine(std::move(plan.cases), job, plan.held, plan.given, runs[0], schedule);

@@ -82,6 +82,10 @@ void read_summary(const Json& summary, const std::string& source, FinishedRun& r
       stored_number(summary.value("log_marginal_likelihood", Json())),
       stored_number(summary.value("log_marginal_likelihood_error", Json()))};
   if (std::isfinite(evidence.log_marginal_likelihood + evidence.error)) run.evidence = evidence;
+  // A run warns of its marginal likelihood only if that fell short of what was asked.
+  run.stopped_early = std::ranges::any_of(run.warnings, [](const std::string& warning) {
+    return warning.starts_with("the marginal likelihood");
+  });
   for (const Json& entry : summary.value("nodes", Json::array()))
     run.nodes.push_back(read_stored_node(entry));
   const auto is_blank = [](const FinishedRun::Node& node) {

@@ -33,6 +33,7 @@ struct FinishedRun {
 
   /// Not if it was stopped before its first sample.
   bool has_ages() const { return tree.has_value(); }
+  bool is_complete() const { return converged && !stopped_early; }
 
   std::string name;
   std::filesystem::path folder;
@@ -48,6 +49,8 @@ struct FinishedRun {
   std::string data_digest{};
   std::optional<Evidence> evidence{};
   std::string why_no_evidence{};  ///< If that is known.
+  /// Whether it is known to have ended before it did all that it was asked.
+  bool stopped_early = false;
 };
 
 /// The Monte Carlo error of a median. It comes from the quantiles, since a prior may have no sd.

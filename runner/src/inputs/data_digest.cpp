@@ -5,7 +5,6 @@
 #include <bit>
 #include <climits>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "stemcrown/io/text_file.hpp"
 
@@ -54,13 +53,6 @@ std::uint64_t digest_of(std::string_view text) {
   std::uint64_t digest = 0;
   for (const char letter : text) digest = joined_digest(digest, static_cast<unsigned char>(letter));
   return digest;
-}
-
-std::uint64_t unrooted_digest(const TreeInput& tree) {
-  std::vector<std::uint64_t> splits = split_digests(tree);
-  splits[tree.tree().right(tree.tree().root())] = 0;
-  return std::transform_reduce(splits.begin(), splits.end(), std::uint64_t{0}, std::plus(),
-                               scrambled);
 }
 
 std::uint64_t digest_of(const Alignment& alignment, std::span<const int> rows,

@@ -15,8 +15,6 @@
 namespace stemcrown {
 
 std::uint64_t digest_of(std::string_view text);
-/// Of the topology, wherever its root is.
-std::uint64_t unrooted_digest(const TreeInput& tree);
 
 /// `rows` has the row of each tip, or -1.
 std::uint64_t digest_of(const Alignment& alignment, std::span<const int> rows,

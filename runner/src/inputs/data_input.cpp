@@ -103,11 +103,6 @@ void read_alignment(const Settings& entry, const TreeInput& tree, Context& conte
       Settings(entry).fill("approximation", R"("checked")");
       partitions.back().plain = entry["approximation"].text() == "plain";
       problems.attempt([&] { check_approximable(partitions.back(), entry["approximate"]); });
-      // The approximation is relative to its peak, which depends on the model and the topology.
-      const Json& model = models[i].own ? *models[i].own : entry["model"].json();
-      partitions.back().digest =
-          joined_digest(partitions.back().digest + unrooted_digest(tree),
-                        digest_of(model.dump() + entry["approximation"].text()));
     }
   }
   matcher.add_notes(context);

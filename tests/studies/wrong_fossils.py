@@ -9,6 +9,11 @@ import pathlib
 import random
 import subprocess
 import tempfile
+from collections.abc import Iterable
+from typing import Any
+
+Config = dict[str, Any]
+Node = tuple[int, int, float, tuple[Any, ...]]  # Its first tip, last tip, age and children.
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 ROOT_AGE = 100
@@ -17,20 +22,20 @@ SITES = 20_000
 WIDTH = 0.2  # Of a calibration, as a share of its minimum.
 BIRTH = 0.02
 # The model that makes the data, whose runs are several times quicker than those of the defaults.
-TRUE_MODEL = {
+TRUE_MODEL: Config = {
     "tree_prior": {"type": "yule", "birth": BIRTH},
     "clock": {"type": "lognormal"},
     "mcmc": {"chains": 2},
 }
 
 
-def yule_tree(tips, rng):
-    """Each node's first tip, last tip, age and children. Ages between tips are independent."""
+def yule_tree(tips: int, rng: random.Random) -> list[Node]:
+    """Its internal nodes, the youngest first. The ages between adjacent tips are independent."""
     top = 1 - math.exp(-BIRTH * ROOT_AGE)
     gaps = [-math.log(1 - top * rng.random()) / BIRTH for _ in range(tips - 2)]
     gaps.insert(rng.randrange(tips - 1), ROOT_AGE)
-    open_clades = [(tip, tip, 0, ()) for tip in range(tips)]
-    nodes = []
+    open_clades: list[Node] = [(tip, tip, 0, ()) for tip in range(tips)]
+    nodes: list[Node] = []
     for age in sorted(gaps):
         left = next(node for node in open_clades if node[1] == gaps.index(age))
         right = open_clades.pop(open_clades.index(left) + 1)
@@ -39,9 +44,9 @@ def yule_tree(tips, rng):
     return nodes
 
 
-def estimated_tree(nodes, variance, rng):
+def estimated_tree(nodes: list[Node], variance: float, rng: random.Random) -> str:
     """Newick text, with lengths that have independent lognormal rates and Poisson noise."""
-    texts = {}
+    texts: dict[tuple[int, int], str] = {}
     for node in nodes:
         parts = []
         for child in node[3]:
@@ -54,7 +59,9 @@ def estimated_tree(nodes, variance, rng):
     return texts[nodes[-1][:2]] + ";"
 
 
-def data_set(seed, factor, tips=16, calibrations=6, variance=0.03):
+def data_set(
+    seed: int, factor: float, tips: int = 16, calibrations: int = 6, variance: float = 0.03
+) -> Config:
     """With a factor other than 1, one fossil, named wrong, is that much too old or too young."""
     rng = random.Random(seed)
     nodes = yule_tree(tips, rng)
@@ -85,15 +92,21 @@ def data_set(seed, factor, tips=16, calibrations=6, variance=0.03):
     }
 
 
-def count(program, seeds, factor, model=TRUE_MODEL, **design):
+def count(
+    program: pathlib.Path,
+    seeds: Iterable[int],
+    factor: float,
+    model: Config = TRUE_MODEL,
+    **design: Any,
+) -> collections.Counter[object]:
     """The verdicts on the wrong and on the sound calibrations of so many data sets."""
-    counts = collections.Counter()
+    counts: collections.Counter[object] = collections.Counter()
     for seed in seeds:
         with tempfile.TemporaryDirectory() as scratch:
             folder = pathlib.Path(scratch)
             config = {**data_set(seed, factor, **design), **model}
             (folder / "config.json").write_text(json.dumps(config))
-            command = [program, "compare", "config.json", "--out", "out", "--threads", "1"]
+            command = [str(program), "compare", "config.json", "--out", "out", "--threads", "1"]
             process = subprocess.run(command, cwd=folder, capture_output=True, check=False)
             if process.returncode not in (0, 3):
                 raise RuntimeError(process.stderr.decode())
@@ -106,7 +119,7 @@ def count(program, seeds, factor, model=TRUE_MODEL, **design):
     return counts
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
     parser.add_argument("--replicates", type=int, default=100)

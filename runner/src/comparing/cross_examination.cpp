@@ -38,7 +38,7 @@ class Examiner {
     Reweighting reweighting(analysis_, samples, target_ess_, job_.request.threads);
     std::vector<CalibrationTest*> open;
     for (std::int64_t done = 0; CalibrationTest & test : tests) {
-      schedule_.count("calibrations weighed", done++, std::ssize(tests));
+      job_.listener.count("calibrations weighed", done++, std::ssize(tests));
       test.posterior = summarise_pooled(samples.ages.at(test.calibration.node));
       if (!has_scale(test.calibration.edit)) {
         test.verdict = TestVerdict::kUntestable;

@@ -21,16 +21,14 @@ class Schedule final : public Listener {
   std::optional<double> seconds_for(std::size_t runs) const;
   /// Whether it was cancelled, or the time is up.
   bool is_over();
-  Listener& user() const { return user_; }
 
   void progress(const Progress& progress) override;
-  void count(const std::string& what, std::int64_t done, std::int64_t all) override {
-    user_.count(what, done, all);
-  }
+  void count(const std::string& what, std::int64_t done, std::int64_t all) override;
   bool cancelled() override { return user_.cancelled(); }
 
  private:
   double seconds() const;
+  double usual_seconds() const { return (run_start_ - phase_start_) / (begun_ - 1); }
 
   Listener& user_;
   std::optional<double> max_seconds_;

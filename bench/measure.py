@@ -75,6 +75,7 @@ class Bench:
     orc: pathlib.Path | None = None  # A folder of BEAST packages that has ORC.
     seed: int = 1
     rows: Sequence[str] = ("*",)  # Patterns for the rows of the survey and the faults.
+    cap: float = 8  # The seconds after which a job of the survey is stopped.
 
     def folder(self) -> pathlib.Path:
         return pathlib.Path(tempfile.mkdtemp(dir=self.scratch))

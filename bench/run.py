@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument(
         "--rows", default="*", help="of the survey and the faults, as in 'run-dna,traits*'"
     )
+    parser.add_argument("--cap", type=float, default=Bench.cap, help="seconds for each survey job")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(NAMED):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
@@ -93,6 +94,7 @@ def main() -> None:
                     arguments.release and arguments.release.resolve(),
                     arguments.orc and arguments.orc.resolve(),
                     rows=arguments.rows.split(","),
+                    cap=arguments.cap,
                 )
             )
 

@@ -18,7 +18,6 @@ from simulated import calibrated_tree, fossil_tree
 from survey_inputs import HKY, Inputs, taxa, undated
 
 SITES = 500
-MOST_SECONDS = 8  # For a job that samples, or that may take very long.
 
 Result = tuple[Usage, pathlib.Path]  # The cost, and the folder of what was written.
 
@@ -57,7 +56,7 @@ class Rows:
             config = dict(make(count))
             section = "experiment" if command == "experiment" else "mcmc"
             if command not in ("check", "likelihood"):
-                config[section] = {**config.get(section, {}), "max_seconds": MOST_SECONDS}
+                config[section] = {**config.get(section, {}), "max_seconds": self.bench.cap}
             return self.bench.stemcrown(command, config)
 
         return Row(name, size, unit, job, peer)
@@ -130,7 +129,7 @@ class Rows:
         config = self.inputs.hessian(tips, 2000)
         tree = self.inputs.write("tree.txt", f"{tips} 1\n{self.labelled(tips, 2000)}\n")
         settings: dict[str, object] = {"clock": 2, "BDparas": "4 2 1", "rgene_gamma": "2 10"}
-        brief = dataclasses.replace(self.bench, seconds=MOST_SECONDS / 2)
+        brief = dataclasses.replace(self.bench, seconds=self.bench.cap / 2)
         run = Mcmctree(brief, tree, config["data"][0]["hessian"], settings).sample()
         return f"MCMCtree, lognormal: {run.describe()} ESS/s"
 

@@ -7,7 +7,7 @@ import pathlib
 import statistics
 
 from measure import Bench, Usage, print_header, print_row, read_summary, three_digits, timed
-from survey_rows import MOST_SECONDS, Result, Rows
+from survey_rows import Result, Rows
 
 # The folders of inputs that release 0.1 was slow on, with the command and the target in units.
 FAULTS = (
@@ -51,7 +51,7 @@ def growth(usual: Cost, large: Cost) -> str:
 
 def survey(bench: Bench) -> None:
     print_header(
-        f"The survey: a usual size, and ten times that. Long jobs stop after {MOST_SECONDS} s.",
+        f"The survey: a usual size, and ten times that. Long jobs stop after {bench.cap:g} s.",
         "Job",
         "Usual size",
         "CPU seconds",

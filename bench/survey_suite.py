@@ -29,8 +29,10 @@ class Cost:
     def of(result: Result) -> "Cost":
         usage, out = result
         written = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
-        nodes = read_summary(out).get("nodes", []) if (out / "summary.json").exists() else []
-        sizes = [node["ess"] for node in nodes if node.get("ess")]
+        summary = read_summary(out) if (out / "summary.json").exists() else {}
+        sizes = [node["ess"] for node in summary.get("nodes", []) if node.get("ess")]
+        if summary.get("config", {}).get("mcmc", {}).get("marginal_likelihood"):
+            sizes = []  # The ages are not what takes its time.
         return Cost(usage, written / 1e6, min(sizes) / usage.cpu if sizes else None)
 
     def describe(self) -> str:

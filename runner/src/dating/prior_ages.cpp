@@ -88,9 +88,15 @@ void PriorAges::integrate(const Settings& config, int threads, Listener& listene
     if (const auto slot = calibrated.marginals.find(v); slot != calibrated.marginals.end())
       slot->second = marginal;
   };
-  Watch watch(listener);
   // An experiment asks for no page, and has a limit of its own.
-  if (page_ != nullptr) watch.obey(config, {"mcmc"});
+  std::optional<double> max_seconds;
+  if (page_ != nullptr && config.has("mcmc") && config["mcmc"].is_object() &&
+      config["mcmc"].has("max_seconds")) {
+    Settings limit = config["mcmc"]["max_seconds"];
+    limit.check(time_limit_option());
+    max_seconds = limit.number();
+  }
+  StageWatch watch(listener, max_seconds);
   PriorAverage average = average_prior(analysis_.tree_prior(), options, all, visit, watch);
   averaged_ = std::move(average.prior);
   calibrated.accuracy = average.accuracy;

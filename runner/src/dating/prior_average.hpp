@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "results/watch.hpp"
+#include "dating/stage_watch.hpp"
 #include "stemcrown/priors/averaged_prior.hpp"
 
 namespace stemcrown {
@@ -12,10 +12,9 @@ struct PriorAverage {
   AveragedPrior::Accuracy accuracy{};
 };
 
-/// Visits the marginals of these nodes, while the watch shows the progress. Work that takes only a
-/// moment is always finished, so that a short limit on a small tree does not lose it.
+/// Visits the marginals of these nodes, while the watch shows the progress.
 PriorAverage average_prior(const TreePriorSpec& spec, AveragedPrior::Options options,
                            std::span<const int> nodes, const AveragedPrior::Visitor& visit,
-                           Watch& watch);
+                           StageWatch& watch);
 
 }  // namespace stemcrown

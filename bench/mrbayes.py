@@ -6,6 +6,8 @@ import subprocess
 from calibrated import Node, set_feasible_ages
 from measure import Bench, Sampled, Usage, coda_ess, timed
 
+TOPOLOGY_MOVES = ("ExtSPRClock", "NNIClock", "ParsSPRClock")
+
 # MrBayes logs trees but no ages.
 AGES = r"""
 trees <- ape::read.nexus("run.t")
@@ -39,10 +41,19 @@ def commands(tree: Node, rates: tuple[float, float, float]) -> str:
         "mcmcp nruns=1 nchains=1 data=no",
         "startvals tau=start V=start",
     ]
-    lines += [
-        f"propset {move}(Tau,V)$prob=0" for move in ("ExtSPRClock", "NNIClock", "ParsSPRClock")
-    ]
+    lines += [f"propset {move}(Tau,V)$prob=0" for move in TOPOLOGY_MOVES]
     return "".join(line + ";\n" for line in lines)
+
+
+def run_on(folder: pathlib.Path, rows: dict[str, str], start: str, script: str) -> Usage:
+    """The script may name the tree `start`."""
+    matrix = "".join(f"{tip} {row}\n" for tip, row in rows.items())
+    (folder / "run.nex").write_text(
+        f"#NEXUS\nbegin data;\ndimensions ntax={len(rows)} nchar={len(min(rows.values()))};\n"
+        f"format datatype=dna gap=- missing=?;\nmatrix\n{matrix};\nend;\n"
+        f"begin trees;\ntree start = [&R] {start}\nend;\nbegin mrbayes;\n{script}end;\n"
+    )
+    return timed(["mb", "run.nex"], folder)
 
 
 def run_for(
@@ -54,17 +65,15 @@ def run_for(
     samples: int,
 ) -> tuple[Usage, int]:
     """Leaves its trees in run.t. Returns the cost and the number of steps."""
-    matrix = "".join(f"{tip} {row}\n" for tip, row in rows.items())
 
     def run(steps: int, kept: int) -> Usage:
-        (folder / "run.nex").write_text(
-            f"#NEXUS\nbegin data;\ndimensions ntax={len(rows)} nchar={len(min(rows.values()))};\n"
-            f"format datatype=dna gap=- missing=?;\nmatrix\n{matrix};\nend;\n"
-            f"begin trees;\ntree start = [&R] {start}\nend;\n"
-            f"begin mrbayes;\n{settings}mcmc ngen={steps} checkpoint=no "
-            f"samplefreq={max(1, steps // kept)} printfreq={steps} filename=run;\nend;\n"
+        return run_on(
+            folder,
+            rows,
+            start,
+            f"{settings}mcmc ngen={steps} checkpoint=no samplefreq={max(1, steps // kept)} "
+            f"printfreq={steps} filename=run;\n",
         )
-        return timed(["mb", "run.nex"], folder)
 
     steps = 5000
     while (taken := run(steps, 10).cpu) < 1:

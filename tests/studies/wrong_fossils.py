@@ -9,6 +9,7 @@ import pathlib
 import random
 import subprocess
 import tempfile
+from collections.abc import Callable
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,13 +45,13 @@ def yule_tree(tips: int, rng: random.Random) -> list[Node]:
     return nodes
 
 
-def estimated_tree(nodes: list[Node], variance: float, rng: random.Random) -> str:
-    """Newick text, with lengths that have independent lognormal rates and Poisson noise."""
+def estimated_tree(nodes: list[Node], relative_rate: Callable[[Node], float], rng: random.Random) -> str:
+    """Newick text, with lengths that have Poisson noise. The branch above a node has that rate."""
     texts: dict[tuple[int, int], str] = {}
     for node in nodes:
         parts = []
         for child in node[3]:
-            rate = RATE * rng.lognormvariate(-variance / 2, math.sqrt(variance))
+            rate = RATE * relative_rate(child)
             changes, left = 0, SITES * rate * (node[2] - child[2])
             while (left := left - rng.expovariate(1)) > 0:
                 changes += 1
@@ -65,7 +66,7 @@ def data_set(
     """With a factor other than 1, one fossil, named wrong, is that much too old or too young."""
     rng = random.Random(seed)
     nodes = yule_tree(tips, rng)
-    tree = estimated_tree(nodes, variance, rng)
+    tree = estimated_tree(nodes, lambda _: rng.lognormvariate(-variance / 2, variance**0.5), rng)
     chosen = [nodes[-1], *rng.sample([n for n in nodes[:-1] if n[2] > 5], calibrations - 1)]
     wrong = rng.randrange(calibrations) if factor != 1 else None
     entries = []

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "partition_steps.hpp"
 #include "rate_ridge.hpp"
 #include "stemcrown/moves/common.hpp"
@@ -112,7 +114,9 @@ PartitionRate rate_of(const DatingModel& dating, const PartitionLikelihood& part
 LooseParameters sort_parameters(const DatingModel& dating,
                                 std::vector<const Parameter*> parameters) {
   LooseParameters loose;
+  std::set<int> seen;
   for (const PartitionLikelihood* partition : dating.partitions) {
+    if (!seen.insert(partition->index()).second) continue;  // It must not trade with itself.
     const PartitionRate rate = rate_of(dating, *partition);
     if (std::erase(parameters, rate.parameter) > 0) loose.rates.push_back(rate.parameter);
     const auto is_own = [&](const Parameter* parameter) {

@@ -23,9 +23,9 @@ def pruned(node, column, rate):
     return result
 
 
-def likelihood(tree, rate):
+def likelihood(tree, rate, sites=slice(None)):
     product = 1
-    for bases, same in itertools.groupby(zip(*ROWS.values())):
+    for bases, same in itertools.groupby(zip(*(row[sites] for row in ROWS.values()))):
         product *= (sum(pruned(tree, dict(zip(ROWS, bases)), rate)) / 4) ** len(list(same))
     return product
 
@@ -84,6 +84,17 @@ class StatisticalMarginalLikelihoods(ProgramTest):
         birth = {"type": "uniform", "min": 0.1, "max": 6}
         config["tree_prior"] = {"type": "yule", "birth": birth, "construction": "joint"}
         self.assert_average(config, draw)
+
+    def test_partitions_that_divide_a_known_rate(self):
+        def draw():
+            root, share = self.random.uniform(1, 2), self.random.random()
+            left, right = (self.random.uniform(0, root) for _ in range(2))
+            tree = (root, (left, "A", "B"), (right, "C", "D"))
+            first = likelihood(tree, 0.4 * share, slice(7))
+            return 1, first * likelihood(tree, 0.4 * (1 - share), slice(7, None))
+
+        data = [{"alignment": "a.fasta", "model": JC, "partitions": ["1-7", "8-14"]}]
+        self.assert_average(self.quartet(data=data, clock={"type": "strict", "rate": 0.2}), draw)
 
     def test_it_sums_over_topologies(self):
         def draw():

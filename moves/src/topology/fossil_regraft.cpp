@@ -1,20 +1,12 @@
 #include "topology/fossil_regraft.hpp"
 
 #include "stemcrown/core/fossilized.hpp"
-#include "stemcrown/likelihoods/parsimony.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "topology/grafted_rates.hpp"
+#include "topology/regrafting.hpp"
 
 namespace stemcrown::moves {
 namespace {
-
-Parsimony parsimony_of(const DatingModel& dating) {
-  std::vector<const SitePatterns*> data;
-  data.reserve(dating.partitions.size());
-  for (const PartitionLikelihood* partition : dating.partitions)
-    data.push_back(partition->patterns());
-  return {data, dating.prior->calibrated().tree()};
-}
 
 // Takes each fossil out, and weighs every branch of its region in two ways: with the fossil on it
 // as an ancestor, and with the fossil's own branch joined to it at any age. The tree prior gives
@@ -124,9 +116,8 @@ class FossilRegraft final : public Move {
     State& state = step.state();
     Rng& rng = step.rng();
     const int joint = tree_.parent(tip);
-    const int crown = clades_.crown_above(tree_, tip);
-    const int top = crown == joint ? tree_.sibling(tip) : crown;
-    if (crown == joint && (tree_.is_tip(top) || clades_.is_crown(top))) return false;
+    const int top = top_of_region(tree_, clades_, tip);
+    if (top == kNoNode) return false;
     if (dated_.is_ancestor(state, tree_.sibling(tip))) return false;
     const std::size_t home = list_branches(step, tip, top);
 
@@ -159,13 +150,9 @@ class FossilRegraft final : public Move {
   double write(Step& step, int tip, int target, double age, double joint_age) {
     State& state = step.state();
     const double dropped = rates_ ? rates_->cut(state, tip, target) : 0;
-    const int old_joint = tree_.parent(tip);
-    const int joint = regraft(tree_, tip, target, parents_);
-    dated_.set_parents(state, parents_);
-    if (joint != old_joint) state.set(dated_.ages(), old_joint, dated_.age(state, joint));
-    state.set(dated_.ages(), joint, joint_age);
+    write_regraft(dated_, state, tip, target, joint_age, parents_);
     state.set(dated_.ages(), tip, age);
-    return rates_ ? dropped - rates_->join(state, step.rng(), false) : 0;
+    return rates_ ? dropped - rates_->join(state, step.rng(), 0) : 0;
   }
 
   struct Level {

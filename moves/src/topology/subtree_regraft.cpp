@@ -2,19 +2,16 @@
 #include "topology/fossil_regraft.hpp"
 #include "topology/grafted_rates.hpp"
 #include "topology/joint_ages.hpp"
+#include "topology/regrafting.hpp"
 
 namespace stemcrown::moves {
 namespace {
 
 // The sites' weights come from a tree of their own, and so not from the chain's state.
 Parsimony weigh_sites(const DatingModel& dating) {
-  std::vector<const SitePatterns*> data;
-  data.reserve(dating.partitions.size());
-  for (const PartitionLikelihood* partition : dating.partitions)
-    data.push_back(partition->patterns());
+  Parsimony parsimony = parsimony_of(dating);
+  if (dating.partitions.empty()) return parsimony;
   Tree tree = dating.prior->calibrated().tree();
-  Parsimony parsimony(data, tree);
-  if (data.empty()) return parsimony;
   Rng rng = make_rng(0);
   improve_by_parsimony(tree, parsimony, dating.free_topology()->clades, rng);
   parsimony.reweigh(tree);
@@ -133,9 +130,8 @@ class SubtreeRegraft final : public Move {
     State& state = step.state();
     const int joint = tree_.parent(v);
     if (dated_.has_fossils() && is_left_to_fossil_regraft(dating_, state, v)) return false;
-    const int crown = clades_.crown_above(tree_, v);
-    const int top = crown == joint ? tree_.sibling(v) : crown;
-    if (crown == joint && (tree_.is_tip(top) || clades_.is_crown(top))) return false;
+    const int top = top_of_region(tree_, clades_, v);
+    if (top == kNoNode) return false;
     const std::size_t home = list_options(step, v, top);
     const auto fit_from = [&](const Parsimony::Changes& changes, double age) {
       constexpr double kClockSlack = 0.02;
@@ -180,11 +176,7 @@ class SubtreeRegraft final : public Move {
     constexpr double kKeep = 0.4;
     State& state = step.state();
     const double dropped = rates_ ? rates_->cut(state, v, target) : 0;
-    const int old_joint = tree_.parent(v);
-    const int joint = regraft(tree_, v, target, parents_);
-    dated_.set_parents(state, parents_);
-    if (joint != old_joint) state.set(dated_.ages(), old_joint, dated_.age(state, joint));
-    state.set(dated_.ages(), joint, age);
+    write_regraft(dated_, state, v, target, age, parents_);
     return rates_ ? dropped - rates_->join(state, step.rng(), kKeep * changes) : 0;
   }
 

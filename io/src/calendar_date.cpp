@@ -52,6 +52,7 @@ std::optional<DateRange> parse_date(std::string_view text) {
 
 std::string format_date(double year) {
   if (!(year >= 1000 && year < 10'000)) return fmt::format("{:.0f}", year);
+  year += 1e-9;  // Rounding may have put a midnight just before itself.
   const std::chrono::year whole(static_cast<int>(year));
   const std::chrono::year_month_day day(
       std::chrono::sys_days(whole / 1 / 1) +

@@ -145,3 +145,12 @@ class StatisticalLargeTree(ProgramTest):
         ):
             checked = self.stemcrown("check", {**config, **keys}).summary["config"]
             self.assertNotIn("dispersion", checked["tree_prior"])
+
+
+class LengthsWithoutATree(ProgramTest):
+    def test_check_refuses_what_run_would(self):
+        data = [{"lengths": "(A:0.1,B:0.1,C:0.2);", "sites": 100}]
+        config = {"data": data, "calibrations": [{"node": "root", "max": 10}]}
+        result = self.stemcrown("check", config, status=2)
+        self.assert_mentions(result.table + result.messages, 'need a "tree"')
+        self.stemcrown("check", {"data": data})

@@ -93,7 +93,11 @@ def ranks_of(program, seed, clock, drops_ancestors):
     of_tree = ["birth", "fossil_rate"]
     config = {
         "tip_ages": [
-            {"taxon": name, "min": node.age // STAGE * STAGE, "max": (node.age // STAGE + 1) * STAGE}
+            {
+                "taxon": name,
+                "min": node.age // STAGE * STAGE,
+                "max": (node.age // STAGE + 1) * STAGE,
+            }
             for name, node in fossils.items()
         ],
         "tree_prior": {"origin": ORIGIN, "turnover": TURNOVER, **{k: prior[k] for k in of_tree}},
@@ -149,7 +153,9 @@ def study(program, replicates, clock, drops_ancestors=False):
     for name in max(found, key=len):
         ranks = [one[name] for one in found if one]
         p_values.append(p_value(ranks))
-        print(f"  {name:22} {p_values[-1]:8.2g} ", *(f"{ranks.count(r):4}" for r in range(DRAWS + 1)))
+        print(
+            f"  {name:22} {p_values[-1]:8.2g} ", *(f"{ranks.count(r):4}" for r in range(DRAWS + 1))
+        )
     overall = min(1, min(p_values) * len(p_values))
     print(f"  overall p = {overall:.2g}", flush=True)
     return overall

@@ -120,6 +120,14 @@ void check_dating(Inspection& found) {
       !(infers_whole_tree(config.settings()) && found.job.problems.found().empty())) {
     found.job.tell();
     check_without_tree(found);
+    const Settings& settings = config.settings();
+    const bool is_calibrated =
+        settings["calibrations"].is_text() || !settings["calibrations"].items().empty();
+    if (found.job.problems.found().empty() && is_calibrated && !settings["data"].items().empty()) {
+      found.job.problems.add(settings["calibrations"].place() +
+                             R"(: need a "tree", since only an alignment can give the topology. )"
+                             "A tree of lengths may serve as both");
+    }
     return;
   }
   bool has_ages_in_files = found.has_calibration_labels;

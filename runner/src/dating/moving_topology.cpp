@@ -14,7 +14,8 @@ void check_settings(const Settings& settings, Problems& problems) {
   };
   Settings prior = settings["tree_prior"];
   prior.fill("construction", R"("joint")");
-  if (!prior.says("construction", "joint")) refuse(prior["construction"], "any but joint ");
+  if (!prior.says("construction", "joint"))
+    refuse(prior["construction"], "every construction other than \"joint\" ");
   if (prior.has("shifts")) refuse(prior["shifts"]);
   for (const Settings& entry : settings["data"].items()) {
     if (!entry.is_object()) continue;

@@ -116,7 +116,7 @@ Outcome compute_prior(Job& job) {
 CommandSpec prior_spec() {
   using enum Option::Type;
   return {.name = "prior",
-          .description = "Compute the exact prior of every node's age, with no MCMC.",
+          .description = "Compute the prior of every node's age, exactly where that is possible.",
           .run = compute_prior,
           .keys = {{Option{"prior", kObject, "What `prior` reports."}.holding("prior")},
                    {{"prior", prior_options()}}}};

@@ -72,7 +72,8 @@ TimeFrame read_time_frame(Config& config, const Tree& tree,
   if (!is_limited && can_be_flat && has_scale && !prior.has("origin")) {
     prior.fill("origin", R"("flat")");
     config.context().notes.emplace_back(
-        "nothing limits the root's age, so the tree prior has a flat prior on its origin");
+        "the root has no upper limit, so its age comes from the other calibrations and the data "
+        "(a flat prior on the origin)");
   }
   TimeFrame frame{read_origin(prior), settings.find_number("age_scale")};
   if (frame.origin != kFlatOrigin) return frame;

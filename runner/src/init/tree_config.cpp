@@ -50,7 +50,7 @@ constexpr const char* kNoTree =
 )";
 
 constexpr const char* kBareRoot =
-    R"(    // Something must limit the root's age. Add, with your own numbers: , "min": 40, "max": 60
+    R"(    // One node needs a maximum age. For the root add, with your numbers: , "min": 40, "max": 60
     {"node": "root"}
 )";
 constexpr const char* kLabelledRoot =

@@ -19,8 +19,9 @@ std::vector<int> read_nodes(std::vector<Settings> clades, const TreeInput& input
       const int v = input.find_node(clade, context);
       if (input.is_stem(v)) {
         clade.fail(
-            "is a stem whose sister may change, and that cannot be constrained; name the clade "
-            "that it and its sister form");
+            "is a stem, which cannot be constrained while the topology is inferred, since its "
+            "sister "
+            "may change; name the clade that it and its sister form");
       }
       if (input.tree().is_tip(v))
         clade.fail("is a tip, and tips are at age 0; name two or more taxa, or the stem");

@@ -5,10 +5,13 @@ import argparse
 import pathlib
 import tempfile
 
+import compare_suite
 import dating_suite
+import fit_suite
 import fossil_suite
 import growth_suite
 import lengths_suite
+import marginal_suite
 import operator_suite
 import prior_suite
 import shift_suite
@@ -33,6 +36,9 @@ SUITES = {
     "beast-tutorial": tutorial_suite.first_tutorial,
     "topology": topology_suite.suite(*topology_suite.DATA_SETS),
     "bears": fossil_suite.bears,
+    "fit": fit_suite.beside_iqtree,
+    "marginal": marginal_suite.stepping_stones,
+    "left-out": compare_suite.left_out,
     "exact-move": dating_suite.exact_move,
     "release": dating_suite.release,
     "release-alignments": dating_suite.release_on_alignments,

@@ -13,6 +13,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 ORIGIN = 10
@@ -30,14 +31,14 @@ TURNOVER = 0.5
 @dataclasses.dataclass
 class Node:
     age: float
-    children: list = dataclasses.field(default_factory=list)
+    children: list["Node"] = dataclasses.field(default_factory=list)
     is_sample: bool = False
 
-    def samples(self):
+    def samples(self) -> list["Node"]:
         return [self] * self.is_sample + [s for child in self.children for s in child.samples()]
 
 
-def grow(age, birth, fossil_rate, rng):
+def grow(age: float, birth: float, fossil_rate: float, rng: random.Random) -> Node | None:
     """The first sample or split of a lineage that matters to the samples; None if it leaves none."""
     total = birth * (1 + TURNOVER) + fossil_rate
     age -= rng.expovariate(total)
@@ -51,34 +52,36 @@ def grow(age, birth, fossil_rate, rng):
     return children[0] if children else None
 
 
-def draw_truth(rng):
+def draw_truth(rng: random.Random) -> tuple[dict[str, float], Node]:
     """The model takes the number of living tips as given. The number of fossils is data."""
     while True:
         values = {name: median * rng.lognormvariate(0, SDLOG) for name, median in MEDIANS.items()}
-        samples = []
+        samples: list[Node] = []
         while sum(sample.age == 0 for sample in samples) != LIVING:
             root = grow(ORIGIN, values["birth"], values["fossil_rate"], rng)
             samples = root.samples() if root else []
-        if LIVING < len(samples) <= LIVING + MOST_FOSSILS:
+        if root and LIVING < len(samples) <= LIVING + MOST_FOSSILS:
             return values, root
 
 
-def evolve(node, row, values, variance, rng):
+def evolve(
+    node: Node, row: list[str], mean: float, variance: float, rng: random.Random
+) -> Iterator[tuple[Node, list[str]]]:
     """Each sample, with its sequence."""
     if node.is_sample:
         yield node, row
     for child in node.children:
-        rate = values["rate"] * rng.lognormvariate(-variance / 2, math.sqrt(variance))
+        rate = mean * rng.lognormvariate(-variance / 2, math.sqrt(variance))
         stay = math.exp(-4 / 3 * rate * (node.age - child.age))
         below = [base if rng.random() < stay else rng.choice("ACGT") for base in row]
-        yield from evolve(child, below, values, variance, rng)
+        yield from evolve(child, below, mean, variance, rng)
 
 
-def ranks_of(program, seed, clock, drops_ancestors):
+def ranks_of(program: pathlib.Path, seed: int, clock: str, drops_ancestors: bool) -> dict[str, int]:
     rng = random.Random(seed)
     values, root = draw_truth(rng)
     variance = 0 if clock == "strict" else values["variance"]
-    rows = list(evolve(root, rng.choices("ACGT", k=SITES), values, variance, rng))
+    rows = list(evolve(root, rng.choices("ACGT", k=SITES), values["rate"], variance, rng))
     if drops_ancestors:
         rows = [(node, row) for node, row in rows if not node.children]
     rng.shuffle(rows)
@@ -121,7 +124,7 @@ def ranks_of(program, seed, clock, drops_ancestors):
                 known = "".join(row[: FOSSIL_SITES if node.age > 0 else SITES])
                 print(f">t{i}\n{known.ljust(SITES, '?')}", file=file)
         (folder / "config.json").write_text(json.dumps(config))
-        command = [program, "run", "config.json", "--out", "out", "--threads", "1"]
+        command = [str(program), "run", "config.json", "--out", "out", "--threads", "1"]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
         draws = []
         for log in sorted(folder.glob("out/chain*.log")):
@@ -135,9 +138,9 @@ def ranks_of(program, seed, clock, drops_ancestors):
     }
 
 
-def p_value(ranks):
+def p_value(ranks: list[int]) -> float:
     """Neyman's smooth test, of a slope and a bend among the counts of the ranks."""
-    statistic = 0
+    statistic = 0.0
     slope = [rank - DRAWS / 2 for rank in range(DRAWS + 1)]
     for trend in (slope, [x * x - DRAWS * (DRAWS + 2) / 12 for x in slope]):
         variance = len(ranks) * sum(x * x for x in trend) / len(trend)
@@ -145,7 +148,9 @@ def p_value(ranks):
     return math.exp(-statistic / 2)
 
 
-def study(program, replicates, clock, drops_ancestors=False):
+def study(
+    program: pathlib.Path, replicates: int, clock: str, drops_ancestors: bool = False
+) -> float:
     """Prints a table, and gives the least p-value times their number."""
     found = [ranks_of(program, seed, clock, drops_ancestors) for seed in range(1, replicates + 1)]
     print(f"\nThe {clock} clock" + (", with the ancestors left out" if drops_ancestors else ""))
@@ -156,12 +161,12 @@ def study(program, replicates, clock, drops_ancestors=False):
         print(
             f"  {name:22} {p_values[-1]:8.2g} ", *(f"{ranks.count(r):4}" for r in range(DRAWS + 1))
         )
-    overall = min(1, min(p_values) * len(p_values))
+    overall = min(1.0, min(p_values) * len(p_values))
     print(f"  overall p = {overall:.2g}", flush=True)
     return overall
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
     parser.add_argument("--replicates", type=int, default=300)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Should partitions share their branch rates by default? Dates truths in which they do and do not."""
+"""Should partitions share their branch rates? Dates truths in which they do and do not."""
 
 import argparse
 import json
@@ -9,8 +9,10 @@ import random
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator
 
-from wrong_fossils import BIRTH, ROOT, ROOT_AGE, SITES, WIDTH, estimated_tree, yule_tree
+from wrong_fossils import BIRTH, ROOT, ROOT_AGE, SITES, WIDTH, Config, Node
+from wrong_fossils import estimated_tree, yule_tree
 
 TIPS = 20
 PARTITIONS = 5
@@ -18,9 +20,11 @@ CALIBRATIONS = 4
 VARIANCE = 0.2  # Of a tip's log rate. Half of it is inherited.
 
 
-def log_rates(nodes, variance, rng):
+def log_rates(
+    nodes: list[Node], variance: float, rng: random.Random
+) -> dict[tuple[int, int], float]:
     """Of the branch above each node, by its first and last tips."""
-    drifted = {nodes[-1][:2]: 0}
+    drifted = {nodes[-1][:2]: 0.0}
     found = {}
     for node in reversed(nodes):
         for child in node[3]:
@@ -31,7 +35,7 @@ def log_rates(nodes, variance, rng):
     return found
 
 
-def data_set(seed, shared):
+def data_set(seed: int, shared: float) -> tuple[Config, list[Node]]:
     """A config, and the true ages. So much of the variance is common to all partitions."""
     rng = random.Random(seed)
     nodes = yule_tree(TIPS, rng)
@@ -46,7 +50,7 @@ def data_set(seed, shared):
     for _ in range(PARTITIONS):
         pace, own = rng.gauss(-1, 0.5), log_rates(nodes, (1 - shared) * VARIANCE, rng)
         rates = {key: math.exp(pace + common[key] + own[key]) for key in own}
-        trees.append(estimated_tree(nodes, lambda node, rates=rates: rates[node[:2]], rng))
+        trees.append(estimated_tree(nodes, lambda node: rates[node[:2]], rng))
     config = {
         "tree": trees[0],
         "calibrations": calibrations,
@@ -58,12 +62,14 @@ def data_set(seed, shared):
     return config, nodes
 
 
-def date(program, config, nodes):
+def date(
+    program: pathlib.Path, config: Config, nodes: list[Node]
+) -> Iterator[tuple[bool, float, float]]:
     """For each node, whether its interval holds the truth, its error, and the interval's width."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         (folder / "config.json").write_text(json.dumps(config))
-        command = [program, "run", "config.json", "--out", "out", "--threads", "1"]
+        command = [str(program), "run", "config.json", "--out", "out", "--threads", "1"]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
         rows = json.loads((folder / "out" / "summary.json").read_text())["nodes"]
     for row in rows:
@@ -76,7 +82,7 @@ def date(program, config, nodes):
         )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
     parser.add_argument("--replicates", type=int, default=30)

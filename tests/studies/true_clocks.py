@@ -7,10 +7,11 @@ import json
 import pathlib
 import subprocess
 import tempfile
+from typing import Any
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
-ROOT_AGE = 100
-CLOCKS = {
+from wrong_fossils import ROOT, ROOT_AGE, Config
+
+CLOCKS: dict[str, Config] = {
     "strict": {},
     "lognormal": {"variance": 0.2},
     "autocorrelated": {"variance": 0.2 / ROOT_AGE},
@@ -19,14 +20,16 @@ MODEL = {"type": "jc", "gamma_categories": 1}
 TREE_PRIOR = {"type": "yule", "birth": 0.03}
 
 
-def call(program, folder, command, config, out):
+def call(
+    program: pathlib.Path, folder: pathlib.Path, command: str, config: Config, out: str
+) -> Any:
     (folder / f"{out}.json").write_text(json.dumps(config))
-    words = [program, command, f"{out}.json", "--out", out, "--threads", "1"]
+    words = [str(program), command, f"{out}.json", "--out", out, "--threads", "1"]
     subprocess.run(words, cwd=folder, capture_output=True, check=True)
     return json.loads((folder / out / "summary.json").read_text())
 
 
-def preferred(program, truth, seed, tips, sites):
+def preferred(program: pathlib.Path, truth: str, seed: int, tips: int, sites: int) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         design = {
@@ -48,7 +51,7 @@ def preferred(program, truth, seed, tips, sites):
     return max(fits, key=lambda name: fits[name]["log_marginal_likelihood"])
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build" / "stemcrown")
     parser.add_argument("--replicates", type=int, default=10)

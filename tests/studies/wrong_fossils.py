@@ -9,8 +9,7 @@ import pathlib
 import random
 import subprocess
 import tempfile
-from collections.abc import Callable
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 Config = dict[str, Any]
@@ -45,7 +44,9 @@ def yule_tree(tips: int, rng: random.Random) -> list[Node]:
     return nodes
 
 
-def estimated_tree(nodes: list[Node], relative_rate: Callable[[Node], float], rng: random.Random) -> str:
+def estimated_tree(
+    nodes: list[Node], relative_rate: Callable[[Node], float], rng: random.Random
+) -> str:
     """Newick text, with lengths that have Poisson noise. The branch above a node has that rate."""
     texts: dict[tuple[int, int], str] = {}
     for node in nodes:

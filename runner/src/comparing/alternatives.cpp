@@ -71,7 +71,9 @@ class Planner {
         plan_[i].why_no_evidence = "no other run has the same data";
       }
       if (!plan_[i].why_no_evidence.empty()) continue;
-      json["mcmc"]["marginal_likelihood"] = true;
+      // It is fine enough for the verdicts, at a quarter of the cost of `true`.
+      constexpr double kError = 0.5;
+      json["mcmc"]["marginal_likelihood"] = kError;
       Problems refusal;
       if (refusal.attempt([&] { read(json); })) {
         plan_[i].config = std::move(json);

@@ -126,7 +126,7 @@ void add_node_priors(report::Page& page, const Analysis& analysis, const Posteri
 
 void add_interval_widths(report::Page& page, const Analysis& analysis, const Posterior& posterior,
                          const Config& config, const report::ShownTime& time) {
-  using Style = report::Series::Style;
+  using Look = report::Series::Style;
   constexpr std::size_t kMostDots = 500;
   const std::vector<Summary>& ages = posterior.ages;
   if (ages.size() < 3) return;
@@ -142,7 +142,7 @@ void add_interval_widths(report::Page& page, const Analysis& analysis, const Pos
   }
   if (!(products > 0)) return;
   std::ranges::sort(widths);
-  report::Series dots{{}, report::colour(0), Style::kDots, "Nodes"};
+  report::Series dots{{}, report::colour(0), Look::kDots, "Nodes"};
   for (std::size_t i = 0; i < ages.size(); i += 1 + ages.size() / kMostDots) {
     const std::size_t node = ages.size() - 1 - i;
     dots.points.push_back(
@@ -157,9 +157,9 @@ void add_interval_widths(report::Page& page, const Analysis& analysis, const Pos
       "The infinite-sites plot",
       {time.title("Mean age")},
       {time.title("Width of the 95% range")},
-      {{through_origin(slope), report::kInk, Style::kLine,
+      {{through_origin(slope), report::kInk, Look::kLine,
         fmt::format("Fitted: width = {:.2g} x age", slope)},
-       {through_origin(widths[0]), report::colour(1), Style::kDashes, "As the best-dated node"},
+       {through_origin(widths[0]), report::colour(1), Look::kDashes, "As the best-dated node"},
        dots},
       700,
       340};

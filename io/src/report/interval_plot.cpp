@@ -53,6 +53,7 @@ std::string IntervalPlot::svg() const {
   constexpr double kBarHeight = 6;
   constexpr std::size_t kRowsForTwoAxes = 20;
   std::vector<std::pair<std::string, std::string>> keys;
+  keys.reserve(kinds.size());
   for (const std::string& kind : kinds) keys.emplace_back(kind, colour(std::ssize(keys)));
   double left = 20;
   for (const Row& row : rows)

@@ -243,7 +243,11 @@ class Alternatives(ProgramTest):
         self.assertIn("compare runs: ../no AB", self.stemcrown("check", config).table)
 
     def test_the_usual_ones_whatever_the_threads(self):
-        clock = {"type": "lognormal", "variance": 0.1, "rate": 0.001}
+        clock = {
+            "type": "lognormal",
+            "variance": {"type": "gamma", "shape": 1, "rate": 10},
+            "rate": 0.001,
+        }
         data = [{"lengths": LENGTHS, "sites": 2000}] * 2
         config = dated(clade("AB", min=15, max=30), data=data, clock=clock, mcmc=QUICK)
         config["compare"] = {"bayes_factors": False}
@@ -253,11 +257,10 @@ class Alternatives(ProgramTest):
         self.assertEqual(set(by_name(result, "calibrations")), {"AB", "Root"})
         clocks = [self.config_of(result, name.replace(" ", "-"))["clock"] for name in names]
         self.assertEqual({clock["rate"] for clock in clocks}, {0.001})
-        self.assertEqual(
-            [c.get("variance") == 0.1 for c in clocks], [True, True, False, False, True]
-        )
+        rates = [clock.get("variance", {}).get("rate") for clock in clocks]
+        self.assertEqual(rates, [10, 10, 1000, None, 10])
         self.assertIs(clocks[4]["per_partition"], True)
-        self.assertIn('"autocorrelated" has the default clock.variance', result.messages)
+        self.assertIn('"autocorrelated" has clock.variance times 0.01', result.messages)
         again = self.stemcrown("compare", result.folder / "summary.json", "--threads", 3)
         for key in ("nodes", "calibrations"):
             self.assertEqual(again.summary[key], result.summary[key])

@@ -11,8 +11,8 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white; max
 h2 { margin-top: 1.8em; border-bottom: 1px solid #ddd; }
 svg { max-width: 100%; height: auto; vertical-align: top; }
 table { border-collapse: collapse; margin: 1em 0; font-size: 13px; }
-th, td { padding: 2px 10px; text-align: right; border-bottom: 1px solid #eee; }
-th:first-child, td:first-child { text-align: left; }
+th, td { padding: 2px 10px; min-width: 3em; text-align: right; border-bottom: 1px solid #eee; }
+th:first-child, td:first-child { text-align: left; min-width: 11em; }
 .headline { font-weight: 600; }
 .good, .bad { padding: .6em 1em; border-left: 5px solid #009e73; background: #eef8f4; }
 .bad { border-color: #d55e00; background: #fdf1e8; }

@@ -21,6 +21,26 @@ std::string type_in(const Json& section) {
              : "";
 }
 
+// Makes it that of the parameter times a factor. False if its density is not one that can be.
+bool scale_parameter(Json& value, double factor) {
+  if (value.is_number()) {
+    value = factor * value.get<double>();
+    return true;
+  }
+  static const std::set<std::string> kScalable{"exponential", "gamma",  "log_uniform",
+                                               "lognormal",   "normal", "uniform"};
+  if (!kScalable.contains(type_in(value))) return false;
+  for (const auto& item : value.items()) {
+    const std::string& key = item.key();
+    if (!item.value().is_number() || key == "shape" || key == "sdlog") continue;
+    const double number = item.value();
+    item.value() = key == "meanlog" ? number + std::log(factor)
+                   : key == "rate"  ? number / factor
+                                    : number * factor;
+  }
+  return true;
+}
+
 class Planner {
  public:
   Planner(Config& config, const Json& held, const Analysis& given)
@@ -158,17 +178,23 @@ class Planner {
     const std::string before = type_in(config_.settings()[kind].json());
     const Component* now = config_.context().registry().find(kind, type_in(changes));
     if (now == nullptr || now->name == before) return;
-    const bool changes_unit = before == "autocorrelated" || now->name == "autocorrelated";
+    // Only that clock counts its variance per unit of time. The others count it over the time T.
+    const double scale = given_.written().time_scale();
+    const double factor = before == "autocorrelated"      ? scale
+                          : now->name == "autocorrelated" ? 1 / scale
+                                                          : 1;
     for (auto item = section.begin(); item != section.end();) {
       const std::string& key = item.key();
-      const bool is_known = std::ranges::count(now->options, key, &Option::name) > 0;
-      const bool is_rescaled = is_known && changes_unit && key.ends_with("variance");
-      if (is_rescaled && !changes.contains(key)) {
-        config_.context().notes.push_back(fmt::format(
-            R"("{}" has the default {}.{}, since only the autocorrelated clock counts it per unit of time)",
-            name, kind, key));
+      bool stays = std::ranges::count(now->options, key, &Option::name) > 0;
+      if (stays && factor != 1 && key.ends_with("variance") && !changes.contains(key)) {
+        stays = scale_parameter(item.value(), factor);
+        Context& context = config_.context();
+        (stays ? context.notes : context.warnings)
+            .push_back(fmt::format(
+                R"("{}" has {}.{} {}, since only the autocorrelated clock counts it per unit of time)",
+                name, kind, key, stays ? fmt::format("times {:.4g}", factor) : "at its default"));
       }
-      item = is_known && !is_rescaled ? std::next(item) : section.erase(item);
+      item = stays ? std::next(item) : section.erase(item);
     }
   }
 

@@ -38,7 +38,8 @@ std::string setting_words(const Json& value) {
   if (value.is_object() && value.contains("type")) {
     std::vector<std::string> parts;
     for (const auto& item : value.items()) {
-      if (item.key() != "type") parts.push_back(item.key() + ' ' + plain_words(item.value()));
+      if (item.key() != "type" && (item.key() != "offset" || item.value() != 0))
+        parts.push_back(item.key() + ' ' + plain_words(item.value()));
     }
     words = fmt::format("{} ({})", plain_words(value["type"]), fmt::join(parts, ", "));
   }

@@ -4,10 +4,11 @@
 
 #include <Eigen/Cholesky>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <set>
 
 #include "hessian/cholesky.hpp"
-#include "hessian/fit_objective.hpp"
+#include "hessian/climb.hpp"
 #include "hessian/length_hessian.hpp"
 #include "likelihoods/sequence_cases.hpp"
 #include "stemcrown/core/root_branch.hpp"
@@ -118,6 +119,26 @@ TEST(SiteModelFit, ReachesTheTopOfALargeTreeWithFewSites) {
     }
   }
   EXPECT_GT(zeros, 20);
+}
+
+// From the usual start, the nearest peak has every site in a slower category and longer branches.
+TEST(SiteModelFit, FindsTheRightScaleOfALargeShallowTree) {
+  SimulatedGene gene("K80{4}+G4{0.7}", 800, 1);
+  const std::vector<double> lengths = random_lengths(gene.tree, gene.rng, 0.004, 0.02);
+  gene.alignment = simulate_sequences(gene.tree, lengths, gene.truth, 300, gene.rng);
+  const auto patterns = patterns_of(gene.tree, gene.alignment);
+  const BlockTree block(*patterns);
+  FitObjective objective(*patterns, block, spec_of("K80+G4"));
+  const Pulse pulse;
+  Climb nearest(objective, objective.start(), pulse);
+  ASSERT_TRUE(nearest.run(0.01));
+  const std::vector<std::string> names(gene.tree.tip_count(), "tip");
+  const PartitionFit fit = fit_partition(*patterns, spec_of("K80+G4"), names, "test");
+  EXPECT_GT(fit.log_likelihood, objective.value(nearest.point()) + 10);
+  const auto total = [](const std::vector<double>& all) {
+    return std::reduce(all.begin(), all.end());
+  };
+  EXPECT_NEAR(total(fit.block.lengths) / total(lengths), 1, 0.1);
 }
 
 TEST(SiteModelFit, CanBeStoppedInEachStage) {

@@ -17,6 +17,7 @@ class Climb {
       : objective_(objective), pulse_(pulse), point_(std::move(start)) {}
 
   const Eigen::VectorXd& point() const { return point_; }
+  int iterations() const { return iterations_; }
   /// Whether the start was within the tolerance of the top. It then stays there.
   bool stayed() const { return stayed_; }
 

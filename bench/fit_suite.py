@@ -1,7 +1,12 @@
 """The fit of the approximate likelihood, beside IQ-TREE 2's fit of the same model and tree."""
 
+import json
+import os
 import pathlib
 import re
+import signal
+import subprocess
+import time
 
 from dating_suite import all_primates
 from measure import Bench, Config, print_header, print_row, read_summary, three_digits, timed
@@ -19,6 +24,23 @@ def fasta_of_patterns(path: pathlib.Path) -> str:
     )
 
 
+def time_our_fit(bench: Bench, config: Config, folder: pathlib.Path) -> float:
+    """The CPU seconds of a whole run that is interrupted as its chains begin to write."""
+    (folder / "config.json").write_text(json.dumps(config, default=str))
+    words = [str(bench.program), "run", "config.json", "--out", "out", "--threads", "1"]
+    with subprocess.Popen(
+        words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        while not (folder / "out" / "chain1.log").exists():
+            if process.poll() is not None:
+                raise RuntimeError("the run ended before its chains began")
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    return float(usage.ru_utime + usage.ru_stime)
+
+
 def compare(bench: Bench, label: str, tree: str, fasta: str) -> None:
     folder = bench.folder()
     (folder / "gene.fasta").write_text(fasta)
@@ -27,18 +49,18 @@ def compare(bench: Bench, label: str, tree: str, fasta: str) -> None:
         "tree": tree,
         "calibrations": [{"node": "root", "min": 80, "max": 120}],
         "data": [{"alignment": folder / "gene.fasta", "approximate": True}],
-        "mcmc": {"chains": 1, "samples": 1},
+        "mcmc": {"chains": 1},
     }
-    ours, out = bench.stemcrown("run", config)
+    ours = time_our_fit(bench, config, folder)
     command = "iqtree2 -s gene.fasta -te tree.nwk -m GTR+F+G4 -keep-ident -nt 1 -seed 1"
     theirs = timed(command.split(), folder)
     (score,) = re.findall(r"BEST SCORE FOUND : (\S+)", (folder / "output.txt").read_text())
     print_row(
         label,
-        three_digits(ours.cpu),
+        three_digits(ours),
         three_digits(theirs.cpu),
-        three_digits(theirs.cpu / ours.cpu),
-        f"{read_summary(out)['fits'][0]['log_likelihood']:,.1f}",
+        three_digits(theirs.cpu / ours),
+        f"{read_summary(folder / 'out')['fits'][0]['log_likelihood']:,.1f}",
         f"{float(score):,.1f}",
     )
 

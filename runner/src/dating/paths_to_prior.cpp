@@ -34,12 +34,15 @@ PathsToPrior::PathsToPrior(const Analysis& analysis)
   for (PartitionInput& partition : partitions_) {
     if (partition.approximate) partition.approximation.reset();
   }
-  if (analysis.topology() == nullptr && !analysis.written().has_fossils() &&
-      !std::ranges::all_of(partitions_,
-                           [](const PartitionInput& p) { return p.lengths != nullptr; }))
+  if (analysis.topology() == nullptr && !analysis.written().has_fossils() && !has_only_lengths())
     surrogate_.emplace(analysis);
   Model model(make_rng(0));
   build(model, {0, 0, 0}, {0, 0, 0});
+}
+
+bool PathsToPrior::has_only_lengths() const {
+  return std::ranges::all_of(partitions_,
+                             [](const PartitionInput& p) { return p.lengths != nullptr; });
 }
 
 void PathsToPrior::build_to_learn(Model& model) const {
@@ -82,6 +85,14 @@ std::function<double(const State&)> PathsToPrior::build(Model& model, Weights po
     take(std::span(all).subspan(partitions_.size()), powers.surrogate, measured.surrogate);
     first_other = model.factors.size();
   });
+  // Warm-up tunes the mix for the ages, but what is measured here changes with each single length.
+  // Where sweeps are cheap, one in every round halves the work.
+  for (Model::ScheduledMove& scheduled : model.moves) {
+    if (scheduled.move->name() != "branch_sweep" || (powers.data > 0 && !has_only_lengths()))
+      continue;
+    scheduled.frequency = 1;
+    scheduled.learned = false;
+  }
   for (const auto& held : std::span(model.factors).subspan(first_other)) {
     const Factor* factor = held.get();
     if (factor->role() != Factor::Role::kLikelihood) continue;

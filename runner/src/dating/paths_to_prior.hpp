@@ -30,6 +30,7 @@ class PathsToPrior {
     double others;
   };
 
+  bool has_only_lengths() const;
   /// Returns the sum of those log-likelihoods, each times its weight in `measured`.
   std::function<double(const State&)> build(Model& model, Weights powers, Weights measured) const;
 

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from typing import Any
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 ORIGIN = 10
@@ -39,7 +40,7 @@ class Node:
 
 
 def grow(age: float, birth: float, fossil_rate: float, rng: random.Random) -> Node | None:
-    """The first sample or split of a lineage that matters to the samples; None if it leaves none."""
+    """A lineage's first sample or split that shows in the tree; None if it leaves no sample."""
     total = birth * (1 + TURNOVER) + fossil_rate
     age -= rng.expovariate(total)
     if age <= 0:
@@ -88,13 +89,13 @@ def ranks_of(program: pathlib.Path, seed: int, clock: str, drops_ancestors: bool
     fossils = {f"t{i}": node for i, (node, _) in enumerate(rows) if node.age > 0}
     if not fossils:
         return {}
-    prior = {
+    prior: dict[str, Any] = {
         name: {"type": "lognormal", "meanlog": math.log(median), "sdlog": SDLOG}
         for name, median in MEDIANS.items()
     }
     of_clock = ["rate"] if clock == "strict" else ["rate", "variance"]
     of_tree = ["birth", "fossil_rate"]
-    config = {
+    config: dict[str, object] = {
         "tip_ages": [
             {
                 "taxon": name,

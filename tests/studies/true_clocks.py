@@ -48,7 +48,7 @@ def preferred(program: pathlib.Path, truth: str, seed: int, tips: int, sites: in
             name: call(program, folder / "made", "run", {**config, "clock": {"type": name}}, name)
             for name in CLOCKS
         }
-    return max(fits, key=lambda name: fits[name]["log_marginal_likelihood"])
+    return max(fits, key=lambda name: float(fits[name]["log_marginal_likelihood"]))
 
 
 def main() -> None:

@@ -20,7 +20,9 @@ double distant_origin(const CalibratedTree& written, const Settings& tree_prior)
   constexpr int kMostSteps = 100;
   const Tree& tree = written.tree();
   double greatest = -kInfinity;
-  double age = written.written_distribution(tree.root()).value().quantile(0.5);
+  // A root with only one bound has no distribution of its own.
+  const std::optional<AgeDistribution> of_root = written.written_distribution(tree.root());
+  double age = of_root ? of_root->quantile(0.5) : written.time_scale();
   for (int step = 0; step < kMostSteps; ++step) {
     double weight = (tree.tip_count() - 1) * std::log(age *= 1.1);
     for (const Calibration& c : written.calibrations()) {

@@ -1,6 +1,8 @@
 """What it costs to leave out each calibration in turn."""
 
 import collections
+import dataclasses
+import statistics
 
 from measure import Bench, print_header, print_row, read_summary, three_digits
 from study_suite import Study
@@ -20,14 +22,18 @@ def left_out(bench: Bench) -> None:
     mammals = Study("72 mammals", "mammals", "calibrated.tree", 4, "lognormal")
     for target in (2000, 200):
         config = {**mammals.config(bench, "conditioned"), "mcmc": {"target_ess": target}}
-        ordinary, _ = bench.stemcrown("run", config)
-        usage, out = bench.stemcrown("compare", {**config, "compare": {"alternatives": []}})
+        ordinary, compared = [], []
+        for seed in (1, 2, 3):
+            one = dataclasses.replace(bench, seed=seed)
+            ordinary.append(one.stemcrown("run", config)[0].cpu)
+            usage, out = one.stemcrown("compare", {**config, "compare": {"alternatives": []}})
+            compared.append(usage.cpu)
         tests = read_summary(out)["calibrations"]
         counts = collections.Counter(test[key] for test in tests for key in ("method", "verdict"))
         print_row(
             f"{target:,}",
-            three_digits(ordinary.cpu),
-            three_digits(usage.cpu),
-            f"{usage.cpu / ordinary.cpu:.1f}",
+            three_digits(statistics.fmean(ordinary)),
+            three_digits(statistics.fmean(compared)),
+            f"{sum(compared) / sum(ordinary):.1f}",
             *(counts[word] for word in ("reweighted", "rerun", "conflicts")),
         )

@@ -110,6 +110,16 @@ class StatisticalFormC(ProgramTest):
         self.assert_mean(result.node("Root"), 100)
         self.assertIn("effective prior (sampled)", result.table)
 
+    def test_ties_take_a_root_with_only_a_maximum(self):
+        """One age is free below the root, whose density is therefore in proportion to its age."""
+        config = {
+            "tree": "((A,B),(C,D));",
+            "calibrations": [{"node": "root", "max": 90}],
+            "constraints": [{"same_age": [{"taxa": ["A", "B"]}, {"taxa": ["C", "D"]}]}],
+            "tree_prior": {"construction": "mcmctree_c"},
+        }
+        self.assert_mean(self.stemcrown("run", config).node("root"), 60)
+
 
 class RootWithoutBound(ProgramTest):
     def test_one_inner_calibration_is_enough(self):

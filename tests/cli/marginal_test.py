@@ -5,7 +5,7 @@ import math
 import random
 import statistics
 
-from program import DATA, FIVE_SEQUENCES, SIGMAS, ProgramTest, example, five_tips
+from program import DATA, FIVE_SEQUENCES, SHORT, SIGMAS, ProgramTest, example, five_tips
 
 JC = {"type": "jc", "gamma_categories": 1}
 ROWS = {"A": "AAAAAAAAAAAACA", "B": "AAAAAAAAAAACAA", "C": "AAAAAAAAACGAAA", "D": "AAAAAAAATCGAAA"}
@@ -145,6 +145,22 @@ class StatisticalBayesFactors(ProgramTest):
         free, error = self.marginal(five_tips(**keys, tree="((A,B,C),(D,E));"))
         mean = statistics.fmean(math.exp(value - free) for value, _ in fixed)
         self.assertAlmostEqual(math.log(mean), 0, delta=SIGMAS * math.hypot(error, fixed[0][1]))
+
+    def test_a_hessian_gives_the_bayes_factor_of_its_alignment(self):
+        entry = {"alignment": str(DATA / "gene1.fasta"), "model": JC}
+        fitted = self.stemcrown("run", example(data=[{**entry, "approximate": True}], mcmc=SHORT))
+        factors, errors = [], []
+        for data in (entry, {"hessian": str(fitted.folder / "in.BV")}):
+            (wide, first), (narrow, second) = (
+                self.marginal(
+                    example(data=[data], clock={"type": "lognormal", "variance": variance})
+                )
+                for variance in (2, 0.2)
+            )
+            factors.append(narrow - wide)
+            errors += first, second
+        self.assertGreater(factors[0], 2 * SIGMAS * math.hypot(*errors))
+        self.assertAlmostEqual(*factors, delta=SIGMAS * math.hypot(*errors))
 
     def test_traits_count_as_data(self):
         """With every age and rate fixed, it is the likelihood."""

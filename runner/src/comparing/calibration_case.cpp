@@ -115,7 +115,7 @@ std::vector<CalibrationCase> find_calibration_cases(const Config& config, const 
     for (const auto& [name, parts] : by_name) {
       CalibrationCase& one =
           cases.emplace_back(by_name.size() == 1 ? spec.node_names[v] : name, v, parts);
-      const CalibratedTree alone = on_a_tree_of_their_own(parts, analysis);
+      const CalibratedTree alone = on_a_tree_of_their_own(parts, analysis.written().time_scale());
       one.written = alone.written_distribution(alone.tree().root());
       for (const Calibration& part : parts) {
         one.edit.left_out.emplace(part.place, part.name);

@@ -69,8 +69,8 @@ CalibrationEffect effect_at(const Analysis& analysis, int v, AgeDistribution pri
   const int stem = v - analysis.tree().node_count();
   if (stem < 0) return {analysis.written(), v, std::move(prior)};
   // A stem is no node of the tree.
-  const CalibratedTree alone =
-      on_a_tree_of_their_own(analysis.topology()->stems[stem].calibrations, analysis);
+  const CalibratedTree alone = on_a_tree_of_their_own(analysis.topology()->stems[stem].calibrations,
+                                                      analysis.written().time_scale());
   CalibrationEffect effect(alone, alone.tree().root(), std::move(prior));
   effect.node = v;
   return effect;
@@ -115,11 +115,6 @@ std::optional<Conflict> find_conflict(const CalibrationEffect& effect, Traces sa
 }
 
 }  // namespace
-
-CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations,
-                                      const Analysis& analysis) {
-  return on_a_tree_of_their_own(std::move(calibrations), analysis.written().time_scale());
-}
 
 std::string describe_accuracy(const AveragedPrior::Accuracy& accuracy) {
   return fmt::format(

@@ -59,9 +59,6 @@ class CalibrationReport {
   std::vector<CalibrationEffect> effects_;  // Ancestors first.
 };
 
-/// Some calibrations of one node, on the root of a tree of two tips.
-CalibratedTree on_a_tree_of_their_own(std::vector<Calibration> calibrations,
-                                      const Analysis& analysis);
 Summary summarise(const AgeDistribution& distribution);
 std::string describe_accuracy(const AveragedPrior::Accuracy& accuracy);
 

@@ -90,6 +90,9 @@ Installer automatic() {
             makers.end(),
             {{node_age, 0}, {subtree_redraw, 0}, {subtree_scale, 0}, {time_scale, 0}, {rates, 0}});
       }
+      // A draw that ignores a few constraints still obeys them often.
+      if (dating.prior->spec().constraints && dating.form_c == nullptr)
+        makers.emplace_back(tree_rates_redraw, 0);
     } else {
       makers = {{branch_sweep, 0.1},  {empty_clade_redraw, 0.05},
                 {clock_scale, 0.04},  {parameters, 0},

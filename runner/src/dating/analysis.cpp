@@ -247,9 +247,10 @@ bool Analysis::needs_fit() const {
   });
 }
 
-void Analysis::fit(Config& config, int threads) {
+void Analysis::fit(Config& config, int threads, const Pulse& pulse) {
   fit_approximations(
-      partitions_, *input_, [this](Model& model) { build(model); }, config.context(), threads);
+      partitions_, *input_, [this](Model& model) { build(model); }, config.context(), threads,
+      pulse);
 }
 
 void Analysis::add_age_prior(Model& model) const {

@@ -5,6 +5,7 @@
 
 #include "dating/tree_prior_input.hpp"
 #include "inputs/tip_age_input.hpp"
+#include "stemcrown/core/pulse.hpp"
 
 namespace stemcrown {
 
@@ -49,7 +50,7 @@ class Analysis {
   /// Whether an alignment is still to be approximated.
   bool needs_fit() const;
   /// Approximates those alignments, which may take long. It comes before build().
-  void fit(Config& config, int threads);
+  void fit(Config& config, int threads, const Pulse& pulse = {});
 
   /// Sets up one chain.
   void build(Model& model) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "dating/prior_average.hpp"
 #include "dating/sampled_prior.hpp"
 #include "results/text_table.hpp"
 #include "stemcrown/priors/calibration_causes.hpp"
@@ -159,13 +160,18 @@ CalibrationReport CalibrationReport::compute(const Analysis& analysis, Config& c
     return {analysis, config, sample_priors(analysis, nodes, config.seed(), threads, listener),
             nullptr, threads};
   }
-  AveragedPrior prior(analysis.tree_prior(),
-                      {.threads = threads, .cancelled = [&] { return listener.cancelled(); }});
   EffectivePriors priors;
   for (const int v : nodes) priors.marginals.emplace(v, 0.0);
-  priors.accuracy = prior.for_each_marginal(
-      nodes, [&](int v, const AgeDistribution& marginal) { priors.marginals.at(v) = marginal; });
-  return {analysis, config, std::move(priors), &prior, threads};
+  StageWatch watch(listener, analysis.sampler_options().max_seconds);
+  const auto [prior, accuracy] = average_prior(
+      analysis.tree_prior(), {.threads = threads}, nodes,
+      [&](int v, const AgeDistribution& marginal) { priors.marginals.at(v) = marginal; }, watch);
+  if (!prior) {
+    watch.explain("the results lack the calibrations' effective priors");
+    return {analysis, config, {}, nullptr, threads};
+  }
+  priors.accuracy = accuracy;
+  return {analysis, config, std::move(priors), prior.get(), threads};
 }
 
 // The first few of the others in its group.

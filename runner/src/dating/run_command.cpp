@@ -12,6 +12,7 @@
 #include "dating/methods.hpp"
 #include "dating/pruned_tree.hpp"
 #include "dating/run_verdict.hpp"
+#include "dating/stage_watch.hpp"
 #include "results/job.hpp"
 
 namespace stemcrown {
@@ -62,6 +63,7 @@ void add_chain_results(SummaryFile& file, const Analysis& analysis, const Poster
 Outcome date_tree(Job& job) {
   Config& config = job.config;
   Analysis analysis(config, Analysis::Scope::kPosterior);
+  StageWatch watch(job.listener, analysis.sampler_options().max_seconds);
   job.checkpoint.match("run", config,
                        {"/mcmc/target_ess", "/mcmc/max_seconds", "/mcmc/samples",
                         "/mcmc/marginal_likelihood", "/prior/", "/compare/", "/$schema"});
@@ -76,11 +78,16 @@ Outcome date_tree(Job& job) {
   calibrations.tell(job.listener);
   if (analysis.needs_fit()) {
     job.listener.note("fitting branch lengths for the approximate likelihood");
-    analysis.fit(config, job.request.threads);
+    const auto fit = [&](const Pulse& pulse) { analysis.fit(config, job.request.threads, pulse); };
+    if (job.request.cluster->any(!watch.attend(fit))) {
+      watch.explain("the fit is unfinished, and nothing was written. Each run repeats the fit");
+      return {true, {}};
+    }
     job.tell();
   }
 
   SamplerOptions options = analysis.sampler_options();
+  options.max_seconds = watch.seconds_left();
   options.threads = job.request.threads;
   options.verify = job.request.verify;
   options.cluster = job.request.cluster;

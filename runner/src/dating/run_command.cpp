@@ -93,7 +93,6 @@ Outcome date_tree(Job& job) {
   options.cluster = job.request.cluster;
   ChainFiles files(
       analysis, *job.request.cluster, job.folder, [&] { job.open_folder(); }, job.checkpoint);
-  const auto start = std::chrono::steady_clock::now();
   const Posterior posterior(analysis, options, {&files, &job.listener, &files});
   files.close();
 
@@ -114,10 +113,7 @@ Outcome date_tree(Job& job) {
   if (paths && outcome.stopped_early) {
     job.listener.warn("the marginal likelihood is unknown, since the run has not converged");
   } else if (paths) {
-    if (options.max_seconds) {
-      *options.max_seconds -=
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
+    options.max_seconds = watch.seconds_left();
     const auto [is_reached, text] = estimate_marginal_likelihood(
         *paths, *analysis.marginal_error(), watching_clades(options, analysis), job);
     outcome.stopped_early = !is_reached;

@@ -187,7 +187,7 @@ std::vector<Measurement> ExperimentSetting::date(Rng& rng, Watch& watch) const {
   std::vector<Summary> ages;
   ReplicateListener silent(watch);
   if (samples) {
-    if (analysis.needs_fit()) analysis.fit(config, 1);
+    if (analysis.needs_fit()) analysis.fit(config, 1, watch.pulse());
     Posterior posterior(analysis, analysis.sampler_options(), {.monitor = &silent});
     if (watch.is_stopped()) throw Stopped();
     if (posterior.result.traces.sample_count() == 0)

@@ -99,8 +99,11 @@ double RateScores::set(State& state, int group, std::span<const double> scores) 
     return mean + sd * *score++;
   };
   if (mixed_ != nullptr) mixed_->set_node_rates(state, group, walk_nodes(state, group, write));
-  clock_.set_log_rates(state, group, walk(state, group, write));
-  return jacobian.log();
+  const std::vector<double> log_rates = walk(state, group, write);
+  clock_.set_log_rates(state, group, log_rates);
+  // Under an absurd variance, the ratio of two rates may not fit in a number.
+  const auto is_absurd = [](double log_rate) { return !(std::abs(log_rate) < 300); };
+  return std::ranges::any_of(log_rates, is_absurd) ? -kInfinity : jacobian.log();
 }
 
 }  // namespace stemcrown::moves

@@ -12,7 +12,7 @@ inline MoveMaker trained_crossing(const SimulatedModel& simulated) {
   constexpr int kDraws = 60;
   std::vector<double> memory;
   std::vector<std::array<std::vector<double>, 2>> draws;  // Landmarks and coordinates.
-  for (int i = 0; i < kDraws; ++i) {
+  for (int i = 0; memory.empty(); ++i) {
     Model model(make_rng(99, i));
     simulated.exact_start()(model);
     const std::unique_ptr<Move> move = moves::peak_crossing(model);
@@ -21,8 +21,10 @@ inline MoveMaker trained_crossing(const SimulatedModel& simulated) {
     std::vector<double> survey = crossing.landscape().survey(model.state);
     for (std::size_t k = 0; k < survey.size(); ++k) survey[k] = k % 2 == 0 ? 3 : -8;
     crossing.adopt(survey);
+    // A root that has a sampled ancestor's age cannot cross.
+    if (std::isnan(crossing.landscape().log_jacobian(model.state))) continue;
     draws.push_back({crossing.locate(model.state), crossing.landscape().coordinates(model.state)});
-    if (i + 1 < kDraws) continue;
+    if (draws.size() < kDraws) continue;
     std::ranges::sort(draws, {}, [](const auto& draw) { return draw[0].back(); });
     const auto shape_of = [&](int half, int part) {
       const std::size_t size = draws[0][part].size();

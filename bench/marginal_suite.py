@@ -13,6 +13,9 @@ ERROR = 0.5
 SEEDS = range(1, 7)
 ROOT = (0.15, 0.25)
 RATE_LOG, RATE_SDLOG = 0.0, 1.0
+# Each with whether it is the full model, and the share of the bench's seconds that MrBayes gets.
+MODELS = (("GTR+G for each codon position", True, 2), ("JC", False, 0.5))
+ASTRAY = 10  # With BEAGLE in single precision, a run of MrBayes is now and then so far off.
 
 
 def apes(bench: Bench) -> tuple[Node, dict[str, str]]:
@@ -81,22 +84,25 @@ def stepping_stones(bench: Bench) -> None:
         f"The apes' log marginal likelihood, with {len(SEEDS)} seeds",
         "Model",
         "Program",
+        "Runs that count",
         "Mean",
         "Standard deviation",
         "CPU seconds for each",
         f"For an error of {ERROR}",
     )
     benches = [dataclasses.replace(bench, seed=seed) for seed in SEEDS]
-    for model, is_full, seconds in (("GTR+G for each codon position", True, 2), ("JC", False, 0.5)):
+    for model, is_full, seconds in MODELS:
         pace = 40_000 / peer_estimate(bench, is_full, 40_000)[1]
         steps = int(pace * seconds * bench.seconds / len(SEEDS))
         ours = [our_estimate(one, is_full) for one in benches]
         theirs = [peer_estimate(one, is_full, steps) for one in benches]
         needed = []
         for name, runs in (("Stemcrown", ours), ("MrBayes", theirs)):
-            values, costs = zip(*runs)
+            middle = statistics.median(value for value, _ in runs)
+            values, costs = zip(*(run for run in runs if abs(run[0] - middle) < ASTRAY))
             spread, cost = statistics.stdev(values), statistics.fmean(costs)
             needed.append(cost * (1 if runs is ours else (spread / ERROR) ** 2))
             mean = f"{statistics.fmean(values):.2f} ± {spread / math.sqrt(len(values)):.2f}"
-            print_row(model, name, mean, f"{spread:.2f}", *map(three_digits, (cost, needed[-1])))
-        print_row(model, "Ratio", "", "", "", three_digits(needed[1] / needed[0]))
+            times = map(three_digits, (cost, needed[-1]))
+            print_row(model, name, len(values), mean, f"{spread:.2f}", *times)
+        print_row(model, "Ratio", "", "", "", "", three_digits(needed[1] / needed[0]))

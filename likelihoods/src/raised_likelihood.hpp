@@ -18,6 +18,10 @@ class RaisedLikelihood final : public BranchLikelihood {
   double recompute(std::span<const double> lengths) const override {
     return power_ * base_->recompute(lengths);
   }
+  void estimate_slopes(std::span<const double> lengths, std::span<double> slopes) override {
+    base_->estimate_slopes(lengths, slopes);
+    for (double& slope : slopes) slope *= power_;
+  }
   void differentiate(std::span<const double> lengths, std::span<double> slopes) override {
     base_->differentiate(lengths, slopes);
     for (double& slope : slopes) slope *= power_;

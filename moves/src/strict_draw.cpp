@@ -30,7 +30,7 @@ class DurationSlopes {
       Piece& piece = pieces_[i];
       for (int v = 0; v < tree.root(); ++v)
         piece.lengths[v] = clock_.length(state, piece.partition, v);
-      piece.likelihood->differentiate(piece.lengths, piece.slopes);
+      piece.likelihood->estimate_slopes(piece.lengths, piece.slopes);
       return 0.0;
     });
     slopes.assign(tree.root(), 0);

@@ -32,12 +32,19 @@ double expect_matches_twin(SequenceLikelihood& likelihood, const std::vector<dou
   return expected;
 }
 
-// Makes random trials at a share of the nodes, and checks each against the twin.
+// Makes random trials at a share of the nodes, and checks each against the twin. It may
+// leave out a share of the subtrees.
 void check_sweep(SequenceLikelihood& likelihood, const Tree& tree, std::vector<double>& lengths,
-                 Rng& rng, const std::function<double()>& draw_length, double share = 1) {
+                 Rng& rng, const std::function<double()>& draw_length, double share = 1,
+                 double left_out = 0) {
   double held = expect_matches_twin(likelihood, lengths);
+  std::vector<bool> is_left_out(tree.node_count());
+  const int visited = left_out > 0 ? draw_index(rng, tree.root()) : 0;
   for (const int v : tree.preorder()) {
     if (v == tree.root()) continue;
+    is_left_out[v] = is_left_out[tree.parent(v)] ||
+                     (left_out > 0 && !tree.contains(v, visited) && draw_uniform(rng) < left_out);
+    if (is_left_out[v]) continue;
     likelihood.focus(v);
     for (int trials = draw_uniform(rng) < share ? draw_index(rng, 4) : 0; trials > 0; --trials) {
       std::vector<double> tried = lengths;
@@ -82,17 +89,20 @@ void check_random_case(std::uint64_t seed, int states, int most_tips) {
   check_sweep(likelihood, tree, lengths, rng, draw_length);
   likelihood.set_parameters(draw_parameters());
   check_sweep(likelihood, tree, lengths, rng, draw_length);
+  check_sweep(likelihood, tree, lengths, rng, draw_length, 1, 0.4);
 }
 
 std::vector<std::int64_t> kernel_targets() {
   std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
   std::erase(targets, HWY_SSSE3);
-  std::erase(targets, HWY_AVX3);
   return targets;
 }
 
 class EveryTarget : public testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  // Only the rough slopes have AVX-512.
+  void SetUp() override {
+    hwy::SetSupportedTargetsForTest(GetParam() | (GetParam() == HWY_AVX3 ? HWY_AVX2 : 0));
+  }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 

@@ -48,9 +48,20 @@ double CharacterLikelihood::recompute(std::span<const double> lengths) const {
   return observed_.recompute(lengths) + correction(chance);
 }
 
-// The slope of -n log(1 - sum p) is n sum(p slope(log p)) / (1 - sum p).
 void CharacterLikelihood::differentiate(std::span<const double> lengths, std::span<double> slopes) {
   observed_.differentiate(lengths, slopes);
+  add_correction_slopes(lengths, slopes);
+}
+
+void CharacterLikelihood::estimate_slopes(std::span<const double> lengths,
+                                          std::span<double> slopes) {
+  observed_.estimate_slopes(lengths, slopes);
+  add_correction_slopes(lengths, slopes);
+}
+
+// The slope of -n log(1 - sum p) is n sum(p slope(log p)) / (1 - sum p).
+void CharacterLikelihood::add_correction_slopes(std::span<const double> lengths,
+                                                std::span<double> slopes) {
   double varies = 1;
   for (Constant& constant : constants_)
     varies -= constant.chance = constant.copies * std::exp(constant.likelihood->evaluate(lengths));

@@ -13,6 +13,7 @@
 #include "sequence/messages.hpp"
 #include "sequence/moving_repeats.hpp"
 #include "sequence/plain_likelihood.hpp"
+#include "sequence/rough_slopes.hpp"
 #include "sequence/sequence_slopes.hpp"
 #include "sequence/sequence_sweep.hpp"
 #include "sequence/sweep_plan.hpp"
@@ -59,6 +60,7 @@ struct SequenceLikelihood::Engine {
   Messages messages;
   SequenceSweep sweep;
   SequenceSlopes slopes;
+  std::unique_ptr<RoughSlopes> rough_slopes;  // Made when first asked for.
 };
 
 SequenceLikelihood::SequenceLikelihood(std::shared_ptr<const SitePatterns> patterns,
@@ -99,19 +101,22 @@ void SequenceLikelihood::follow_tree() {
   if (messages != nullptr) messages->relink(changed);
 }
 
+void SequenceLikelihood::set_model(const SubstitutionParameters& parameters) {
+  if (engine_ && parameters == model_.parameters()) return;
+  check_alphabet(*patterns_, parameters);
+  model_.set_parameters(parameters);
+  const RowShape shape(model_.state_count(), parameters.category_count());
+  if (!engine_ || shape != engine_->messages.shape()) {
+    engine_ = std::make_unique<Engine>(*patterns_, moving_.get(), shape);
+  }
+  engine_->messages.set_model(model_);
+}
+
 // Brings every message up to date.
 void SequenceLikelihood::prepare(const SubstitutionParameters& parameters,
                                  std::span<const double> lengths) {
   if (moving_) follow_tree();
-  if (!engine_ || parameters != model_.parameters()) {
-    check_alphabet(*patterns_, parameters);
-    model_.set_parameters(parameters);
-    const RowShape shape(model_.state_count(), parameters.category_count());
-    if (!engine_ || shape != engine_->messages.shape()) {
-      engine_ = std::make_unique<Engine>(*patterns_, moving_.get(), shape);
-    }
-    engine_->messages.set_model(model_);
-  }
+  set_model(parameters);
   for (int v = 0; v < tree_.root(); ++v) {
     if (!repeats_root_branch(tree_, v)) engine_->messages.set_length(v, lengths[v]);
   }
@@ -145,6 +150,17 @@ void SequenceLikelihood::differentiate(std::span<const double> lengths, std::spa
   prepare(parameters_, lengths);
   const FlushSubnormals flush;
   engine_->slopes.find(slopes);
+}
+
+void SequenceLikelihood::estimate_slopes(std::span<const double> lengths,
+                                         std::span<double> slopes) {
+  if (moving_) return differentiate(lengths, slopes);
+  set_model(parameters_);
+  std::unique_ptr<RoughSlopes>& rough = engine_->rough_slopes;
+  if (!rough) rough = make_rough_slopes(*patterns_, engine_->messages.shape());
+  if (!rough) return differentiate(lengths, slopes);
+  const FlushSubnormals flush;
+  rough->find(model_, lengths, slopes);
 }
 
 void SequenceLikelihood::focus(int v) {
@@ -181,7 +197,8 @@ BranchLikelihood::Work SequenceLikelihood::work() const {
   const RowShape shape(patterns_->state_count(), parameters_.category_count());
   const SweepPlan plan = moving_ ? plan_sweep(moving_->tree(), *moving_, shape, 1, 1)
                                  : plan_sweep(tree_, patterns_->repeats(), shape, 1, 1);
-  return {plan.evaluation_cost, plan.sweep_cost, 3 * plan.evaluation_cost};
+  const bool is_rough = !moving_ && shape.width > 1;
+  return {plan.evaluation_cost, plan.sweep_cost, (is_rough ? 1.3 : 3) * plan.evaluation_cost};
 }
 
 std::vector<std::unique_ptr<SequenceLikelihood>> make_sequence_pieces(

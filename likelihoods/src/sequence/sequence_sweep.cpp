@@ -43,12 +43,14 @@ void SequenceSweep::focus(int v) {
   if (!first_child) refresh_up_to(parent);
   focus_ = v;
   trial_.reset();
-  if (holders_[v] == v) load_outside(v, first_child);
+  if (holders_[v] == v)
+    load_outside(v, first_child && tree_.tips_below(v) <= tree_.tips_below(tree_.sibling(v)));
 }
 
-void SequenceSweep::load_outside(int v, bool first_child) {
+// Unless its sibling is still to come, v takes over its parent's level.
+void SequenceSweep::load_outside(int v, bool sibling_follows) {
   const int parent = tree_.parent(v);
-  depths_[v] = parent == tree_.root() ? 0 : depths_[parent] + (first_child ? 1 : 0);
+  depths_[v] = parent == tree_.root() ? 0 : depths_[parent] + (sibling_follows ? 1 : 0);
   if (depths_[v] == std::ssize(levels_)) {
     levels_.push_back({Partials(messages_.shape(), pattern_count_), {}});
   }
@@ -93,7 +95,6 @@ void SequenceSweep::load_floors(int v) {
 }
 
 void SequenceSweep::refresh_up_to(int ancestor) {
-  assert(tree_.is_tip(focus_));
   for (int v = focus_; v != ancestor; v = tree_.parent(v)) messages_.refresh(v);
 }
 

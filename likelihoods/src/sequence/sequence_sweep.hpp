@@ -43,7 +43,7 @@ class SequenceSweep {
   };
 
   void refresh_up_to(int ancestor);
-  void load_outside(int v, bool first_child);
+  void load_outside(int v, bool sibling_follows);
   void load_floors(int v);
   void descend(int v, const Partials& above, Level& level);
   Level& level() { return levels_[depths_[holders_[focus_]]]; }

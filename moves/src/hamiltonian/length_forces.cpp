@@ -48,7 +48,7 @@ double LengthForces::evaluate(std::span<const double> log_lengths) {
 void LengthForces::differentiate(std::span<const double> log_lengths, std::span<double> forces) {
   vector_math::exp(log_lengths, lengths_.data());
   sum([](Piece& piece) {
-    piece.likelihood->differentiate(piece.lengths, piece.slopes);
+    piece.likelihood->estimate_slopes(piece.lengths, piece.slopes);
     return 0.0;
   });
   std::ranges::fill(forces, 0);

@@ -21,12 +21,17 @@ class BranchLikelihood {
   /// Sets the derivative in each length, which is above 0. That of the root's branch goes to its
   /// left child, and the right one gets 0. Call evaluate() before the next sweep.
   virtual void differentiate(std::span<const double> lengths, std::span<double> slopes) = 0;
+  /// The same to a few digits, where that is cheaper. It is for guiding proposals, and gives the
+  /// same slopes whenever it is given the same lengths.
+  virtual void estimate_slopes(std::span<const double> lengths, std::span<double> slopes) {
+    differentiate(lengths, slopes);
+  }
   /// Drops whatever rounding has made depend on earlier lengths.
   virtual void forget() {}
 
   /// A sweep starts from the held lengths, calls focus() on every node of Tree::preorder() but
-  /// the root, in that order, and ends with finish_sweep(). Any number of trials may be made at
-  /// each node.
+  /// the root, in that order, and ends with finish_sweep(). It may leave out whole subtrees. Any
+  /// number of trials may be made at each node.
   virtual void focus(int v) = 0;
   /// The change in log-likelihood if the branch in focus had this length.
   virtual double try_branch(double length) = 0;
@@ -40,8 +45,8 @@ class BranchLikelihood {
   /// they steer the mix of moves, which a seed must fix.
   struct Work {
     double evaluation;
-    double sweep;  ///< With one trial of each kind at each node.
-    double derivatives;
+    double sweep;        ///< With one trial of each kind at each node.
+    double derivatives;  ///< By estimate_slopes().
   };
   virtual Work work() const = 0;
 };

@@ -18,6 +18,7 @@ class CharacterLikelihood final : public BranchLikelihood {
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
   void differentiate(std::span<const double> lengths, std::span<double> slopes) override;
+  void estimate_slopes(std::span<const double> lengths, std::span<double> slopes) override;
 
   void focus(int v) override;
   double try_branch(double length) override;
@@ -35,6 +36,7 @@ class CharacterLikelihood final : public BranchLikelihood {
     double tried = 0;
   };
 
+  void add_correction_slopes(std::span<const double> lengths, std::span<double> slopes);
   double correction(double constant_chance) const;
   template <typename Trial>
   double try_lengths(Trial trial);

@@ -32,6 +32,7 @@ class SequenceLikelihood final : public BranchLikelihood {
   double evaluate(std::span<const double> lengths) override;
   double recompute(std::span<const double> lengths) const override;
   void differentiate(std::span<const double> lengths, std::span<double> slopes) override;
+  void estimate_slopes(std::span<const double> lengths, std::span<double> slopes) override;
 
   void focus(int v) override;
   double try_branch(double length) override;
@@ -52,6 +53,7 @@ class SequenceLikelihood final : public BranchLikelihood {
 
   bool matches(const Evaluation& evaluation, std::span<const double> lengths) const;
   void follow_tree();
+  void set_model(const SubstitutionParameters& parameters);
   void prepare(const SubstitutionParameters& parameters, std::span<const double> lengths);
 
   std::shared_ptr<const SitePatterns> patterns_;

@@ -1,6 +1,5 @@
 #include "stemcrown/priors/form_c.hpp"
 
-#include <boost/math/special_functions/gamma.hpp>
 #include <boost/random/gamma_distribution.hpp>
 
 #include "stemcrown/priors/calibration_effects.hpp"
@@ -21,6 +20,8 @@ FormC::FormC(Model& model, const TreePrior& prior)
       is_cut_(prior.tree().node_count()) {
   std::erase(cuts_, prior.tree().root());
   for (const int v : cuts_) is_cut_[v] = true;
+  for (int count = 1; count < prior.tree().tip_count(); ++count)
+    log_factorials_.push_back(log_factorials_.back() + std::log(count));
   for (Cache* cache : {&tops_, &log_widths_, &counts_})
     *cache = model.state.add_cache(static_cast<int>(cuts_.size()) + 1);
   places_ = model.state.add_cache(prior.tree().node_count());
@@ -55,7 +56,7 @@ double FormC::measure(const State& state, const Diversification& process, Interv
     found.log_widths.push_back(log_rise(below, level));
     if (k < cuts_.size()) sum -= process.log_density(found.tops[k]);
     const double count = found.counts[k];
-    if (count > 0) sum += boost::math::lgamma(count + 1) - count * found.log_widths[k];
+    if (count > 0) sum += log_factorial(count) - count * found.log_widths[k];
   }
   return sum < kInfinity ? sum : -kInfinity;
 }

@@ -68,7 +68,8 @@ std::array<double, 2> AgeForces::straddle(int v, double age, double reach) const
 }
 
 // The process sees each age times the pace, and each of its densities is per unit of that.
-double AgeForces::add_forces(std::span<const double> ages, std::span<double> forces) {
+double AgeForces::add_forces(std::span<const double> ages, std::span<const double> log_ages,
+                             std::span<double> forces) {
   const Tree& tree = dating_.tree();
   const CalibratedTree& calibrated = dating_.prior->calibrated();
   const double oldest = process_->oldest();
@@ -80,7 +81,7 @@ double AgeForces::add_forces(std::span<const double> ages, std::span<double> for
     on_pace += force;
   }
   for (const int v : weighted_) forces[v] += calibration_force(v, ages[v]);
-  if (form_c_) on_pace += form_c_->add(ages, slopes_, forces);
+  if (form_c_) on_pace += form_c_->add(log_ages, slopes_, forces);
   return dating_.dispersion == nullptr ? on_pace : on_pace + add_dispersion(forces);
 }
 

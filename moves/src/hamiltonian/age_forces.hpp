@@ -16,7 +16,8 @@ class AgeForces {
   bool rules_out(int v, double age) const { return age < bounds_[v][0] || age > bounds_[v][1]; }
   /// Adds the derivative in each log age; beyond a bound, that at the bound. Returns the derivative
   /// in the log pace.
-  double add_forces(std::span<const double> ages, std::span<double> forces);
+  double add_forces(std::span<const double> ages, std::span<const double> log_ages,
+                    std::span<double> forces);
   /// There, the part of the log density that the forces leave out.
   double roughness() const { return form_c_ ? form_c_->roughness() : 0; }
 

@@ -106,7 +106,7 @@ void DatingField::pull(std::span<double> forces) {
   forces_.clear();
   const TreePoint& on = forces_.on;
   branches_.pull(of_branches(forces), on);
-  const double on_pace = ages_.add_forces(nodes_.ages(), on.log_age);
+  const double on_pace = ages_.add_forces(nodes_.ages(), nodes_.point().log_age, on.log_age);
   if (guide_.movables().pace) on.log_rates.back() += on_pace;
   nodes_.pull_below(on, forces);
   parameters_.pull_root(on);

@@ -44,6 +44,9 @@ class DatingField {
   void find_excess(std::span<const double> forces, std::span<double> excess);
   /// The nodes that lie beyond a hard bound there.
   const std::vector<int>& strays() const { return strays_; }
+  /// Whether the density has jumps, and their part of its log there.
+  bool is_rough() const { return dating_.form_c != nullptr; }
+  double roughness() const { return ages_.roughness(); }
   /// The direction, among the nodes' scores, in which the age of v rises.
   void find_normal(int v, std::span<double> normal);
   /// Completes the writes for the scores that were placed last.

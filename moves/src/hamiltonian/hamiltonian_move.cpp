@@ -1,4 +1,5 @@
 #include "hamiltonian/trajectory.hpp"
+#include "prior_terms.hpp"
 #include "stemcrown/moves/moves.hpp"
 
 namespace stemcrown::moves {
@@ -20,15 +21,15 @@ class HamiltonianMove final : public Move {
         trajectory_(field_),
         slides_(dating.dispersion != nullptr && field_.nodes().can_slide_root() ? 2 : 0) {
     for (const Factor* factor : field_.factors()) covers(*factor);
-    tuners() = {{.scale = usual_step()}, {.scale = 0.5}, {.scale = 2 * kScaleOfLongest}, {}};
-    memory().resize(kFirstMass + field_.size() + guide_.size());
+    tuners() = {{.scale = usual_step()}, {.scale = 0.7}, {.scale = 2 * kScaleOfLongest}, {}};
+    memory().resize(kFirstCurvature + field_.size() + 2 * age_scores() + guide_.size());
     memory()[kLegsPerLanding] = 1;
-    for (int i = 0; i < field_.size(); ++i) masses()[i] = field_.first_mass(i);
+    for (int i = 0; i < field_.size(); ++i) curvatures()[i] = field_.first_mass(i);
   }
 
   void run(Step& step) override {
     State& state = step.state();
-    guide_.attach(std::span(memory()).subspan(kFirstMass + field_.size()));
+    guide_.attach(std::span(memory()).last(guide_.size()));
     field_.nodes().read(state, step.rng());
     if (step.warming_up()) learn_guide(state);
     if (memory()[kRuns] == 0) return;
@@ -45,14 +46,19 @@ class HamiltonianMove final : public Move {
     }
     if (!step.warming_up()) return;
     learn_masses();
-    if (outcome.legs > 0) {
+    const double weight = 3 / (memory()[kRuns] + 10);
+    if (outcome.legs_per_landing > 0) {
       double& mean = memory()[kLegsPerLanding];
-      mean = std::min(kMostLegsPerLanding, std::lerp(mean, 1.0 * outcome.legs / plan.landings,
-                                                     3 / (memory()[kRuns] + 10)));
+      mean = std::min(kMostLegsPerLanding, std::lerp(mean, outcome.legs_per_landing, weight));
     }
+    for (const double roughness : trajectory_.roughnesses()) {
+      learn_moments(
+          std::span(memory()).subspan<kRoughness, 2>(), roughness,
+          std::min(1.0, 3 * weight) / static_cast<double>(trajectory_.roughnesses().size()));
+    }
+    if (outcome.level_too_high) return;
     const double target = field_.has_excess() ? kTargetChance + 0.07 : kTargetChance;
-    learn_size(step, tuners()[kStep], outcome.log_ratio - outcome.of_legs - outcome.of_jumps,
-               target);
+    learn_size(step, tuners()[kStep], outcome.log_ratio - outcome.of_legs, target);
     if (outcome.of_legs != 0) learn_size(step, tuners()[kLeg], outcome.of_legs, target);
   }
 
@@ -72,11 +78,26 @@ class HamiltonianMove final : public Move {
 
  private:
   enum TunerIndex { kStep, kLeg, kTime, kSlide };
-  enum MemoryIndex { kRuns, kNextFit, kLegsPerLanding, kFirstMass };
+  enum MemoryIndex {
+    kRuns,
+    kNextFit,
+    kLegsPerLanding,
+    kRoughness,
+    kFirstCurvature = kRoughness + 2
+  };
   static constexpr double kScaleOfLongest = 5;
   static constexpr double kMostLegsPerLanding = 20;
 
-  std::span<double> masses() { return std::span(memory()).subspan(kFirstMass, field_.size()); }
+  static constexpr double kLeastMass = 0.5;  // A hard bound confines a score without any force.
+
+  // After those the memory has these two, and then the guide.
+  std::span<double> curvatures() {
+    return std::span(memory()).subspan(kFirstCurvature, field_.size());
+  }
+  std::span<double, 2> score_moments(int i) {
+    return std::span(memory()).subspan(kFirstCurvature + field_.size() + 2 * i).first<2>();
+  }
+  int age_scores() const { return dating_.tree().tip_count() - 1; }
 
   // The data know the sum of the root's two branches, and a dispersed tree prior wants one of them
   // very short. In the scores that is a ridge with a sharp bend, which paths seldom get round.
@@ -100,7 +121,7 @@ class HamiltonianMove final : public Move {
     // The first paths are short, since they start far from the posterior with a poor guide.
     const double most_steps = std::min(kMostSteps, 10 + memory()[kRuns]);
     const double step = tuners()[kStep].scale;
-    const double leg = field_.has_excess() ? std::max(step, tuners()[kLeg].scale) : step;
+    const double leg = field_.has_excess() ? std::max(2 * step, tuners()[kLeg].scale) : step;
     const double most_legs =
         field_.has_excess() ? std::min(kMostLegs, 2 + memory()[kRuns] / 8) : most_steps;
     const double time =
@@ -108,9 +129,13 @@ class HamiltonianMove final : public Move {
                             most_steps * step, most_legs * leg});
     const double share = 1 / memory()[kLegsPerLanding];
     const double landings = std::max(1.0, std::round(share * time / leg));
-    const double steps = std::max(1.0, std::round(std::min(leg, time) / step));
-    return {std::min(leg, time) / steps, static_cast<int>(steps), static_cast<int>(landings),
-            share};
+    const double steps =
+        field_.has_excess() ? 2 * std::max(1.0, std::round(std::min(leg, time) / step / 2)) : 1;
+    return {std::min(leg, time) / steps,
+            static_cast<int>(steps),
+            static_cast<int>(landings),
+            share,
+            {memory()[kRoughness], memory()[kRoughness + 1]}};
   }
 
   // Far from the posterior no size does well, so the first runs cannot make it very small.
@@ -132,17 +157,33 @@ class HamiltonianMove final : public Move {
   }
 
   void learn_masses() {
-    constexpr double kLeastMass = 0.5;  // A hard bound confines a score without any force.
     constexpr double kGreatestRise = 9;
     // At first the forces say how far the chain has to go, and not how wide the posterior is.
     constexpr double kRunsToArrive = 12;
-    if (memory()[kRuns] <= kRunsToArrive) return;
     const double weight = 4 / (memory()[kRuns] + 8);
-    const double* force = trajectory_.first_forces().data();
-    for (double& mass : masses()) {
-      const double curvature = std::fmin(square(*force++), kGreatestRise * mass);
-      if (mass > 0) mass = std::max(kLeastMass, mass + weight * (curvature - mass));
+    for (int i = 0; i < age_scores(); ++i) {
+      const std::span<double, 2> moments = score_moments(i);
+      learn_moments(moments, trajectory_.first_scores()[i],
+                    memory()[kRuns] <= kRunsToArrive ? 1 : weight);
     }
+    if (memory()[kRuns] <= kRunsToArrive) return;
+    const double* force = trajectory_.first_forces().data();
+    for (double& curvature : curvatures()) {
+      const double found = std::fmin(square(*force++), kGreatestRise * curvature);
+      if (curvature > 0) curvature = std::max(kLeastMass, std::lerp(curvature, found, weight));
+    }
+  }
+
+  // An age that is held tightly at any moment may still range widely, as what holds it gives way.
+  // The geometric mean of the curvature and the precision serves both. The root's score is left
+  // out, since it has no centre and each new guide moves it.
+  std::span<const double> masses() {
+    masses_.assign(curvatures().begin(), curvatures().end());
+    for (int i = 1; i < age_scores(); ++i) {
+      const double slack = masses_[i] * score_moments(i)[1];
+      if (slack > 1) masses_[i] = std::max(kLeastMass, masses_[i] / std::sqrt(slack));
+    }
+    return masses_;
   }
 
   DatingModel dating_;
@@ -150,6 +191,7 @@ class HamiltonianMove final : public Move {
   DatingField field_;
   Trajectory trajectory_;
   int slides_;
+  std::vector<double> masses_;  // They follow from the memory.
 };
 
 }  // namespace

@@ -18,7 +18,6 @@ void Trajectory::kick(std::span<const double> forces, double time) {
 
 // Returns the rise in kinetic energy.
 double Trajectory::give_impulse(double time) {
-  if (!field_.has_excess()) return 0;
   const double before = kinetic_energy();
   kick(excess_, time);
   return kinetic_energy() - before;
@@ -51,10 +50,16 @@ void Trajectory::drift(double time) {
   for (std::size_t i = 0; i < scores_.size(); ++i) scores_[i] += time * speeds_[i] * momenta_[i];
 }
 
-// From the momenta just after any mirroring, to those just before.
-bool Trajectory::run_leg(const Plan& plan) {
+// It starts and ends just before any mirroring, and adds the work that the excess did.
+bool Trajectory::run_leg(const Plan& plan, double& impulses) {
   for (int i = 0; i < plan.steps; ++i) {
-    if (i > 0 && !mirror()) return false;
+    const bool is_halfway = 2 * i == plan.steps && field_.has_excess();
+    if (is_halfway) {
+      field_.find_excess(forces_, excess_);
+      impulses += give_impulse(plan.step * i);
+    }
+    if (!mirror()) return false;
+    if (is_halfway) impulses += give_impulse(plan.step * i);
     kick(forces_, plan.step / 2);
     drift(plan.step);
     if (!field_.place(scores_, forces_)) return false;
@@ -74,6 +79,15 @@ double Trajectory::slide_root(State& state, double jump) {
   return std::isfinite(log_ratio) ? log_ratio : -kInfinity;
 }
 
+// The logistic curve stands in for the normal one. The first landings may be next to the start.
+int Trajectory::landings_at(const Plan& plan, double level) {
+  constexpr int kFewest = 3;
+  const auto [mean, variance] = plan.roughness;
+  const double share = 1 / (1 + std::exp(1.7 * (level - mean) / std::sqrt(variance + 0.01)));
+  return std::max(std::min(kFewest, plan.landings),
+                  static_cast<int>(std::lround(share * plan.landings)));
+}
+
 Trajectory::Outcome Trajectory::run(State& state, Rng& rng, std::span<const double> masses,
                                     const Plan& plan) {
   for (std::size_t i = 0; i < momenta_.size(); ++i) {
@@ -82,27 +96,33 @@ Trajectory::Outcome Trajectory::run(State& state, Rng& rng, std::span<const doub
     scores_[i] = forces_[i] = 0;
   }
   std::ranges::fill(excess_, 0);
+  roughnesses_.clear();
   const double first_energy = kinetic_energy();
   const DatingField::Density start = field_.start(state, scores_, forces_);
+  first_scores_ = scores_;
   first_forces_ = forces_;
   if (!std::isfinite(start.whole) || !field_.strays().empty()) return {};
-  const double half_leg = plan.step * plan.steps / 2;
-  const int most_legs = 4 + 4 * static_cast<int>(plan.landings / plan.landing_share);
-  if (field_.has_excess()) field_.find_excess(forces_, excess_);
+  const bool is_rough = field_.is_rough();
+  const double level = is_rough ? start.roughness - draw_exponential(rng) : -kInfinity;
+  const double most_legs = 4 + (is_rough ? 2.5 : 4) * plan.landings / plan.landing_share;
   double impulses = 0;
-  int legs = 0;
-  for (int landings = 0; landings < plan.landings; landings += field_.strays().empty() ? 1 : 0) {
-    if (++legs > most_legs) return {.legs = legs};
-    if (!mirror()) return {};
-    impulses += give_impulse(half_leg);
-    if (!run_leg(plan)) return {};
-    if (field_.has_excess()) field_.find_excess(forces_, excess_);
-    impulses += give_impulse(half_leg);
+  double legs = 0;
+  double inside = 0;
+  for (int left = is_rough ? landings_at(plan, level) : plan.landings; left > 0; ++legs) {
+    if (legs >= most_legs) {
+      return {.legs_per_landing = legs / std::max(1.0, inside),
+              .level_too_high = inside >= plan.landings};
+    }
+    if (!run_leg(plan, impulses)) return {};
+    if (!field_.strays().empty()) continue;
+    ++inside;
+    if (roughnesses_.emplace_back(field_.roughness()) > level) --left;
   }
   const DatingField::Density end = field_.finish(scores_);
-  const double log_ratio = end.whole - start.whole - (kinetic_energy() - first_energy);
+  const double log_ratio = (end.whole - end.roughness) - (start.whole - start.roughness) -
+                           (kinetic_energy() - first_energy);
   if (!std::isfinite(log_ratio)) return {};
-  return {log_ratio, end.excess - start.excess - impulses, legs, end.roughness - start.roughness};
+  return {log_ratio, end.excess - start.excess - impulses, legs / inside};
 }
 
 }  // namespace stemcrown::moves

@@ -18,6 +18,11 @@ class FormC final : public Factor {
   const std::vector<int>& cuts() const { return cuts_; }
   bool is_cut(int v) const { return is_cut_[v]; }
 
+  /// Of a count of nodes.
+  double log_factorial(double count) const {
+    return log_factorials_[static_cast<std::size_t>(count)];
+  }
+
   /// h! / w^h is the integral of w x^h exp(-w x) over an *intensity* x. Given one for each
   /// interval, and the ages of the cuts, the factor is a product over the other nodes.
   struct Intensities {
@@ -45,6 +50,7 @@ class FormC final : public Factor {
   const TreePrior& prior_;
   std::vector<int> cuts_;
   std::vector<bool> is_cut_;
+  std::vector<double> log_factorials_{0};
   Cache tops_;
   Cache log_widths_;
   Cache counts_;

@@ -21,12 +21,31 @@ class Redrawer {
     } else {
       redraw_uncalibrated(tree, prior_.diversification(state), v, ages_, step.rng());
     }
-    if (prior_.calibrated().has_fossils()) return write_with_fossils(state, v);
-    for (int w = tree.first_internal(v); w <= v; ++w)
-      prior_.time_tree().set_age(state, w, ages_[w]);
+    write_drawn(state, v);
+  }
+
+  // Of so many draws of the whole tree, those that obey the constraints, of which none is a tie.
+  // The first is written, if the move `writes`.
+  int count_obeying(Step& step, int draws, bool writes) {
+    const auto is_obeyed = [&](const AgeConstraint& c) {
+      return ages_[c.older] > ages_[c.younger];
+    };
+    int count = 0;
+    for (int i = 0; i < draws; ++i) {
+      prior_.exact(step.state()).redraw(prior_.tree().root(), ages_, step.rng());
+      if (!std::ranges::all_of(prior_.time_tree().constraints()->list(), is_obeyed)) continue;
+      if (++count == 1 && writes) write_drawn(step.state(), prior_.tree().root());
+    }
+    return count;
   }
 
  private:
+  void write_drawn(State& state, int v) {
+    if (prior_.calibrated().has_fossils()) return write_with_fossils(state, v);
+    for (int w = prior_.tree().first_internal(v); w <= v; ++w)
+      prior_.time_tree().set_age(state, w, ages_[w]);
+  }
+
   // A branch that gains or loses its duration cannot keep its length, so it keeps its rate.
   void write_with_fossils(State& state, int v) {
     const Tree& tree = prior_.tree();
@@ -158,9 +177,11 @@ class TreeRatesRedraw final : public Move {
  public:
   explicit TreeRatesRedraw(const DatingModel& dating)
       : Move("tree_rates_redraw",
-             dating.prior->exact_work() + dating.age_work(dating.tree().tip_count())),
+             dating.prior->exact_work() + dating.age_work(dating.tree().tip_count()) +
+                 2 * (tries(*dating.prior) - 1) * kDrawWork * dating.tree().tip_count()),
         prior_(*dating.prior),
-        redrawer_(dating) {
+        redrawer_(dating),
+        tries_(tries(prior_)) {
     covers(prior_);
     covers(prior_.normaliser());
     for (const int i : prior_.spec().rates.free_entries()) {
@@ -174,10 +195,16 @@ class TreeRatesRedraw final : public Move {
     State& state = step.state();
     const bool joint = prior_.spec().construction == Construction::kJoint;
     double weight = joint ? log_weight(state) : 0;
+    // Under constraints, each side has several tries, of which the present ages are one. The counts
+    // of those that obey stand in for the chances of obeying (Liu, Liang and Wong 2000).
+    double obeying = tries_ == 1 ? 1 : 1 + redrawer_.count_obeying(step, tries_ - 1, false);
     const auto finish = [&](double log_ratio) {
       const double proposed = joint ? log_weight(state) : 0;
-      redrawer_.write(step, prior_.tree().root());
-      if (!step.decide_exact(log_ratio + proposed - weight)) return false;
+      if (tries_ == 1) redrawer_.write(step, prior_.tree().root());
+      const double count = tries_ == 1 ? 1 : redrawer_.count_obeying(step, tries_, true);
+      if (!step.decide_exact(log_ratio + proposed - weight + std::log(count / obeying)))
+        return false;
+      obeying = count;
       weight = proposed;
       return true;
     };
@@ -195,12 +222,21 @@ class TreeRatesRedraw final : public Move {
   }
 
  private:
+  // Each constraint is obeyed about every other time. Beyond a few, tries would be wasted.
+  static int tries(const TreePrior& prior) {
+    constexpr std::size_t kMostConstraints = 6;
+    const AgeConstraints* constraints = prior.time_tree().constraints();
+    const std::size_t count = constraints == nullptr ? 0 : constraints->list().size();
+    return count > kMostConstraints ? 1 : 1 << count;
+  }
+
   double log_weight(const State& state) const {
     return prior_.exact(state).log_integral() + prior_.normaliser().log_density(state);
   }
 
   const TreePrior& prior_;
   Redrawer redrawer_;
+  int tries_;
   std::vector<const Parameter*> rates_;
 };
 

@@ -85,15 +85,13 @@ class ParameterSteps final : public Move {
   std::vector<RateRidge> ridges_;
 };
 
-// A partition that shares its branches' rates has a relative rate, and any other a clock's own. A
-// lone relaxed clock is left to clock_scale.
+// A partition that shares its branches' rates has a relative rate, and any other a clock's own.
 PartitionRate rate_of(const DatingModel& dating, const PartitionLikelihood& partition) {
   PartitionRate rate{dating.clock, partition.index()};
   if (dating.relaxed != nullptr) {
     rate.parameter = &dating.relaxed->rates_by_partition();
     rate.part = rate.parameter->part_of(dating.clock->length_inputs(rate.partition).back().id);
     if (rate.part < 0) {
-      if (dating.group_count() == 1) return {};
       rate.parameter = &dating.clock->rate();
       rate.part = dating.relaxed->group_of(rate.partition);
       rate.of_group = dating.relaxed;
@@ -126,7 +124,9 @@ LooseParameters sort_parameters(const DatingModel& dating,
     const auto others = std::ranges::stable_partition(parameters, is_own).begin();
     PartitionSteps steps(
         ParameterBlock({parameters.begin(), others}, ParameterBlock::Ratios::kRoots), rate);
-    if (rate.parameter == nullptr && steps.dimension() < 2) continue;
+    // A lone relaxed clock's rate is left to clock_scale, unless it has parameters to go with it.
+    const bool is_lone = rate.of_group != nullptr && dating.group_count() == 1;
+    if ((rate.parameter == nullptr || is_lone) && steps.dimension() < 2) continue;
     loose.partitions.push_back(std::move(steps));
     parameters.erase(parameters.begin(), others);
   }

@@ -1,5 +1,6 @@
 #include "ancestor_switch.hpp"
 #include "stemcrown/moves/moves.hpp"
+#include "swept_likelihoods.hpp"
 
 namespace stemcrown::moves {
 namespace {
@@ -12,38 +13,6 @@ double sweep_work(const DatingModel& dating) {
   return work;
 }
 
-// The pieces of some partitions, which the chain's threads work on side by side.
-class SweptLikelihoods {
- public:
-  explicit SweptLikelihoods(Team& team) : team_(&team) {}
-
-  void add(const PartitionLikelihood& partition, int nodes) {
-    constexpr double kCallsPerNode = 3;
-    for (const auto& piece : partition.pieces())
-      pieces_.emplace_back(piece.get(), partition.index());
-    call_work_ += partition.work().sweep / (kCallsPerNode * nodes);
-  }
-
-  // `job` takes a piece and the index of its partition.
-  template <typename Job>
-  double sum(const Job& job) const {
-    return team_->sum(static_cast<int>(pieces_.size()), call_work_,
-                      [&](int i) { return job(*pieces_[i].first, pieces_[i].second); });
-  }
-  template <typename Job>
-  void each(const Job& job) const {
-    sum([&](BranchLikelihood& piece, int) {
-      job(piece);
-      return 0.0;
-    });
-  }
-
- private:
-  Team* team_;
-  std::vector<std::pair<BranchLikelihood*, int>> pieces_;
-  double call_work_ = 0;
-};
-
 // Visits every branch once while each likelihood keeps its partial results from above and below,
 // so that all these proposals together cost a few evaluations. At each branch it moves the length
 // and then the age of the node below, at fixed rates: short branches mix badly without that.
@@ -54,14 +23,12 @@ class BranchSweep final : public Move {
       : Move("branch_sweep", sweep_work(dating)),
         dating_(dating),
         order_(dating.tree().preorder()),
-        all_(team),
+        all_(dating, team),
         groups_(dating.relaxed == nullptr ? 0 : dating.relaxed->group_count(), all_) {
-    const int nodes = dating.tree().node_count();
     for (PartitionLikelihood* partition : dating.partitions) {
       covers(*partition);
-      all_.add(*partition, nodes);
-      if (!groups_.empty())
-        groups_[dating.relaxed->group_of(partition->index())].add(*partition, nodes);
+      all_.add(*partition);
+      if (!groups_.empty()) groups_[dating.relaxed->group_of(partition->index())].add(*partition);
     }
     tuners().assign((groups_.size() + 1) * order_.size(), {.scale = 0.3});
   }
@@ -86,7 +53,7 @@ class BranchSweep final : public Move {
     if (dating_.free_topology() != nullptr) order_ = tree.preorder();
     for (std::size_t i = 1; i < order_.size(); ++i) {
       const int v = order_[i];
-      all_.each([v](BranchLikelihood& piece) { piece.focus(v); });
+      all_.focus(v);
       // The root's two branches are one, which comes into focus twice. Its age changes only that.
       if (i == 1) move_age(step, tree.root(), v);
       if (i == 1 || tree.parent(v) != tree.root()) {
@@ -94,30 +61,10 @@ class BranchSweep final : public Move {
       }
       if (!tree.is_tip(v) || dating_.has_fossils()) move_age(step, v, v);
     }
-    all_.each([](BranchLikelihood& piece) { piece.finish_sweep(); });
+    all_.finish();
   }
 
  private:
-  double try_branch(const State& state, const SweptLikelihoods& pieces, int v) const {
-    return pieces.sum([&](BranchLikelihood& piece, int partition) {
-      return piece.try_branch(dating_.clock->length(state, partition, v));
-    });
-  }
-
-  double try_node(const State& state, int v) const {
-    return all_.sum([&](BranchLikelihood& piece, int partition) {
-      const auto length = [&](int w) { return dating_.clock->length(state, partition, w); };
-      return piece.try_node(length(v), length(dating_.tree().left(v)),
-                            length(dating_.tree().right(v)));
-    });
-  }
-
-  static void decide_trial(Step& step, Tuner& tuner, const SweptLikelihoods& pieces,
-                           double log_hastings, double change) {
-    if (!step.learn(tuner, step.decide(log_hastings, change))) return;
-    pieces.each([](BranchLikelihood& piece) { piece.accept_trial(); });
-  }
-
   void move_length(Step& step, int group, int v) {
     // Far outside any real length, and far inside what a double can hold.
     constexpr double kLargestLog = 200;
@@ -129,7 +76,7 @@ class BranchSweep final : public Move {
       return;
     }
     dating_.relaxed->set_log_length(state, group, v, proposed);
-    decide_trial(step, tuner, groups_[group], 0, try_branch(state, groups_[group], v));
+    groups_[group].decide(step, tuner, 0, groups_[group].try_branch(state, v));
   }
 
   void move_age(Step& step, int v, int in_focus) {
@@ -140,20 +87,20 @@ class BranchSweep final : public Move {
     Tuner& tuner = tuners()[v];
     const AgeProposal proposal = propose_age(*dating_.prior, state, v, step.jump(tuner));
     dating_.clock->set_age_at_fixed_rates(state, v, proposal.age);
-    decide_trial(step, tuner, all_, proposal.log_hastings, try_age(state, v, in_focus));
+    all_.decide(step, tuner, proposal.log_hastings, try_age(state, v, in_focus));
   }
 
   void switch_ancestors(Step& step, int v, int in_focus) {
     for (const int child : dating_.tree().children(v)) {
       const auto log_hastings = switch_ancestor(dating_, step.state(), child, step.rng());
       if (log_hastings && step.decide(*log_hastings, try_age(step.state(), v, in_focus)))
-        all_.each([](BranchLikelihood& piece) { piece.accept_trial(); });
+        all_.accept_trial();
     }
   }
 
   double try_age(const State& state, int v, int in_focus) const {
     const bool has_three_branches = v == in_focus && !dating_.tree().is_tip(v);
-    return has_three_branches ? try_node(state, v) : try_branch(state, all_, in_focus);
+    return has_three_branches ? all_.try_node(state, v) : all_.try_branch(state, in_focus);
   }
 
   DatingModel dating_;

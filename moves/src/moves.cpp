@@ -32,6 +32,8 @@ void register_all(Registry& registry) {
   add("empty_clade_redraw", empty_clade_redraw,
       "The same at fixed branch rates, for clades with no data.");
   add("node_age", node_age, "Moves each node between its neighbours, at fixed branch lengths.");
+  add("node_slide", node_slide,
+      "Slides each node along its branches, at fixed sums of their lengths.");
   add("tied_ages", tied_ages, "Moves each set of nodes that share an age, at fixed branch rates.");
   add("rank_redraw", rank_redraw,
       "Under form C, draws the order of the nodes and their ages anew: for runs without data.");
@@ -115,7 +117,8 @@ Installer automatic() {
              {joint_draw, 0.2}});
         // On a small tree the other moves are as good, for less.
         constexpr int kFewestTips = 15;
-        if (dating.tree().tip_count() >= kFewestTips) makers.emplace_back(path, 0);
+        if (dating.tree().tip_count() >= kFewestTips)
+          makers.insert(makers.end(), {{path, 0}, {selected_node_slide, 0.25}});
       }
     }
     if (!dating.ages_follow_prior) {

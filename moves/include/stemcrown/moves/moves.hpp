@@ -11,6 +11,9 @@ std::unique_ptr<Move> subtree_redraw(Model& model);
 std::unique_ptr<Move> joint_draw(Model& model);
 std::unique_ptr<Move> empty_clade_redraw(Model& model);
 std::unique_ptr<Move> node_age(Model& model);
+std::unique_ptr<Move> node_slide(Model& model);
+/// The same for those few nodes alone that warm-up finds to need it.
+std::unique_ptr<Move> selected_node_slide(Model& model);
 std::unique_ptr<Move> tied_ages(Model& model);
 std::unique_ptr<Move> rank_redraw(Model& model);
 std::unique_ptr<Move> subtree_scale(Model& model);

@@ -50,7 +50,7 @@ Scenario larger_scenario(int tips, const std::string& clock, LikelihoodForm form
 
 // Counts stand in for its alignment between legs.
 Scenario with_excess() {
-  Scenario scenario = larger_scenario(16, "mixed", LikelihoodForm::kExact, 600);
+  Scenario scenario = larger_scenario(16, "mixed", LikelihoodForm::kExact, 2000);
   scenario.substitution = R"({"type": "jc", "gamma_shape": 0.5})";
   return scenario;
 }

@@ -104,17 +104,19 @@ class SubtreeRegraft final : public Move {
     return sum;
   }
 
-  // Parsimony is trusted less than the likelihood, and at random still less, so that a subtree can
-  // also reach and leave a place that it misjudges.
-  std::size_t list_options(Step& step, int v, int top) {
-    constexpr double kLeast = 0.15;
-    constexpr double kMost = 0.75;
-    const State& state = step.state();
+  // The log-likelihood that a unit of cost is taken to be worth. Around a very short branch all
+  // places are nearly as likely, whatever parsimony says, so it is often hardly trusted at all.
+  double draw_trust(Step& step) const {
+    constexpr double kLeast = 0.02;
+    constexpr double kMost = 0.45;
+    return dating_.power(step.state()) * std::lerp(kLeast, kMost, square(draw_uniform(step.rng())));
+  }
+
+  std::size_t list_options(const State& state, int v, int top, double trust) {
     const double age = dated_.age(state, v);
     const auto places = parsimony_.scan(v, top, [&](int w) {
       return dated_.age(state, w) > age && (!clades_.is_crown(w) || tree_.contains(w, v));
     });
-    const double trust = dating_.power(state) * std::lerp(kLeast, kMost, draw_uniform(step.rng()));
     const double least = std::ranges::min(places, {}, &Parsimony::Place::cost).cost;
     weighed_ += static_cast<double>(places.size());
     options_.clear();
@@ -132,7 +134,8 @@ class SubtreeRegraft final : public Move {
     if (dated_.has_fossils() && is_left_to_fossil_regraft(dating_, state, v)) return false;
     const int top = top_of_region(tree_, clades_, v);
     if (top == kNoNode) return false;
-    const std::size_t home = list_options(step, v, top);
+    const double trust = draw_trust(step);
+    const std::size_t home = list_options(state, v, top, trust);
     const auto fit_from = [&](const Parsimony::Changes& changes, double age) {
       constexpr double kClockSlack = 0.02;
       return StemFit(dated_.age(state, v), age, 1 / (1 + changes.own) + (rates_ ? kClockSlack : 0));
@@ -160,8 +163,8 @@ class SubtreeRegraft final : public Move {
     const double back = fit_back(std::clamp(age, first.landing.low, first.landing.high)) *
                         first.weight / add_weights(fit_back, age, chosen) *
                         joint_ages(first, old_changes, v, fit_back).density(before);
-    constexpr double kLikelihoodPerCost = 0.6;
-    const double guess = kLikelihoodPerCost * dating_.power(state) * (first.cost - option.cost);
+    // A firmer guess would screen out the very places that a low trust is there to offer.
+    const double guess = trust * (first.cost - option.cost);
     const double log_hastings = std::log(back / forth);
     const std::optional<double> screened = step.screen(log_hastings + guess);
     if (!screened) return step.reject();

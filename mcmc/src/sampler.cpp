@@ -29,7 +29,9 @@ constexpr double kWarmEssPerChain = 8;
 // A long run repays a better mix of moves: that window also reaches this share of the target.
 constexpr double kWarmShare = 0.04;
 // Chains that seldom or never meet in so long a window are in different peaks.
-constexpr std::int64_t kWindowForTempering = 512;
+constexpr std::int64_t kWindowForTempering = 2048;
+// Tempering makes a round several times as costly, so its windows start this much shorter.
+constexpr std::int64_t kCostOfTempering = 4;
 constexpr double kStuckEssPerChain = 2.5;
 // If the chains still disagree after so long, sampling will show it better than waiting.
 constexpr std::int64_t kLongestWindow = 1 << 16;
@@ -58,11 +60,12 @@ struct Position {
   double wanted = 0;           // Samples at the next diagnosis.
   std::int64_t published = 0;  // Samples with which the run once finished.
   bool searched = false;       // For peaks.
+  bool tempers = false;
   Peaks peaks{};
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, warming_up, window, warm_up_rounds,
                                                 rounds, kept_rounds, stride, thinning, wanted,
-                                                published, searched, peaks)
+                                                published, searched, tempers, peaks)
 
 class Sampler {
  public:
@@ -270,6 +273,12 @@ class Sampler {
     double median = 1;
   };
 
+  void start_tempering() {
+    if (!chains_.cools() || std::exchange(at_.tempers, true)) return;
+    chains_.each([](Chain& chain) { chain.start_tempering(); });
+    at_.window /= kCostOfTempering;
+  }
+
   Times run_windows() {
     // Half of a time limit is kept for sampling, so that a limited run still shows something.
     const double deadline = options_.max_seconds.value_or(kInfinity) / (samples() > 0 ? 1 : 2);
@@ -286,8 +295,6 @@ class Sampler {
       const Verdict& verdict = judged->verdict;
       note(verdict, chains_.window());
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);
-      if (at_.window >= kWindowForTempering && verdict.ess < kStuckEssPerChain * options_.chains)
-        chains_.each([](Chain& chain) { chain.start_tempering(); });
       // Chains in different peaks may never agree without the search, so it does not wait for that.
       const bool searches = !at_.searched && (judged->settled || 2 * at_.window >= kLongestWindow);
       if (searches && !search(deadline)) break;
@@ -298,6 +305,8 @@ class Sampler {
         const double all = static_cast<double>(rounds) * options_.chains;
         return {all / verdict.ess, all / verdict.median_ess};
       }
+      if (at_.window >= kWindowForTempering && verdict.ess < kStuckEssPerChain * options_.chains)
+        start_tempering();
     }
     return {};
   }

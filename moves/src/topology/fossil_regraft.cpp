@@ -68,7 +68,7 @@ class FossilRegraft final : public Move {
     });
     // As in subtree_regraft, parsimony is trusted to a random degree.
     const double trust =
-        dating_.power(step.state()) * std::lerp(0.3, 2.5, draw_uniform(step.rng()));
+        dating_.power(step.state()) * std::lerp(0.05, 1.5, draw_uniform(step.rng()));
     const int sibling = tree_.sibling(tip);
     branches_.clear();
     for (const auto& [node, cost] : places) {

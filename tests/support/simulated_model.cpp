@@ -59,8 +59,9 @@ std::shared_ptr<const ObservedLengths> count_events(const Tree& tree,
   for (int v = 0; v < tree.root(); ++v) {
     if (repeats_root_branch(tree, v)) continue;
     observed.branch_of[v] = static_cast<int>(observed.lengths.size());
-    observed.lengths.push_back(boost::random::poisson_distribution<>(sites * joined[v])(rng) /
-                               sites);
+    const double mean = sites * joined[v];  // 0 above a sampled ancestor.
+    observed.lengths.push_back(mean > 0 ? boost::random::poisson_distribution<>(mean)(rng) / sites
+                                        : 0);
   }
   return std::make_shared<const ObservedLengths>(std::move(observed));
 }

@@ -154,7 +154,8 @@ Whitened Gaps::whiten(const Matrix& rate) {
     front.variance = factor.solve(Matrix(Matrix::Identity(gone, gone)));
     const Matrix with_kept = square.topRightCorner(kept, gone);
     const Matrix with_columns = linear.bottomRows(gone).transpose();
-    front.on_kept = factor.solve(Matrix(with_kept.transpose()));
+    front.on_kept = with_kept.transpose();
+    if (kept > 0) factor.solveInPlace(front.on_kept);
     front.on_columns = factor.solve(Matrix(linear.bottomRows(gone)));
     messages[f].square.noalias() -= with_kept * front.on_kept;
     messages[f].linear.noalias() -= with_kept * front.on_columns;

@@ -45,7 +45,7 @@ int run_study(int argc, char** argv) {
 
   // The ranks are uniform only among independent draws, and here the clock's variance mixes more
   // slowly than one chain's short warm-up can tell.
-  if (is_free) options.samples_per_draw *= 5;
+  if (is_free) options.samples_per_draw *= 2;
   const auto scenario = is_free ? free_scenario : default_scenario;
   bool uniform = true;
   for (const std::string& clock : registered_names("clock")) {

@@ -14,8 +14,8 @@ namespace stemcrown::test {
 struct RankOptions {
   int replicates = 100;
   int draws = 7;  ///< From each posterior.
-  /// The sampler keeps about three samples per autocorrelation time of its slowest column.
-  int samples_per_draw = 6;
+  /// The sampler keeps up to eight samples per autocorrelation time of its slowest column.
+  int samples_per_draw = 24;
   std::uint64_t seed = 1;
   int threads = 1;
   /// Adds to the model after its automatic moves.

@@ -12,6 +12,7 @@ from measure import Bench, Config, print_header, print_row, read_summary, three_
 SITES = 5000
 RATE = 0.0015
 CALIBRATIONS = 12
+CHRONOS_PATIENCE = 30  # It is stopped after so many times the seconds of other peers.
 
 CHRONOS = """
 library(ape)
@@ -177,12 +178,16 @@ def chronos(bench: Bench) -> None:
                 for c in made.config["calibrations"]
             )
         )
-        its = timed(["Rscript", "-e", CHRONOS], folder)
+        limit = CHRONOS_PATIENCE * bench.seconds
+        its = timed(["timeout", limit, "Rscript", "-e", CHRONOS], folder, check=False)
+        finished = its.wall < limit
         print_row(
             tips,
             "Inherited" if inherited else "Independent",
             error([medians[taxa] for taxa in made.ages]),
             three_digits(ours.cpu),
-            error(list(map(float, (folder / "ages.txt").read_text().split()))),
-            three_digits(its.cpu),
+            error(list(map(float, (folder / "ages.txt").read_text().split())))
+            if finished
+            else "no answer",
+            three_digits(its.cpu) if finished else f"over {limit:,.0f}",
         )

@@ -116,9 +116,9 @@ void MoveMix::revise() {
   for (std::size_t m = 0; m < moves.size(); ++m) work += initial_[m] * moves[m].move->work();
   std::vector<double> floors(moves.size());
   for (std::size_t m = 0; m < moves.size(); ++m) {
-    floors[m] = std::max(
-        kDeepestCut * moves[m].frequency,
-        std::min(initial_[m], moves[m].move->least_share() * work / moves[m].move->work()));
+    floors[m] =
+        std::max(kDeepestCut * moves[m].frequency,
+                 std::min(1.0, moves[m].move->least_share() * work / moves[m].move->work()));
   }
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     const std::vector<double> shares = shares_of_gain(to_cover);
@@ -136,8 +136,8 @@ void MoveMix::revise() {
 }
 
 void MoveMix::follow_leader(double work) {
-  constexpr double kMostRunsBeside = 2;  // For each of the leader's.
-  constexpr double kLeadersShare = 0.55;
+  constexpr double kMostRunsBeside = 8;  // For each of the leader's.
+  constexpr double kLeadersShare = 0.75;
   auto& moves = model_.moves;
   const auto leader = std::ranges::find_if(
       moves, [](const auto& entry) { return entry.learned && entry.move->leads(); });

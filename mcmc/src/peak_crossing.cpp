@@ -106,7 +106,7 @@ void PeakCrossing::rehearse(Step& step, std::span<double> chances) {
     const double log_hastings = leaps ? landscape_->leap(step.state(), step.rng())
                                       : propose_crossing(step.state(), step.rng());
     const int to = nearest_peak(peaks_, locate(step.state()));
-    chances[to] += step.chance(log_hastings);
+    chances[to] += std::exp(std::min(0.0, step.probe(log_hastings)));
   }
 }
 

@@ -193,11 +193,11 @@ bool Step::settle(double log_ratio, std::optional<double> covered_change) {
   return true;
 }
 
-double Step::chance(double log_hastings) {
+double Step::probe(double log_hastings) {
   const double log_ratio =
       log_hastings > -kInfinity ? log_hastings + evaluate_affected() : -kInfinity;
   state().rollback();
-  return log_ratio < kInfinity ? std::exp(std::min(log_ratio, 0.0)) : 0;
+  return log_ratio < kInfinity ? log_ratio : -kInfinity;
 }
 
 bool Step::reject() {

@@ -37,6 +37,13 @@ void LearnedNormal::observe(std::span<const double> point, std::span<double> mem
   covariance = (1 - weight) * (covariance + weight * deviation.lazyProduct(deviation.transpose()));
 }
 
+void LearnedNormal::assume(const Eigen::VectorXd& mean, const Eigen::MatrixXd& covariance,
+                           std::span<double> memory) {
+  constexpr double kPointsForEach = 20;
+  memory[0] = kPointsForEach * static_cast<double>(mean.size());
+  std::ranges::copy(covariance.reshaped(), std::ranges::copy(mean, &memory[1]).out);
+}
+
 bool LearnedNormal::read(std::span<const double> memory, int dimension) {
   if (memory[0] < 4 + 3 * dimension) return false;
   mean_ = Eigen::VectorXd::Map(&memory[1], dimension);

@@ -18,6 +18,9 @@ class LearnedNormal {
   /// What it keeps in a move's memory, which starts at 0.
   static std::size_t memory_size(int dimension) { return 1 + dimension * (1 + dimension); }
   static void observe(std::span<const double> point, std::span<double> memory);
+  /// Starts again, as if some dozens of points had shown this distribution.
+  static void assume(const Eigen::VectorXd& mean, const Eigen::MatrixXd& covariance,
+                     std::span<double> memory);
 
   /// Takes it as it now is, and returns whether it has seen enough to be of use.
   bool read(std::span<const double> memory, int dimension);

@@ -115,9 +115,11 @@ Installer automatic() {
              {root_rates, 0.01},
              {model.find<MixedClock>() != nullptr ? inherited_rates : clock_parameters, 0.05},
              {joint_draw, 0.2}});
-        // On a small tree the other moves are as good, for less.
+        // On a small tree the other moves do as well for less, unless the likelihood is costly.
         constexpr int kFewestTips = 15;
-        if (dating.tree().tip_count() >= kFewestTips)
+        const auto has_sites = [](const auto* data) { return data->patterns() != nullptr; };
+        if (dating.tree().tip_count() >= kFewestTips ||
+            std::ranges::any_of(dating.partitions, has_sites))
           makers.insert(makers.end(), {{path, 0}, {selected_node_slide, 0.25}});
       }
     }

@@ -1,24 +1,27 @@
-#include "branch_evidence.hpp"
+#include <numeric>
+
+#include "prior_terms.hpp"
+#include "stemcrown/likelihoods/sequence/site_patterns.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "swept_likelihoods.hpp"
 
 namespace stemcrown::moves {
 namespace {
 
-constexpr int kMostSlidNodes = 12;
+constexpr double kMostAlwaysSlid = 7;
 
 double slide_work(const DatingModel& dating) {
-  constexpr double kNodesForEach = 4;  // Those near the root cost the most.
+  constexpr double kNodesForEach = 8;  // With those that are slid at times, and their ancestors.
   double sweep = 0;
   for (const auto* partition : dating.partitions) sweep += partition->work().sweep;
-  return sweep * std::min(0.5, kMostSlidNodes * kNodesForEach / dating.tree().tip_count()) +
-         5 * kMostSlidNodes * dating.age_work(1);
+  return sweep * std::min(0.5, kMostAlwaysSlid * kNodesForEach / dating.tree().tip_count()) +
+         9 * kMostAlwaysSlid * dating.age_work(1);
 }
 
 // Where one child of a node has few sites in common with the rest, the data know the sum of the
 // other child's length and the node's own far better than either. Every other move takes each
 // length to be well known, so such a node is the slowest by far. This slides it along that sum.
-// If it `selects`, warm-up finds the few nodes that need it, and a sweep goes to those alone.
+// If it `selects`, warm-up finds the slowest nodes, and a sweep goes mostly to those.
 class NodeSlide final : public Move {
  public:
   NodeSlide(const DatingModel& dating, Team& team, std::vector<int> candidates, bool selects)
@@ -34,71 +37,111 @@ class NodeSlide final : public Move {
       covers(*partition);
       likelihoods_.add(*partition);
     }
-    tuners().assign(candidates_.size(), {.scale = 0.5});
-    memory().resize(kFirstGain + kStyles * candidates_.size());
-    memory()[kNextSurvey] = 6;
+    tuners().assign(kStyles * candidates_.size(), {.scale = 0.5});
+    memory().resize(1 + 2 * kSlots * candidates_.size());
   }
 
   void run(Step& step) override {
-    constexpr int kTrials = 4;
+    constexpr int kTrials = 10;
     State& state = step.state();
-    const std::vector<int> styles = pick_styles(step);
-    if (std::ranges::max(styles) < 0) return;
-    sweep(state, styles, [&](int i) {
-      for (int trial = 0; trial < kTrials; ++trial) {
-        const double log_jacobian = slide(state, candidates_[i], styles[i], step.jump(tuners()[i]));
-        if (log_jacobian == -kInfinity) {
-          step.learn(tuners()[i], step.reject());
-          continue;
-        }
-        likelihoods_.decide(step, tuners()[i], log_jacobian,
-                            likelihoods_.try_node(state, candidates_[i]));
-      }
-    });
+    const bool learns = selects_ && step.warming_up();
+    if (learns) watch_other_moves(state);
+    const std::vector<int> chosen = choose(step.rng());
+    if (!chosen.empty()) {
+      sweep(state, chosen, [&](int i) {
+        for (int trial = 0; trial < kTrials; ++trial) try_slide(step, i);
+      });
+    }
+    for (int i = 0; learns && i < std::ssize(candidates_); ++i) {
+      for (const int kind : {0, 1}) watched(i, kind)[kLast] = coordinate(state, i, kind);
+    }
   }
 
  private:
   // The children whose distances from the node's parent are kept.
   enum Style { kLeft, kRight, kBoth, kStyles };
-  enum MemoryIndex { kRuns, kNextSurvey, kSurveys, kFirstGain };
+  // The memory has the runs so far, and then these for both coordinates of each candidate.
+  enum Slot { kMean, kVariance, kSquaredJump, kLast, kSlots };
   struct Lengths {
     double own, kept, other;
   };
 
-  std::span<double> gains() { return std::span(memory()).subspan(kFirstGain); }
-
-  // By candidate, and -1 for one that is to stay.
-  std::vector<int> pick_styles(Step& step) {
-    std::vector<int> styles(candidates_.size(), -1);
-    if (!selects_) {
-      for (int& style : styles) style = draw_index(step.rng(), kStyles);
-      return styles;
-    }
-    if (step.warming_up() && ++memory()[kRuns] >= memory()[kNextSurvey]) survey(step.state());
-    for (const int entry : choose()) styles[entry / kStyles] = entry % kStyles;
-    return styles;
+  std::span<double> watched(int i, int kind) {
+    return std::span(memory()).subspan(1 + (2 * i + kind) * kSlots, kSlots);
+  }
+  // The log age, alone or over the parent's. Sliding helps only a node that is slow in both.
+  double coordinate(const State& state, int i, int kind) const {
+    const TimeTree& dated = dating_.prior->time_tree();
+    const int v = candidates_[i];
+    return std::log(dated.age(state, v) / (kind == 0 ? 1 : dated.age(state, tree_.parent(v))));
   }
 
-  // Their places among the gains. A node has only its best style.
-  std::vector<int> choose() {
-    constexpr double kLeastGain = 0.05;
-    std::vector<int> chosen;
-    for (std::size_t first = 0; first < gains().size(); first += kStyles) {
-      const auto best = std::ranges::max_element(gains().subspan(first, kStyles));
-      if (*best > kLeastGain) chosen.push_back(static_cast<int>(&*best - gains().data()));
+  void watch_other_moves(const State& state) {
+    constexpr double kRunsToArrive = 8;
+    const double runs = std::max(0.0, ++memory()[0] - kRunsToArrive);
+    const double weight = 2 / (runs + 2);
+    for (int i = 0; i < std::ssize(candidates_); ++i) {
+      for (const int kind : {0, 1}) {
+        const std::span<double> own = watched(i, kind);
+        const double now = coordinate(state, i, kind);
+        learn_moments(own.first<2>(), now, weight);
+        own[kSquaredJump] = std::lerp(own[kSquaredJump], square(now - own[kLast]), weight);
+      }
     }
-    std::ranges::stable_sort(chosen, std::greater(), [&](int entry) { return gains()[entry]; });
-    chosen.resize(std::min<std::size_t>(chosen.size(), kMostSlidNodes));
+  }
+
+  // About 1 if the other moves make it forget its place between two runs of this one.
+  double pace(int i) {
+    const auto of = [&](int kind) {
+      return watched(i, kind)[kSquaredJump] / (2 * watched(i, kind)[kVariance] + 1e-30);
+    };
+    return std::max(of(0), of(1));
+  }
+
+  // Candidates, by their places in the list. A short warm-up ranks them only roughly, and may never
+  // have seen a node's tail, so each keeps some chance.
+  std::vector<int> choose(Rng& rng) {
+    constexpr double kFewestRuns = 12;
+    std::vector<int> ranked(candidates_.size());
+    std::iota(ranked.begin(), ranked.end(), 0);
+    if (!selects_) return ranked;
+    if (memory()[0] < kFewestRuns) return {};
+    std::vector<double> paces(ranked.size());
+    for (const int i : ranked) paces[i] = pace(i);
+    std::ranges::stable_sort(ranked, {}, [&](int i) { return paces[i]; });
+    const double always = std::min(kMostAlwaysSlid, static_cast<double>(ranked.size()) / 16);
+    std::vector<int> chosen;
+    for (double rank = 1; const int i : ranked) {
+      if (draw_uniform(rng) * rank++ < always) chosen.push_back(i);
+    }
     return chosen;
   }
 
-  // Visits each candidate whose entry is not negative, while the likelihoods have it in focus.
+  // The style that allows the longest steps is tried the most.
+  void try_slide(Step& step, int i) {
+    constexpr double kAmpleScale = 2;
+    const std::span<Tuner> own = std::span(tuners()).subspan(kStyles * i, kStyles);
+    std::array<double, kStyles> sums{};
+    for (int k = 0; k < kStyles; ++k)
+      sums[k] = (k == 0 ? 0 : sums[k - 1]) + square(std::min(own[k].scale, kAmpleScale));
+    const auto style = static_cast<int>(
+        std::ranges::lower_bound(sums, sums.back() * draw_uniform(step.rng())) - sums.begin());
+    Tuner& tuner = own[style];
+    const int v = candidates_[i];
+    const double log_jacobian = slide(step.state(), v, style, step.jump(tuner));
+    if (log_jacobian == -kInfinity) {
+      step.learn(tuner, step.reject());
+    } else {
+      likelihoods_.decide(step, tuner, log_jacobian, likelihoods_.try_node(step.state(), v));
+    }
+  }
+
+  // Visits these candidates, each while the likelihoods have it in focus.
   template <typename Visit>
-  void sweep(State& state, std::span<const int> entries, const Visit& visit) const {
+  void sweep(State& state, std::span<const int> chosen, const Visit& visit) const {
     std::vector<int> candidate(tree_.node_count(), -1);
     std::vector<char> is_on_way(tree_.node_count());
-    for (int i = 0; i < std::ssize(entries); ++i) {
-      if (entries[i] < 0) continue;
+    for (const int i : chosen) {
       candidate[candidates_[i]] = i;
       for (int v = candidates_[i]; v != tree_.root() && is_on_way[v] == 0; v = tree_.parent(v))
         is_on_way[v] = 1;
@@ -146,54 +189,6 @@ class NodeSlide final : public Move {
     return log_jacobian;
   }
 
-  void survey(State& state) {
-    memory()[kNextSurvey] *= 3;
-    const double weight = 2 / (++memory()[kSurveys] + 1);
-    const std::vector<double> evidence = measure_evidence(dating_, state);
-    sweep(state, std::vector<int>(candidates_.size()), [&](int i) {
-      for (int style = 0; style < kStyles; ++style) {
-        double& gain = gains()[i * kStyles + style];
-        gain = std::lerp(gain, measure_gain(state, candidates_[i], style, evidence), weight);
-      }
-    });
-  }
-
-  // The spread of the log age along the slide, if the likelihood's curvature there is far less than
-  // the evidence of single branches would have it. Otherwise 0.
-  double measure_gain(State& state, int v, int style, std::span<const double> evidence) {
-    constexpr double kJump = 0.2;
-    constexpr double kOfThePriors = 1;
-    constexpr double kFarLess = 2.5;
-    const TimeTree& dated = dating_.prior->time_tree();
-    const std::array branches{v, tree_.left(v), tree_.right(v)};
-    const auto log_lengths = [&] {
-      std::vector<double> logs;
-      for (int g = 0; g < dating_.group_count(); ++g) {
-        for (const int w : branches) logs.push_back(clock_.log_length(state, g, w));
-      }
-      return logs;
-    };
-    const std::vector<double> before = log_lengths();
-    const double age = dated.age(state, v);
-    double found = 0;
-    double claimed = 0;
-    double lever = 0;
-    for (const double jump : {-kJump, kJump}) {
-      const bool fits = slide(state, v, style, jump) > -kInfinity;
-      found -= fits ? likelihoods_.try_node(state, v) : -kInfinity;
-      for (int k = 0; const double after : log_lengths()) {
-        claimed += evidence_at(evidence, tree_, k / 3, branches[k % 3]).precision *
-                   square(after - before[k]) / 2;
-        ++k;
-      }
-      lever += std::abs(std::log(dated.age(state, v) / age)) / (2 * kJump);
-      state.rollback();
-    }
-    const double precision = kOfThePriors + std::abs(found) / square(kJump);
-    const double ratio = (kOfThePriors + claimed / square(kJump)) / precision;
-    return ratio > kFarLess ? lever / std::sqrt(precision) : 0;
-  }
-
   DatingModel dating_;
   const Tree& tree_;
   const RelaxedClock& clock_;
@@ -203,11 +198,23 @@ class NodeSlide final : public Move {
   std::vector<Lengths> held_;  // By group, within slide().
 };
 
+bool has_many_gaps(const PartitionLikelihood* partition) {
+  constexpr double kLeastShare = 0.05;
+  const SitePatterns* patterns = partition->patterns();
+  if (patterns == nullptr) return false;
+  const int tips = patterns->tree().tip_count();
+  double filled = 0;
+  for (int tip = 0; tip < tips; ++tip)
+    filled += static_cast<double>(patterns->repeats().node(tip).rows.size());
+  return filled < (1 - kLeastShare) * tips * patterns->pattern_count();
+}
+
 std::unique_ptr<Move> make_node_slide(Model& model, bool selects) {
   const DatingModel dating(model);
   const auto is_counted = [](const auto* partition) { return !partition->counts().events.empty(); };
   if (dating.relaxed == nullptr || dating.free_topology() != nullptr || dating.has_fossils() ||
-      std::ranges::all_of(dating.partitions, is_counted))
+      std::ranges::all_of(dating.partitions, is_counted) ||
+      (selects && std::ranges::none_of(dating.partitions, has_many_gaps)))
     return nullptr;
   const Tree& tree = dating.tree();
   const TimeTree& dated = dating.prior->time_tree();

@@ -53,6 +53,12 @@ class ParameterSteps final : public Move {
     }
   }
 
+  // Among a large tree's many variables these few count for little in the mix, and yet the run
+  // waits for them.
+  double least_share() const override {
+    return loose_.partitions.empty() ? Move::least_share() : 0.18;
+  }
+
  private:
   void trade_shares(Step& step) {
     std::vector<int> order;
@@ -124,9 +130,8 @@ LooseParameters sort_parameters(const DatingModel& dating,
     const auto others = std::ranges::stable_partition(parameters, is_own).begin();
     PartitionSteps steps(
         ParameterBlock({parameters.begin(), others}, ParameterBlock::Ratios::kRoots), rate);
-    // A lone relaxed clock's rate is left to clock_scale, unless it has parameters to go with it.
-    const bool is_lone = rate.of_group != nullptr && dating.group_count() == 1;
-    if ((rate.parameter == nullptr || is_lone) && steps.dimension() < 2) continue;
+    // A relaxed clock's own rate is left to clock_scale, unless it has parameters to go with it.
+    if ((rate.parameter == nullptr || rate.of_group != nullptr) && steps.dimension() < 2) continue;
     loose.partitions.push_back(std::move(steps));
     parameters.erase(parameters.begin(), others);
   }

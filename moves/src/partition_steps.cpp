@@ -1,5 +1,6 @@
 #include "partition_steps.hpp"
 
+#include "local_normal.hpp"
 #include "stemcrown/core/root_branch.hpp"
 
 namespace stemcrown::moves {
@@ -21,9 +22,10 @@ double PartitionRate::log_span(const State& state) const {
 
 // No step on the parameters or the rates changes the span.
 bool PartitionSteps::begin(const State& state, std::span<double> memory) {
-  memory_ = memory;
+  schedule_ = memory.first(kScheduleSize);
+  memory_ = memory.subspan(kScheduleSize);
   if (rate_.parameter != nullptr) log_span_ = rate_.log_span(state);
-  return has_learned_ = normal_.read(memory, dimension());
+  return has_learned_ = normal_.read(memory_, dimension());
 }
 
 // The rate comes first.
@@ -34,24 +36,70 @@ std::vector<double> PartitionSteps::get(const State& state) const {
   return point;
 }
 
+// Returns the change in the log Jacobian of the parameters.
+double PartitionSteps::set_block(State& state, const double* point) const {
+  const double before = block_.log_jacobian(state);
+  block_.set(state, point + (dimension() - block_.dimension()));
+  return block_.log_jacobian(state) - before;
+}
+
+// The same for the rate, whose coordinate is a log.
+double PartitionSteps::set_rate(State& state, double coordinate) const {
+  const double rise = coordinate - log_span_ - std::log(rate_.get(state));
+  rate_.set(state, std::exp(coordinate - log_span_));
+  return rise;
+}
+
 double PartitionSteps::propose(Step& step, double angle) const {
   State& state = step.state();
   std::vector<double> point = get(state);
-  const double first = point[0];
-  double log_hastings = normal_.turn(point, held(), angle, step.rng()) - block_.log_jacobian(state);
-  block_.set(state, point.data() + (dimension() - block_.dimension()));
-  if (rate_.parameter != nullptr && !rate_.is_share) {
-    rate_.set(state, std::exp(point[0] - log_span_));
-    log_hastings += point[0] - first;  // The Jacobian of a log.
-  }
-  log_hastings += block_.log_jacobian(state);
+  double log_hastings = normal_.turn(point, held(), angle, step.rng());
+  log_hastings += set_block(state, point.data());
+  if (rate_.parameter != nullptr && !rate_.is_share) log_hastings += set_rate(state, point[0]);
   return std::isnan(log_hastings) ? -kInfinity : log_hastings;
+}
+
+// With much data, random steps would take most of warm-up to find the peak and learn its shape.
+void PartitionSteps::climb(Step& step) {
+  constexpr double kLastClimb = 40;
+  constexpr double kLongestStep = 1;
+  constexpr int kMostHalvings = 6;
+  constexpr double kNear = 4;     // The mean squared score of a point that has arrived.
+  constexpr double kWider = 1.3;  // Since the lengths vary too.
+  if (!step.warming_up() || dimension() == held()) return;
+  const double runs = ++schedule_[kRuns];
+  if (runs < schedule_[kNextClimb] || runs > kLastClimb) return;
+  // The peak moves while the lengths settle, so it is sought again now and then.
+  schedule_[kNextClimb] = 2 * runs;
+  State& state = step.state();
+  const std::vector<double> here = get(state);
+  const auto start = Eigen::VectorXd::Map(here.data(), dimension());
+  const auto write = [&](const Eigen::VectorXd& shift) {
+    const Eigen::VectorXd point = start + shift;
+    const double log_jacobian =
+        set_block(state, point.data()) +
+        (rate_.parameter == nullptr || shift[0] == 0 ? 0 : set_rate(state, point[0]));
+    return std::isnan(log_jacobian) ? -kInfinity : log_jacobian;
+  };
+  const std::optional<LocalNormal> local = LocalNormal::measure(
+      dimension(), [&](const Eigen::VectorXd& shift) { return step.probe(write(shift)); });
+  if (!local) return;
+  Eigen::VectorXd shift = local->step_to_mean(held());
+  if (shift.dot(local->slope) < kNear * dimension()) {
+    LearnedNormal::assume(start + shift, kWider * local->covariance(), memory_);
+    has_learned_ = normal_.read(memory_, dimension());
+    return;
+  }
+  if (runs < kLastClimb / 2) schedule_[kNextClimb] = 0;
+  shift /= std::max(1.0, shift.cwiseAbs().maxCoeff() / kLongestStep);
+  for (int i = 0; i < kMostHalvings && !step.decide(write(shift)); ++i) shift /= 2;
 }
 
 void PartitionSteps::run(Step& step, Tuner& tuner) {
   const auto observe = [&] {
     if (step.warming_up()) LearnedNormal::observe(get(step.state()), memory_);
   };
+  climb(step);
   observe();
   if (!has_learned_) return;
   for (int i = 0; i < proposal_count(); ++i) {

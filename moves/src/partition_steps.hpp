@@ -36,7 +36,9 @@ class PartitionSteps {
   const std::vector<const Parameter*>& parameters() const { return block_.parameters(); }
   const PartitionRate& rate() const { return rate_; }
   int dimension() const { return block_.dimension() + (rate_.parameter == nullptr ? 0 : 1); }
-  std::size_t memory_size() const { return LearnedNormal::memory_size(dimension()); }
+  std::size_t memory_size() const {
+    return kScheduleSize + LearnedNormal::memory_size(dimension());
+  }
   /// Of one run().
   int proposal_count() const { return dimension() == held() ? 0 : 1 + dimension() / 2; }
 
@@ -49,14 +51,20 @@ class PartitionSteps {
   void trade(Step& step, Tuner& tuner, const PartitionSteps& other) const;
 
  private:
+  enum Schedule { kRuns, kNextClimb, kScheduleSize };
+
   int held() const { return rate_.is_share ? 1 : 0; }
   std::vector<double> get(const State& state) const;
+  double set_block(State& state, const double* point) const;
+  double set_rate(State& state, double coordinate) const;
   double propose(Step& step, double angle) const;
+  void climb(Step& step);
 
   ParameterBlock block_;
   PartitionRate rate_;
   // The rest holds only from one begin() to the next.
-  std::span<double> memory_;
+  std::span<double> schedule_;
+  std::span<double> memory_;  // The normal's.
   double log_span_ = 0;
   bool has_learned_ = false;
   LearnedNormal normal_;

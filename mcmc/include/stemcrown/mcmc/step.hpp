@@ -53,8 +53,8 @@ class Step {
   bool decide_in_stages(double log_hastings, double guess);
   /// Rolls back a proposal that cannot be accepted. Returns false.
   bool reject();
-  /// The chance that decide() would accept the writes, which are rolled back.
-  double chance(double log_hastings);
+  /// The log of the ratio on which decide() would accept the writes, which are rolled back.
+  double probe(double log_hastings);
   /// In warm-up, records the outcome and adapts the scale. Returns `accepted`.
   bool learn(Tuner& tuner, bool accepted) const {
     if (warming_up_) adapt(tuner, accepted);

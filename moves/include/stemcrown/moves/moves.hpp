@@ -12,7 +12,7 @@ std::unique_ptr<Move> joint_draw(Model& model);
 std::unique_ptr<Move> empty_clade_redraw(Model& model);
 std::unique_ptr<Move> node_age(Model& model);
 std::unique_ptr<Move> node_slide(Model& model);
-/// The same for those few nodes alone that warm-up finds to need it.
+/// The same, mostly for the nodes that warm-up finds slowest, and only if the data have many gaps.
 std::unique_ptr<Move> selected_node_slide(Model& model);
 std::unique_ptr<Move> tied_ages(Model& model);
 std::unique_ptr<Move> rank_redraw(Model& model);

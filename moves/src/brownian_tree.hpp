@@ -21,6 +21,9 @@ class BrownianTree {
     double precision = 0;
 
     double at(double x) const { return constant + x * (slope - precision * x / 2); }
+    double best() const { return slope / precision; }
+    /// The fit once it has risen so.
+    Fit after(double x) const { return {at(x), slope - precision * x, precision}; }
   };
 
   explicit BrownianTree(const MixedClock& clock)

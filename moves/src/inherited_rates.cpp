@@ -1,35 +1,42 @@
 #include "brownian_tree.hpp"
+#include "stemcrown/moves/common.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "variance_kernels.hpp"
 
 namespace stemcrown::moves {
 namespace {
 
-// The nodes' rates would pin a mixed clock's parameters. So they are integrated out while those
-// move, and then drawn anew.
+// Each costs a pass over the tree, and the root is the slowest node mainly in a small one.
+int root_steps(const Tree& tree) { return std::clamp(60 / tree.tip_count(), 1, 4); }
+
+// The nodes' rates would pin a mixed clock's parameters, and the root's age. So they are integrated
+// out while those move, and then drawn anew.
 class InheritedRates final : public Move {
  public:
-  InheritedRates(const MixedClock& clock, std::vector<VarianceKernel> kernels, double work)
+  InheritedRates(const MixedClock& clock, const TreePrior& prior,
+                 std::vector<VarianceKernel> kernels, double work)
       : Move("inherited_rates", work),
         clock_(clock),
+        prior_(prior),
         kernels_(std::move(kernels)),
         nodes_(clock),
         sightings_(clock.group_count()) {
     covers(clock);
-    tuners().assign(kernels_.size() + clock.group_count(), {.scale = 0.3});
+    tuners().assign(kernels_.size() + clock.group_count() + 1, {.scale = 0.3});
   }
 
   void run(Step& step) override {
     State& state = step.state();
+    sight(state);
     std::vector<BrownianTree::Fit> fits;
     fits.reserve(sightings_.size());
-    for (int g = 0; g < clock_.group_count(); ++g) {
-      sightings_[g].clear();
-      for (const double log_rate : clock_.log_rates(state, g))
-        sightings_[g].push_back({log_rate, 0});
+    for (int g = 0; g < clock_.group_count(); ++g)
       fits.push_back(nodes_.integrate(state, g, sightings_[g]));
+    for (std::size_t k = 0; k < kernels_.size(); ++k) {
+      const double log_hastings = kernels_[k].write(step, step.jump(tuners()[k]));
+      decide(step, kernels_[k].groups, log_hastings, tuners()[k], fits);
     }
-    for (std::size_t k = 0; k < kernels_.size(); ++k) step_variances(step, k, fits);
+    for (int i = 0; i < root_steps(clock_.tree()); ++i) step_root(step, fits);
     if (clock_.rate().can_move()) step_rates(step, fits);
     for (int g = 0; g < clock_.group_count(); ++g) {
       nodes_.integrate(state, g, sightings_[g]);
@@ -41,16 +48,46 @@ class InheritedRates final : public Move {
   }
 
  private:
-  void step_variances(Step& step, std::size_t k, std::vector<BrownianTree::Fit>& fits) {
-    double log_ratio = kernels_[k].write(step, step.jump(tuners()[k]));
-    std::vector<BrownianTree::Fit> proposed = fits;
-    for (int g = kernels_[k].groups[0]; g < kernels_[k].groups[1]; ++g) {
-      proposed[g] = nodes_.integrate(step.state(), g, sightings_[g]);
-      log_ratio += proposed[g].constant - fits[g].constant;
+  void sight(const State& state) {
+    for (int g = 0; g < clock_.group_count(); ++g) {
+      sightings_[g].clear();
+      for (const double log_rate : clock_.log_rates(state, g))
+        sightings_[g].push_back({log_rate, 0});
     }
-    if (step.learn(tuners()[k],
-                   std::isfinite(log_ratio) ? step.decide_exact(log_ratio) : step.reject()))
-      fits = std::move(proposed);
+  }
+
+  // Each mean rate keeps its distance from the one that fits best.
+  bool decide(Step& step, std::array<int, 2> groups, double log_ratio, Tuner& tuner,
+              std::vector<BrownianTree::Fit>& fits) {
+    State& state = step.state();
+    const Parameter& rate = clock_.rate();
+    std::vector<BrownianTree::Fit> proposed = fits;
+    for (int g = groups[0]; g < groups[1]; ++g) {
+      BrownianTree::Fit& fit = proposed[g] = nodes_.integrate(state, g, sightings_[g]);
+      if (rate.spec().is_free()) {
+        const double shift = fit.best() - fits[g].best();
+        state.set(rate.part(g), rate.get(state, g) * std::exp(shift));
+        fit = fit.after(shift);
+        log_ratio += shift;
+      }
+      log_ratio += fit.constant - fits[g].constant;
+    }
+    if (!step.learn(tuner, std::isfinite(log_ratio) ? step.decide_exact(log_ratio) : step.reject()))
+      return false;
+    fits = std::move(proposed);
+    return true;
+  }
+
+  void step_root(Step& step, std::vector<BrownianTree::Fit>& fits) {
+    State& state = step.state();
+    const TimeTree& dated = prior_.time_tree();
+    const int root = dated.tree().root();
+    if (!dated.has_own_age(root) || !dated.can_move(state, root)) return;
+    Tuner& tuner = tuners().back();
+    const AgeProposal proposal = propose_age(prior_, state, root, step.jump(tuner));
+    dated.set_age(state, root, proposal.age);
+    sight(state);
+    if (!decide(step, {0, clock_.group_count()}, proposal.log_hastings, tuner, fits)) sight(state);
   }
 
   // The fits hold for any mean rate, so these steps need no pass over the tree.
@@ -73,6 +110,7 @@ class InheritedRates final : public Move {
   }
 
   const MixedClock& clock_;
+  const TreePrior& prior_;
   std::vector<VarianceKernel> kernels_;
   BrownianTree nodes_;
   std::vector<std::vector<BrownianTree::Sighting>> sightings_;  // By group.
@@ -84,10 +122,11 @@ std::unique_ptr<Move> inherited_rates(Model& model) {
   const auto* clock = model.find<MixedClock>();
   if (clock == nullptr) return nullptr;
   std::vector<VarianceKernel> kernels = variance_kernels(*clock);
-  double passes = 5.0 * clock->group_count();
+  double passes = (5.0 + 2 * root_steps(clock->tree())) * clock->group_count();
   for (const VarianceKernel& kernel : kernels) passes += kernel.groups[1] - kernel.groups[0];
   const double work = passes * (kProposalWork + 9.0 * clock->tree().node_count());
-  return std::make_unique<InheritedRates>(*clock, std::move(kernels), work);
+  return std::make_unique<InheritedRates>(*clock, *DatingModel(model).prior, std::move(kernels),
+                                          work);
 }
 
 }  // namespace stemcrown::moves

@@ -48,7 +48,7 @@ void register_all(Registry& registry) {
   add("clock_parameters", clock_parameters,
       "Moves a relaxed clock's rate and variance, at fixed branch rates.");
   add("inherited_rates", inherited_rates,
-      "Moves a mixed clock's parameters, and draws the rates at its nodes anew.");
+      "Moves a mixed clock's parameters and the root's age, and draws the nodes' rates anew.");
   add("clock_scale", clock_scale, "Moves the clock's rate and variance with the branch rates.");
   add("branch_sweep", branch_sweep,
       "Moves every branch length, and every age at fixed rates, in one pass over the data.");

@@ -71,6 +71,25 @@ void ChainSet::run(std::int64_t from, std::int64_t to, std::int64_t interval, bo
   }
 }
 
+void ChainSet::end_window() {
+  std::vector<std::vector<std::vector<double>>> findings;  // By move, and then by chain.
+  const auto ask = [](int, Chain& chain) {
+    Json found = Json::array();
+    for (const auto& scheduled : chain.model().moves)
+      found.push_back(store_numbers(scheduled.move->findings()));
+    return found;
+  };
+  for (const Json& found : map(ask)) {
+    findings.resize(found.size());
+    for (std::size_t m = 0; m < found.size(); ++m) findings[m].push_back(load_numbers(found[m]));
+  }
+  each([&](Chain& chain) {
+    for (std::size_t m = 0; m < findings.size(); ++m)
+      chain.model().moves[m].move->pool(findings[m]);
+    chain.end_window();
+  });
+}
+
 double ChainSet::round_work() const {
   const auto ask = [&](int) { return to_bytes(std::array{chains_[0]->round_work()}); };
   return from_bytes(cluster_.map(1, 1, ask)[0])[0];

@@ -27,6 +27,8 @@ class ChainSet {
   /// Runs rounds from + 1 .. to, and samples at multiples of `interval`. `kept` samples also go to
   /// the sink.
   void run(std::int64_t from, std::int64_t to, std::int64_t interval, bool kept);
+  /// The moves pool their findings, and each chain revises its mix.
+  void end_window();
   /// That of the first chain.
   double round_work() const;
   /// The rounds between pauses for output, progress, limits and checkpoints.

@@ -291,7 +291,7 @@ class Sampler {
         cut_short_ = true;
         break;
       }
-      chains_.each([](Chain& chain) { chain.end_window(); });
+      chains_.end_window();
       const Verdict& verdict = judged->verdict;
       note(verdict, chains_.window());
       if (verdict.ess == 0 && at_.window >= kWindowSamples * 16) refuse_if_stuck(verdict.column);

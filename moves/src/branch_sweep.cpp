@@ -38,7 +38,8 @@ class BranchSweep final : public Move {
   // move.
   double least_share() const override {
     constexpr int kManyGroups = 8;
-    if (dating_.free_topology() != nullptr || dating_.has_strict_data()) return 0.17;
+    if (dating_.has_strict_data()) return 0.17;
+    if (dating_.free_topology() != nullptr) return 0.22;
     return dating_.group_count() >= kManyGroups ? 0.3 : Move::least_share();
   }
   // A strict clock's joint draw leaves the fossils to it.

@@ -35,4 +35,27 @@ BrownianTree::Fit BrownianTree::integrate(const State& state, int group,
   return {-(squares + scales.log()) / 2, nodes_.back().slope, nodes_.back().precision};
 }
 
+void IntegratedRates::read(const State& state) {
+  for (int g = 0; g < clock_.group_count(); ++g) {
+    sightings_[g].resize(clock_.tree().node_count());
+    for (int v = 0; v < clock_.tree().root(); ++v)
+      sightings_[g][v] = {clock_.log_rate(state, g, v), 0};
+  }
+}
+
+double IntegratedRates::log_density(const State& state) {
+  double sum = 0;
+  for (int g = 0; g < clock_.group_count(); ++g) sum += fit(state, g).constant;
+  return sum;
+}
+
+void IntegratedRates::redraw(State& state, Rng& rng) {
+  for (int g = 0; g < clock_.group_count(); ++g) {
+    fit(state, g);
+    clock_.set_node_rates(state, g, nodes_.descend([&](int, double mean, double sd) {
+      return mean + sd * draw_normal(rng);
+    }));
+  }
+}
+
 }  // namespace stemcrown::moves

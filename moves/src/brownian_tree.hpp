@@ -60,4 +60,25 @@ class BrownianTree {
   std::vector<Node> nodes_;
 };
 
+/// A mixed clock without its nodes' rates, for moves that cover it. They must end with redraw().
+class IntegratedRates {
+ public:
+  explicit IntegratedRates(const MixedClock& clock)
+      : clock_(clock), nodes_(clock), sightings_(clock.group_count()) {}
+
+  /// Takes the branches' rates from the state. The others work with those last read.
+  void read(const State& state);
+  /// Of the branches' rates in one group, or in all, up to a constant.
+  BrownianTree::Fit fit(const State& state, int group) {
+    return nodes_.integrate(state, group, sightings_[group]);
+  }
+  double log_density(const State& state);
+  void redraw(State& state, Rng& rng);
+
+ private:
+  const MixedClock& clock_;
+  BrownianTree nodes_;
+  std::vector<std::vector<BrownianTree::Sighting>> sightings_;  // By group.
+};
+
 }  // namespace stemcrown::moves

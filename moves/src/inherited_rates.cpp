@@ -19,43 +19,27 @@ class InheritedRates final : public Move {
         clock_(clock),
         prior_(prior),
         kernels_(std::move(kernels)),
-        nodes_(clock),
-        sightings_(clock.group_count()) {
+        rates_(clock) {
     covers(clock);
     tuners().assign(kernels_.size() + clock.group_count() + 1, {.scale = 0.3});
   }
 
   void run(Step& step) override {
     State& state = step.state();
-    sight(state);
-    std::vector<BrownianTree::Fit> fits;
-    fits.reserve(sightings_.size());
-    for (int g = 0; g < clock_.group_count(); ++g)
-      fits.push_back(nodes_.integrate(state, g, sightings_[g]));
+    std::vector<BrownianTree::Fit> fits(clock_.group_count());
+    rates_.read(state);
+    for (int g = 0; g < clock_.group_count(); ++g) fits[g] = rates_.fit(state, g);
     for (std::size_t k = 0; k < kernels_.size(); ++k) {
       const double log_hastings = kernels_[k].write(step, step.jump(tuners()[k]));
       decide(step, kernels_[k].groups, log_hastings, tuners()[k], fits);
     }
     for (int i = 0; i < root_steps(clock_.tree()); ++i) step_root(step, fits);
     if (clock_.rate().can_move()) step_rates(step, fits);
-    for (int g = 0; g < clock_.group_count(); ++g) {
-      nodes_.integrate(state, g, sightings_[g]);
-      clock_.set_node_rates(state, g, nodes_.descend([&](int, double mean, double sd) {
-        return mean + sd * draw_normal(step.rng());
-      }));
-    }
+    rates_.redraw(state, step.rng());
     step.decide_exact();
   }
 
  private:
-  void sight(const State& state) {
-    for (int g = 0; g < clock_.group_count(); ++g) {
-      sightings_[g].clear();
-      for (const double log_rate : clock_.log_rates(state, g))
-        sightings_[g].push_back({log_rate, 0});
-    }
-  }
-
   // Each mean rate keeps its distance from the one that fits best.
   bool decide(Step& step, std::array<int, 2> groups, double log_ratio, Tuner& tuner,
               std::vector<BrownianTree::Fit>& fits) {
@@ -63,7 +47,7 @@ class InheritedRates final : public Move {
     const Parameter& rate = clock_.rate();
     std::vector<BrownianTree::Fit> proposed = fits;
     for (int g = groups[0]; g < groups[1]; ++g) {
-      BrownianTree::Fit& fit = proposed[g] = nodes_.integrate(state, g, sightings_[g]);
+      BrownianTree::Fit& fit = proposed[g] = rates_.fit(state, g);
       if (rate.spec().is_free()) {
         const double shift = fit.best() - fits[g].best();
         state.set(rate.part(g), rate.get(state, g) * std::exp(shift));
@@ -86,8 +70,9 @@ class InheritedRates final : public Move {
     Tuner& tuner = tuners().back();
     const AgeProposal proposal = propose_age(prior_, state, root, step.jump(tuner));
     dated.set_age(state, root, proposal.age);
-    sight(state);
-    if (!decide(step, {0, clock_.group_count()}, proposal.log_hastings, tuner, fits)) sight(state);
+    rates_.read(state);
+    if (!decide(step, {0, clock_.group_count()}, proposal.log_hastings, tuner, fits))
+      rates_.read(state);
   }
 
   // The fits hold for any mean rate, so these steps need no pass over the tree.
@@ -112,8 +97,7 @@ class InheritedRates final : public Move {
   const MixedClock& clock_;
   const TreePrior& prior_;
   std::vector<VarianceKernel> kernels_;
-  BrownianTree nodes_;
-  std::vector<std::vector<BrownianTree::Sighting>> sightings_;  // By group.
+  IntegratedRates rates_;
 };
 
 }  // namespace

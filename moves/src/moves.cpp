@@ -65,6 +65,8 @@ void register_all(Registry& registry) {
       "Moves each fossil to another branch and age, as a sampled ancestor or as a tip.");
   add("subtree_regraft", subtree_regraft,
       "Moves each subtree to another branch and age, near or far, as parsimony suggests.");
+  add("clade_jump", clade_jump,
+      "Rearranges each clade in another of the ways that any chain saw in warm-up.");
   add("root_slide", root_slide,
       "Moves the root to a neighbouring branch, at fixed branch lengths.");
   add("topology_redraw", topology_redraw,
@@ -118,9 +120,10 @@ Installer automatic() {
         // On a small tree the other moves do as well for less, unless the likelihood is costly.
         constexpr int kFewestTips = 15;
         const auto has_sites = [](const auto* data) { return data->patterns() != nullptr; };
-        if (dating.tree().tip_count() >= kFewestTips ||
-            std::ranges::any_of(dating.partitions, has_sites))
+        const bool has_alignment = std::ranges::any_of(dating.partitions, has_sites);
+        if (dating.tree().tip_count() >= kFewestTips || has_alignment)
           makers.insert(makers.end(), {{path, 0}, {selected_node_slide, 0.25}});
+        if (has_alignment) makers.emplace_back(clade_jump, 0);
       }
     }
     if (!dating.ages_follow_prior) {

@@ -13,6 +13,8 @@ double least_moved(const std::string& move, const MoveCase& tested) {
   if (move == "peak_crossing") return 0.02;
   // The data leave few places for the root. topology_test.cpp gives its check its power.
   if (move == "root_slide") return 0.02;
+  // The lengths that it learned were those of other data. The same tests give its check its power.
+  if (move == "clade_jump") return 0.01;
   // It is meant for a prior that is drawn exactly. The other models give its check its power.
   const bool is_far_from_exact = tested.name.starts_with("mixed") || tested.scenario.dispersion > 0;
   return move == "tree_rates_redraw" && is_far_from_exact ? 0 : 0.1;
@@ -31,6 +33,8 @@ TEST_P(StatisticalMoves, EachAloneLeavesTheDistributionUnchanged) {
 
   MoveCheckOptions options = invariance_options();
   options.chains *= GetParam().effort;
+  // clade_jump goes only to topologies that it has seen several times.
+  if (GetParam().scenario.has_free_topology) options.tuning_chains = 400;
   const ExactStart start = [&](Model& model) {
     simulated.exact_start()(model);
     if (GetParam().scenario.has_free_topology)

@@ -64,6 +64,11 @@ void expect_exact(const MoveMaker& make, const ExactTopologies& exact, const Ins
   // inherited. There it takes more draws for enough of them to change.
   MoveCheckOptions options = topology_options();
   if (name == "autocorrelated_root_slide") options.chains *= 2;
+  // It needs to have seen most topologies, and without data their usual lengths are a poor guide.
+  if (name.ends_with("clade_jump")) {
+    options.tuning_chains = 500;
+    options.chains *= name.starts_with("autocorrelated") ? 5 : 2;
+  }
   const MoveReport report = check_topology_move(make, exact, clock, options);
   EXPECT_THAT(report.faults, testing::IsEmpty()) << name;
   EXPECT_GT(report.moved * options.chains, name.ends_with("root_slide") ? 100 : 1000) << name;
@@ -81,7 +86,7 @@ TEST_P(StatisticalTopologyMoves, EachAloneKeepsEveryProbability) {
   for (const std::string& type : registered_names("clock")) {
     if (type == "strict") continue;
     const Installer clock = clock_of(exact, type, 1 + turn++ % 2);
-    for (const char* move : {"subtree_regraft", "root_slide"})
+    for (const char* move : {"subtree_regraft", "root_slide", "clade_jump"})
       expect_exact(registered_move(move), exact, clock, fmt::format("{}_{}", type, move));
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,10 @@ class Move {
   virtual bool leads() const { return false; }
   /// Multiplies its part beside a leader, if it has found work that the leader does badly.
   virtual double need() const { return 1; }
+  /// At the end of each window of warm-up, every chain's move gets the findings() of them all, in
+  /// the order of the chains, and may keep what it likes in its memory.
+  virtual std::vector<double> findings() const { return {}; }
+  virtual void pool(std::span<const std::vector<double>> /*findings*/) {}
   const std::vector<const Factor*>& covered() const { return covered_; }
   const std::vector<const Factor*>& kept() const { return kept_; }
   std::vector<Tuner>& tuners() { return tuners_; }

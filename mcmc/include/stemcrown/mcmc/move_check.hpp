@@ -148,6 +148,10 @@ class Trial {
       tune(step, *move);
       return;
     }
+    if (!std::exchange(has_pooled_, true)) {
+      move->pool(std::array{move->findings()});
+      memory_ = move->memory();
+    }
     for (int i = 0; i < runs_; ++i) step.run(*move);
     record(before, measure(model, step));
   }
@@ -219,6 +223,7 @@ class Trial {
   MoveCheckOptions options_;
   std::vector<Tuner> tuners_;
   std::vector<double> memory_;
+  bool has_pooled_ = false;
   int runs_ = 1;
   double tried_ = 1;  // Runs, in tuning.
   double succeeded_ = 1;

@@ -34,6 +34,7 @@ std::unique_ptr<Move> fossil_ages(Model& model);
 /// These need a free topology.
 std::unique_ptr<Move> fossil_regraft(Model& model);
 std::unique_ptr<Move> subtree_regraft(Model& model);
+std::unique_ptr<Move> clade_jump(Model& model);
 std::unique_ptr<Move> root_slide(Model& model);
 std::unique_ptr<Move> topology_redraw(Model& model);
 /// The chains of one analysis share a table, so these are makers of makers.

@@ -9,6 +9,14 @@ namespace {
 // Each costs a pass over the tree, and the root is the slowest node mainly in a small one.
 int root_steps(const Tree& tree) { return std::clamp(60 / tree.tip_count(), 1, 4); }
 
+// The share of a change in the best-fitting mean rate that it follows: less if its prior is tight.
+double give_of(const ParameterSpec& rate) {
+  constexpr double kUsualWidth = 0.2;  // Of the fit, in the log.
+  if (!rate.is_free()) return 0;
+  const double width = std::log(rate.quantile(0.84) / rate.quantile(0.16));
+  return std::isfinite(width) ? 1 / (1 + square(kUsualWidth / width)) : 1;
+}
+
 // The nodes' rates would pin a mixed clock's parameters, and the root's age. So they are integrated
 // out while those move, and then drawn anew.
 class InheritedRates final : public Move {
@@ -19,7 +27,8 @@ class InheritedRates final : public Move {
         clock_(clock),
         prior_(prior),
         kernels_(std::move(kernels)),
-        rates_(clock) {
+        rates_(clock),
+        give_(give_of(clock.rate().spec())) {
     covers(clock);
     tuners().assign(kernels_.size() + clock.group_count() + 1, {.scale = 0.3});
   }
@@ -40,7 +49,7 @@ class InheritedRates final : public Move {
   }
 
  private:
-  // Each mean rate keeps its distance from the one that fits best.
+  // Each mean rate moves along with the one that fits best.
   bool decide(Step& step, std::array<int, 2> groups, double log_ratio, Tuner& tuner,
               std::vector<BrownianTree::Fit>& fits) {
     State& state = step.state();
@@ -48,8 +57,8 @@ class InheritedRates final : public Move {
     std::vector<BrownianTree::Fit> proposed = fits;
     for (int g = groups[0]; g < groups[1]; ++g) {
       BrownianTree::Fit& fit = proposed[g] = rates_.fit(state, g);
-      if (rate.spec().is_free()) {
-        const double shift = fit.best() - fits[g].best();
+      if (give_ > 0) {
+        const double shift = give_ * (fit.best() - fits[g].best());
         state.set(rate.part(g), rate.get(state, g) * std::exp(shift));
         fit = fit.after(shift);
         log_ratio += shift;
@@ -98,6 +107,7 @@ class InheritedRates final : public Move {
   const TreePrior& prior_;
   std::vector<VarianceKernel> kernels_;
   IntegratedRates rates_;
+  double give_;
 };
 
 }  // namespace

@@ -54,6 +54,8 @@ class CladeJump final : public Move {
     library_.pool(findings);
     memory()[kVariance] = old_.pooled_variance();
     memory()[kRuns] = 0;
+    if (memory()[kProposals] == 0 && library_.size() > 0)
+      memory()[kProposals] = 0.2 * tree_.tip_count();  // Warm-up may end before it is measured.
   }
 
   double work() const override {

@@ -62,8 +62,12 @@ Chain::Chain(std::unique_ptr<Model> model, bool verify)
 
 void Chain::run_round() {
   do {
-    for (std::size_t m = 0; m < credit_.size(); ++m) {
-      for (credit_[m] += model_->moves[m].frequency; credit_[m] >= 1; credit_[m] -= 1) {
+    for (std::size_t m = 0; m < credit_.size(); ++m) credit_[m] += model_->moves[m].frequency;
+    // Moves that run several times take turns: a draw that is repeated at once gains nothing.
+    while (std::ranges::any_of(credit_, [](double credit) { return credit >= 1; })) {
+      for (std::size_t m = 0; m < credit_.size(); ++m) {
+        if (credit_[m] < 1) continue;
+        credit_[m] -= 1;
         run_move(m);
         if (mix_) mix_->observe_move(m);
       }

@@ -1,5 +1,7 @@
 #include "stemcrown/mcmc/move_mix.hpp"
 
+#include <numeric>
+
 #include "stemcrown/core/numeric.hpp"
 #include "stemcrown/mcmc/stored.hpp"
 
@@ -16,10 +18,14 @@ constexpr double kDeepestCut = 0.3;
 // The jumps of a cheap move that has few directions would add up without end, although they only go
 // back and forth.
 constexpr double kMostRunsOfAHelper = 4;
+// Most flips of a feature are soon undone.
+constexpr double kFlipsPerCrossing = 3;
+// The run does not wait for rarer ones.
+constexpr double kRarestFeature = 0.05;
 
 }  // namespace
 
-MoveMix::MoveMix(Model& model) : model_(model) {
+MoveMix::MoveMix(Model& model) : model_(model), flips_(model) {
   for (const auto& scheduled : model.moves) initial_.push_back(scheduled.frequency);
   for (const Variable& variable : model.state.variables()) {
     const int stride = 1 + variable.size / kMostWatched;
@@ -29,11 +35,9 @@ MoveMix::MoveMix(Model& model) : model_(model) {
   restart();
 }
 
-// Links are the same or they differ, and are never near or far.
-double MoveMix::difference(std::size_t i, double value, double other) const {
+bool MoveMix::is_link(std::size_t i) const {
   const Variable links = model_.state.links();
-  const bool is_link = watched_[i] >= links.offset && watched_[i] < links.offset + links.size;
-  return is_link && value != other ? 1 : value - other;
+  return watched_[i] >= links.offset && watched_[i] < links.offset + links.size;
 }
 
 void MoveMix::restart() {
@@ -45,21 +49,25 @@ void MoveMix::restart() {
   squared_jumps_.assign(model_.moves.size(), sum_);
   runs_.assign(model_.moves.size(), 0);
   rounds_ = 0;
+  flips_.restart();
 }
 
 void MoveMix::observe_move(std::size_t move) {
   const auto values = model_.state.all();
   std::vector<double>& jumps = squared_jumps_[move];
+  bool has_relinked = false;
   for (std::size_t i = 0; i < watched_.size(); ++i) {
-    jumps[i] += square(difference(i, values[watched_[i]], last_[i]));
+    has_relinked |= is_link(i) && values[watched_[i]] != last_[i];
+    jumps[i] += square(values[watched_[i]] - last_[i]);
     last_[i] = values[watched_[i]];
   }
+  if (has_relinked) flips_.observe(move, rounds_);
   ++runs_[move];
 }
 
 void MoveMix::observe_round() {
   for (std::size_t i = 0; i < last_.size(); ++i) {
-    const double offset = difference(i, last_[i], origin_[i]);
+    const double offset = last_[i] - origin_[i];
     sum_[i] += offset;
     sum_of_squares_[i] += square(offset);
   }
@@ -70,7 +78,7 @@ void MoveMix::observe_round() {
 std::vector<double> MoveMix::distances() const {
   std::vector<double> variances(last_.size());
   for (std::size_t i = 0; i < last_.size(); ++i) {
-    variances[i] = sum_of_squares_[i] / rounds_ - square(sum_[i] / rounds_);
+    if (!is_link(i)) variances[i] = sum_of_squares_[i] / rounds_ - square(sum_[i] / rounds_);
   }
   for (const auto& [variable, variance] : model_.auxiliaries) {
     const double negligible = variance(model_.state);
@@ -83,22 +91,35 @@ std::vector<double> MoveMix::distances() const {
   return variances;
 }
 
-std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances) const {
+std::vector<double> MoveMix::shares_of_gain(const std::vector<double>& distances,
+                                            const std::vector<FeatureFlips::Count>& flips) const {
   const std::size_t moves = runs_.size();
   std::vector<double> shares(moves);
   std::vector<double> speeds(moves);
-  double total = 0;
-  for (std::size_t i = 0; i < last_.size(); ++i) {
+  const auto add = [&](double distance, const auto& squared_jumps_of) {
     double speed = 0;
     for (std::size_t m = 0; m < moves; ++m) {
-      speeds[m] = model_.moves[m].frequency * squared_jumps_[m][i] / std::max(runs_[m], 1.0);
+      speeds[m] = model_.moves[m].frequency * squared_jumps_of(m) / std::max(runs_[m], 1.0);
       speed += speeds[m];
     }
-    if (!(distances[i] > 0 && speed > 0)) continue;
-    const double weight = std::pow(distances[i] / speed, kEmphasis);
+    if (!(distance > 0 && speed > 0)) return;
+    const double weight = std::pow(distance / speed, kEmphasis);
     for (std::size_t m = 0; m < moves; ++m) shares[m] += weight * speeds[m] / speed;
-    total += weight;
+  };
+  for (std::size_t i = 0; i < last_.size(); ++i)
+    add(distances[i], [&](std::size_t m) { return squared_jumps_[m][i]; });
+  // A move that changes the links seems to carry far what belongs to a node that it has renamed.
+  for (const FeatureFlips::Count& count : flips) {
+    for (std::size_t m = 0; m < moves; ++m) {
+      if (count.by_move[m] > 0) shares[m] = 0;
+    }
   }
+  for (const FeatureFlips::Count& count : flips) {
+    const double chance = count.rounds / rounds_;
+    if (std::min(chance, 1 - chance) < kRarestFeature) continue;
+    add(kFlipsPerCrossing * chance * (1 - chance), [&](std::size_t m) { return count.by_move[m]; });
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (double& share : shares) share = total > 0 ? share / total : 1.0 / static_cast<double>(moves);
   return shares;
 }
@@ -112,6 +133,7 @@ void MoveMix::revise() {
   constexpr int kIterations = 8;
   constexpr double kDamping = 0.3;
   const std::vector<double> to_cover = distances();
+  const std::vector<FeatureFlips::Count> flips = flips_.counts(rounds_);
   double work = 0;
   for (std::size_t m = 0; m < moves.size(); ++m) work += initial_[m] * moves[m].move->work();
   std::vector<double> floors(moves.size());
@@ -121,7 +143,7 @@ void MoveMix::revise() {
                  std::min(1.0, moves[m].move->least_share() * work / moves[m].move->work()));
   }
   for (int iteration = 0; iteration < kIterations; ++iteration) {
-    const std::vector<double> shares = shares_of_gain(to_cover);
+    const std::vector<double> shares = shares_of_gain(to_cover, flips);
     for (std::size_t m = 0; m < moves.size(); ++m) {
       if (!moves[m].learned) continue;
       const double whole_round = work / moves[m].move->work();
@@ -160,7 +182,8 @@ Json MoveMix::save() const {
           {"sum_of_squares", store_numbers(sum_of_squares_)},
           {"runs", store_numbers(runs_)},
           {"squared_jumps", jumps},
-          {"rounds", rounds_}};
+          {"rounds", rounds_},
+          {"flips", flips_.save()}};
 }
 
 void MoveMix::restore(const Json& saved) {
@@ -173,6 +196,7 @@ void MoveMix::restore(const Json& saved) {
     load_numbers(saved.at("squared_jumps").at(m), squared_jumps_[m]);
   }
   saved.at("rounds").get_to(rounds_);
+  flips_.restore(saved.value("flips", Json::array()));
 }
 
 }  // namespace stemcrown

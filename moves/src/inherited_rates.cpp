@@ -1,4 +1,7 @@
+#include <bit>
+
 #include "brownian_tree.hpp"
+#include "clade_stretch.hpp"
 #include "stemcrown/moves/common.hpp"
 #include "stemcrown/moves/moves.hpp"
 #include "variance_kernels.hpp"
@@ -17,20 +20,39 @@ double give_of(const ParameterSpec& rate) {
   return std::isfinite(width) ? 1 / (1 + square(kUsualWidth / width)) : 1;
 }
 
+constexpr std::array kStretches{Stretch::kScale, Stretch::kBend};
+
+// Clades of about one size share a tuner.
+int size_class(int tips) { return static_cast<int>(std::bit_width(static_cast<unsigned>(tips))); }
+
+double work_of_stretches(const DatingModel& dating) {
+  const Tree& tree = dating.tree();
+  const double pass = 14.0 * dating.group_count() * tree.node_count();
+  double work = 0;
+  for (const int v : tree.internal_nodes()) {
+    for (const Stretch kind : kStretches)
+      work += chance_of_stretch(tree, v, kind) * (dating.age_work(tree.tips_below(v)) + pass);
+  }
+  return work;
+}
+
 // The nodes' rates would pin a mixed clock's parameters, and the root's age. So they are integrated
-// out while those move, and then drawn anew.
+// out while those move, and then drawn anew. They also pin the ages of large clades, which move
+// here too when a free topology rules out the Hamiltonian move.
 class InheritedRates final : public Move {
  public:
   InheritedRates(const MixedClock& clock, const TreePrior& prior,
-                 std::vector<VarianceKernel> kernels, double work)
+                 std::vector<VarianceKernel> kernels, bool stretches, double work)
       : Move("inherited_rates", work),
         clock_(clock),
         prior_(prior),
         kernels_(std::move(kernels)),
         rates_(clock),
-        give_(give_of(clock.rate().spec())) {
+        give_(give_of(clock.rate().spec())),
+        stretches_(stretches) {
     covers(clock);
-    tuners().assign(kernels_.size() + clock.group_count() + 1, {.scale = 0.3});
+    const int classes = stretches ? size_class(clock.tree().tip_count()) : 0;
+    tuners().assign(root_tuner() + 1 + kStretches.size() * classes, {.scale = 0.3});
   }
 
   void run(Step& step) override {
@@ -43,12 +65,15 @@ class InheritedRates final : public Move {
       decide(step, kernels_[k].groups, log_hastings, tuners()[k], fits);
     }
     for (int i = 0; i < root_steps(clock_.tree()); ++i) step_root(step, fits);
+    if (stretches_) stretch_clades(step, fits);
     if (clock_.rate().can_move()) step_rates(step, fits);
     rates_.redraw(state, step.rng());
     step.decide_exact();
   }
 
  private:
+  std::size_t root_tuner() const { return kernels_.size() + clock_.group_count(); }
+
   // Each mean rate moves along with the one that fits best.
   bool decide(Step& step, std::array<int, 2> groups, double log_ratio, Tuner& tuner,
               std::vector<BrownianTree::Fit>& fits) {
@@ -76,12 +101,34 @@ class InheritedRates final : public Move {
     const TimeTree& dated = prior_.time_tree();
     const int root = dated.tree().root();
     if (!dated.has_own_age(root) || !dated.can_move(state, root)) return;
-    Tuner& tuner = tuners().back();
+    Tuner& tuner = tuners()[root_tuner()];
     const AgeProposal proposal = propose_age(prior_, state, root, step.jump(tuner));
     dated.set_age(state, root, proposal.age);
     rates_.read(state);
     if (!decide(step, {0, clock_.group_count()}, proposal.log_hastings, tuner, fits))
       rates_.read(state);
+  }
+
+  void stretch_clades(Step& step, std::vector<BrownianTree::Fit>& fits) {
+    State& state = step.state();
+    const TimeTree& dated = prior_.time_tree();
+    for (const int v : dated.tree().internal_nodes()) {
+      std::size_t place =
+          root_tuner() + kStretches.size() * (size_class(dated.tree().tips_below(v)) - 1);
+      for (const Stretch kind : kStretches) {
+        Tuner& tuner = tuners()[++place];
+        if (draw_uniform(step.rng()) >= chance_of_stretch(dated.tree(), v, kind)) continue;
+        const double log_jacobian = stretch(dated, state, v, kind, step.jump(tuner));
+        if (state.changes().empty()) continue;  // All its ages are fixed.
+        if (!dated.in_order(state, v)) {
+          step.learn(tuner, step.reject());
+          continue;
+        }
+        rates_.read(state);
+        decide(step, {0, clock_.group_count()}, log_jacobian, tuner, fits);
+      }
+    }
+    rates_.read(state);
   }
 
   // The fits hold for any mean rate, so these steps need no pass over the tree.
@@ -108,6 +155,7 @@ class InheritedRates final : public Move {
   std::vector<VarianceKernel> kernels_;
   IntegratedRates rates_;
   double give_;
+  bool stretches_;
 };
 
 }  // namespace
@@ -118,8 +166,12 @@ std::unique_ptr<Move> inherited_rates(Model& model) {
   std::vector<VarianceKernel> kernels = variance_kernels(*clock);
   double passes = (5.0 + 2 * root_steps(clock->tree())) * clock->group_count();
   for (const VarianceKernel& kernel : kernels) passes += kernel.groups[1] - kernel.groups[0];
-  const double work = passes * (kProposalWork + 9.0 * clock->tree().node_count());
-  return std::make_unique<InheritedRates>(*clock, *DatingModel(model).prior, std::move(kernels),
+  double work = passes * (kProposalWork + 9.0 * clock->tree().node_count());
+  const DatingModel dating(model);
+  const bool stretches =
+      dating.free_topology() != nullptr && !dating.has_fossils() && !dating.has_strict_data();
+  if (stretches) work += work_of_stretches(dating);
+  return std::make_unique<InheritedRates>(*clock, *dating.prior, std::move(kernels), stretches,
                                           work);
 }
 

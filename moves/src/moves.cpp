@@ -4,6 +4,7 @@
 
 #include "stemcrown/moves/common.hpp"
 #include "stemcrown/priors/mixed_clock.hpp"
+#include "topology/split_library.hpp"
 
 namespace stemcrown::moves {
 
@@ -155,6 +156,14 @@ Installer automatic() {
       if (dating.free_topology() != nullptr && !dating.partitions.empty() &&
           (name == "subtree_regraft" || name == "branch_sweep"))
         scheduled.frequency = name == "branch_sweep" ? 0.5 : 1;
+    }
+    // Fossils make and break clades all the time, while the ages that they hold stay put.
+    if (dating.free_topology() != nullptr && !dating.has_fossils()) {
+      model.features = [&tree = dating.tree(),
+                        keys = std::vector<CladeKey>()](auto& listed) mutable {
+        find_clade_keys(tree, keys);
+        listed.assign(keys.begin() + tree.tip_count(), keys.end());
+      };
     }
     if (model.tempered_power && !dating.partitions.empty()) {
       const int groups = dating.relaxed == nullptr ? 0 : dating.relaxed->group_count();

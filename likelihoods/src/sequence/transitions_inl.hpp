@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cassert>
+#include <cstdint>
 #include <vector>
 
 #include "sequence/lanes_inl.hpp"
@@ -55,7 +57,12 @@ class Transitions {
         }
       }
     }
-    if (!std::ranges::equal(model.jump_matrix(), powers_[1])) set_powers(model.jump_matrix());
+    if (std::ranges::equal(model.jump_matrix(), jump_matrix_) &&
+        std::ranges::equal(model.frequencies(), frequencies_))
+      return;
+    std::ranges::copy(model.jump_matrix(), jump_matrix_.begin());
+    std::ranges::copy(model.frequencies(), frequencies_.begin());
+    set_series();
   }
 
   void load_prior() { matrices_ = prior_; }
@@ -71,8 +78,8 @@ class Transitions {
         jumps = hn::Min(jumps, hn::Set(D(), SubstitutionModel::kMostJumps));
         double most = hn::GetLane(hn::MaxOfLanes(D(), jumps));
         int halvings = 0;
-        for (; most > 1; most /= 2, ++halvings) jumps = hn::Mul(jumps, hn::Set(D(), 0.5));
-        sum_series(jumps, term_count(most), kTransposed ? powers_ : transposed_powers_, out);
+        for (; most > kLongest; most /= 2, ++halvings) jumps = hn::Mul(jumps, hn::Set(D(), 0.5));
+        sum_series<kTransposed>(jumps, term_count(most), out);
         for (; halvings > 0; --halvings) square<kTransposed>(out);
       }
     }
@@ -81,70 +88,96 @@ class Transitions {
  private:
   static constexpr int kEntries = kStates * kStates;
   static constexpr int kSize = kEntries * kWidth;
-  static constexpr int kMostTerms = 21;
+  static constexpr int kPairs = kStates * (kStates + 1) / 2;
+  static constexpr int kLongestPower = 1;
+  static constexpr double kLongest = 1 << kLongestPower;  // In jumps. A longer branch is halved.
   using D = Categories<kWidth>;
   using V = hn::Vec<D>;
-  using Powers = std::array<std::array<double, kEntries>, kMostTerms>;
 
-  static constexpr std::array<double, kMostTerms + 1> kInverse = [] {
-    std::array<double, kMostTerms + 1> inverse{};
-    for (int k = 1; k <= kMostTerms; ++k) inverse[k] = 1.0 / k;
-    return inverse;
+  // For kLongest jumps, half as many, and so on: enough for full precision even in an entry that
+  // takes three jumps to reach.
+  static constexpr std::array<int, 32> kTermCounts = [] {
+    std::array<int, 32> counts{};
+    for (double jumps = kLongest; int& count : counts) {
+      count = 4;
+      for (double next = jumps / 4; next > 0x1p-53;) next *= jumps / ++count;
+      jumps /= 2;
+    }
+    return counts;
+  }();
+  static constexpr int kMostTerms = kTermCounts[0];
+
+  static constexpr std::array<double, kMostTerms> kInverseFactorials = [] {
+    std::array<double, kMostTerms> inverses{1};
+    for (int k = 1; k < kMostTerms; ++k) inverses[k] = inverses[k - 1] / k;
+    return inverses;
   }();
 
-  void set_powers(std::span<const double> jump_matrix) {
-    powers_ = {};
-    for (int i = 0; i < kStates; ++i) powers_[0][i * (kStates + 1)] = 1;
-    for (int k = 1; k < kMostTerms; ++k) {
+  static constexpr std::array<std::array<int, 2>, kPairs> kPairStates = [] {
+    std::array<std::array<int, 2>, kPairs> pairs{};
+    for (int i = 0, at = 0; i < kStates; ++i) {
+      for (int j = i; j < kStates; ++j) pairs[at++] = {i, j};
+    }
+    return pairs;
+  }();
+
+  static int term_count(double jumps) {
+    const auto power = static_cast<int>(std::bit_cast<std::uint64_t>(jumps) >> 52) - 1022;
+    return kTermCounts[std::clamp<int>(kLongestPower - power, 0, kTermCounts.size() - 1)];
+  }
+
+  // The model is reversible, so a chance divided by the frequency of its end is the same both ways,
+  // and one series serves both. Either state of a pair may have the frequency 0.
+  void set_series() {
+    std::array<int, kPairs> entries{};
+    std::array<double, kPairs> factors{};
+    for (int pair = 0; const auto [i, j] : kPairStates) {
+      const auto [from, to] = frequencies_[j] > frequencies_[i] ? std::pair(i, j) : std::pair(j, i);
+      entries[pair] = from * kStates + to;
+      factors[pair++] = i == j ? 1 : frequencies_[to] > 0 ? 1 / frequencies_[to] : 0;
+    }
+    std::array<double, kEntries> power{};
+    for (int i = 0; i < kStates; ++i) power[i * (kStates + 1)] = 1;
+    for (int k = 0; k < kMostTerms; ++k) {
+      for (int pair = 0; pair < kPairs; ++pair)
+        series_[k][pair] = power[entries[pair]] * factors[pair] * kInverseFactorials[k];
+      const std::array<double, kEntries> last = power;
       for (int i = 0; i < kStates; ++i) {
         for (int j = 0; j < kStates; j += kLanes) {
           auto sum = hn::Zero(Wide());
           for (int m = 0; m < kStates; ++m) {
-            sum = hn::MulAdd(hn::Set(Wide(), powers_[k - 1][i * kStates + m]),
-                             hn::LoadU(Wide(), &jump_matrix[m * kStates + j]), sum);
+            sum = hn::MulAdd(hn::Set(Wide(), last[i * kStates + m]),
+                             hn::LoadU(Wide(), &jump_matrix_[m * kStates + j]), sum);
           }
-          hn::StoreU(sum, Wide(), &powers_[k][i * kStates + j]);
-        }
-      }
-    }
-    for (int k = 0; k < kMostTerms; ++k) {
-      for (int i = 0; i < kStates; ++i) {
-        for (int j = 0; j < kStates; ++j) {
-          transposed_powers_[k][j * kStates + i] = powers_[k][i * kStates + j];
+          hn::StoreU(sum, Wide(), &power[i * kStates + j]);
         }
       }
     }
   }
 
-  // Enough for full precision even in an entry that takes three jumps to reach.
-  static int term_count(double jumps) {
-    int count = 4;
-    for (double next = jumps / 4; next > 0x1p-53 && count < kMostTerms;) {
-      next *= jumps * kInverse[++count];
-    }
-    return count;
-  }
-
-  static void sum_series(V jumps, int terms, const Powers& powers, double* out) {
-    V poisson[kMostTerms];
-    V total = poisson[0] = hn::Set(D(), 1);
-    for (int k = 1; k < terms; ++k) {
-      poisson[k] = hn::Mul(poisson[k - 1], hn::Mul(jumps, hn::Set(D(), kInverse[k])));
-      total = hn::Add(total, poisson[k]);
-    }
-    const V scale = hn::Div(hn::Set(D(), 1), total);
-    constexpr int kAtOnce = 8;
-    static_assert(kEntries % kAtOnce == 0);
-    for (int first = 0; first < kEntries; first += kAtOnce) {
+  // By Horner's rule. No term is negative, so small chances keep their precision.
+  template <bool kTransposed>
+  void sum_series(V jumps, int terms, double* out) const {
+    constexpr int kFrom = (kTransposed ? kStates : 1) * kWidth;
+    constexpr int kTo = (kTransposed ? 1 : kStates) * kWidth;
+    constexpr int kAtOnce = 10;
+    static_assert(kPairs % kAtOnce == 0);
+    for (int first = 0; first < kPairs; first += kAtOnce) {
+      V total = hn::Zero(D());
       V sums[kAtOnce];
-      for (V& sum : sums) sum = hn::Zero(D());
-      for (int k = 0; k < terms; ++k) {
-        for (int e = 0; e < kAtOnce; ++e) {
-          sums[e] = hn::MulAdd(poisson[k], hn::Set(D(), powers[k][first + e]), sums[e]);
-        }
+      for (V& sum : sums) sum = total;
+      for (int k = terms - 1; k >= 0; --k) {
+        total = hn::MulAdd(total, jumps, hn::Set(D(), kInverseFactorials[k]));
+        for (int e = 0; e < kAtOnce; ++e)
+          sums[e] = hn::MulAdd(sums[e], jumps, hn::Set(D(), series_[k][first + e]));
       }
+      const V scale = hn::Div(hn::Set(D(), 1), total);
       for (int e = 0; e < kAtOnce; ++e) {
-        hn::Store(hn::Mul(sums[e], scale), D(), out + (first + e) * kWidth);
+        const auto [i, j] = kPairStates[first + e];
+        const V both = hn::Mul(sums[e], scale);
+        const auto times = [&](int end) { return hn::Mul(both, hn::Set(D(), frequencies_[end])); };
+        hn::Store(times(i), D(), out + j * kFrom + i * kTo);
+        hn::Store(i == j ? both : times(j), D(), out + i * kFrom + j * kTo);
       }
     }
   }
@@ -178,8 +211,9 @@ class Transitions {
   AlignedDoubles prior_;
   AlignedDoubles generator_;
   AlignedDoubles matrices_;
-  Powers powers_{};
-  Powers transposed_powers_{};
+  std::array<double, kEntries> jump_matrix_{};
+  std::array<double, kStates> frequencies_{};
+  std::array<std::array<double, kPairs>, kMostTerms> series_{};  // By term, and then by pair.
 };
 
 }  // namespace stemcrown::HWY_NAMESPACE

@@ -7,6 +7,8 @@ namespace stemcrown::moves {
 namespace {
 
 constexpr std::size_t kSplitsPerTip = 40;
+// The easiest clades get one turn in about so many.
+constexpr double kMostTurns = 10;
 
 // Splits each clade in another of the ways that any chain saw in warm-up, and so on downwards until
 // it meets clades that the tree already has. That can change many branches at once, and so cross
@@ -18,11 +20,11 @@ class CladeJump final : public Move {
         dating_(dating),
         dated_(dating.prior->time_tree()),
         tree_(dating.tree()),
-        library_(memory(), kLibrary, CladePlan::number_count(dating.group_count()),
-                 kSplitsPerTip * tree_.tip_count()),
+        success_(CladePlan::number_count(dating.group_count())),
+        library_(memory(), kLibrary, success_ + 1, kSplitsPerTip * tree_.tip_count()),
         old_(*dating.relaxed, library_),
         new_(*dating.relaxed, library_),
-        numbers_(CladePlan::number_count(dating.group_count())),
+        numbers_(success_ + 1),
         scores_(tree_.node_count() * old_.scores_per_node()) {
     if (const auto* mixed = dynamic_cast<const MixedClock*>(dating.relaxed)) {
       inherited_.emplace(*mixed);
@@ -33,10 +35,17 @@ class CladeJump final : public Move {
   void run(Step& step) override {
     State& state = step.state();
     find_clade_keys(tree_, keys_);
-    if (step.warming_up() && dating_.power(state) == 1) take_notes(state);
+    const bool takes_notes = step.warming_up() && dating_.power(state) == 1;
     proposed_ = 0;
     for (int v = tree_.tip_count(); v <= tree_.root(); ++v) {
-      if (tree_.tips_below(v) > 2 && propose(step, v)) find_clade_keys(tree_, keys_);
+      const CladeKey first = keys_[first_child(v)];
+      if (takes_notes) old_.measure(state, v, first_child(v), numbers_);
+      const SplitLibrary::Shelf shelf = library_.find(keys_[v]);
+      const bool has_turn = shelf.end > shelf.begin + 1 && draw_uniform(step.rng()) < effort(shelf);
+      const bool jumped = has_turn && propose(step, v, shelf);
+      numbers_[success_] = has_turn ? (jumped ? 1 : 0) : std::numeric_limits<double>::quiet_NaN();
+      if (takes_notes) library_.note(keys_[v], first, numbers_);
+      if (jumped) find_clade_keys(tree_, keys_);
     }
     // Even a jump that failed was judged without them.
     if (inherited_ && proposed_ > 0) {
@@ -54,6 +63,13 @@ class CladeJump final : public Move {
     library_.pool(findings);
     memory()[kVariance] = old_.pooled_variance();
     memory()[kRuns] = 0;
+    memory()[kSlowest] = 1;
+    for (std::size_t i = 0; i < library_.size();) {
+      const SplitLibrary::Shelf shelf = library_.find(library_[i].clade());
+      memory()[kSlowest] =
+          std::clamp(turns_to_forget(shelf).value_or(1), memory()[kSlowest], kMostTurns);
+      i = shelf.end;
+    }
     if (memory()[kProposals] == 0 && library_.size() > 0)
       memory()[kProposals] = 0.2 * tree_.tip_count();  // Warm-up may end before it is measured.
   }
@@ -68,17 +84,36 @@ class CladeJump final : public Move {
   double least_share() const override { return 0.2; }
 
  private:
-  enum MemoryIndex { kRuns, kProposals, kVariance, kLibrary };
+  enum MemoryIndex { kRuns, kProposals, kVariance, kSlowest, kLibrary };
 
   int first_child(int v) const {
     return keys_[tree_.left(v)] < keys_[tree_.right(v)] ? tree_.left(v) : tree_.right(v);
   }
 
-  void take_notes(const State& state) {
-    for (const int v : tree_.internal_nodes()) {
-      old_.measure(state, v, first_child(v), numbers_);
-      library_.note(keys_[v], keys_[first_child(v)], numbers_);
+  // How many turns a clade takes to forget its split. Nothing if warm-up has seen few jumps or
+  // few chances of one.
+  std::optional<double> turns_to_forget(const SplitLibrary::Shelf& shelf) const {
+    constexpr double kFewest = 8;
+    double sightings = 0;
+    double squares = 0;
+    double turns = 0;
+    double jumps = 0;
+    for (std::size_t i = shelf.begin; i < shelf.end; ++i) {
+      sightings += library_[i].count(0);
+      squares += square(library_[i].count(0));
+      turns += library_[i].count(success_);
+      jumps += library_[i].count(success_) * library_[i].mean(success_);
     }
+    const double jumps_if_free = turns * (1 - squares / square(sightings));
+    if (jumps_if_free < kFewest) return std::nullopt;
+    return (jumps_if_free + 1) / (jumps + 1);
+  }
+
+  // The chance of a turn, so that the time goes to the slow clades. It is the same on the way back,
+  // since a jump keeps its clade.
+  double effort(const SplitLibrary::Shelf& shelf) const {
+    const std::optional<double> turns = turns_to_forget(shelf);
+    return turns ? std::max(1.0, *turns) / memory()[kSlowest] : 1;
   }
 
   std::optional<SplitLibrary::Split> own_split(int v, const SplitLibrary::Shelf& shelf) const {
@@ -184,9 +219,8 @@ class CladeJump final : public Move {
     return inherited_->log_density(state);
   }
 
-  bool propose(Step& step, int top) {
+  bool propose(Step& step, int top, const SplitLibrary::Shelf& shelf) {
     State& state = step.state();
-    const SplitLibrary::Shelf shelf = library_.find(keys_[top]);
     const std::optional<SplitLibrary::Split> from = own_split(top, shelf);
     if (!from) return false;
     const double range = range_from(*from, shelf);
@@ -214,6 +248,7 @@ class CladeJump final : public Move {
   DatingModel dating_;
   const TimeTree& dated_;
   const Tree& tree_;
+  int success_;  // The library's number for whether a turn at the split led to a jump.
   SplitLibrary library_;
   CladePlan old_;
   CladePlan new_;

@@ -36,6 +36,7 @@ void find_clade_keys(const Tree& tree, std::vector<CladeKey>& keys) {
   for (const int v : tree.internal_nodes()) keys[v] = keys[tree.left(v)] + keys[tree.right(v)];
 }
 
+CladeKey SplitLibrary::Split::clade() const { return key_in(record_[kClade]); }
 CladeKey SplitLibrary::Split::first() const { return key_in(record_[kFirst]); }
 
 SplitLibrary::SplitLibrary(std::vector<double>& memory, std::size_t offset, int numbers,

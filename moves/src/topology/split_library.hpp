@@ -24,6 +24,7 @@ class SplitLibrary {
    public:
     explicit Split(const double* record) : record_(record) {}
 
+    CladeKey clade() const;
     CladeKey first() const;
     /// For proposals. It rises with the number of sightings.
     double weight() const { return record_[kWeight]; }

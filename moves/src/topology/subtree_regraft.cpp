@@ -55,8 +55,10 @@ class SubtreeRegraft final : public Move {
            memory()[2] * (1500 + (45 + 10 * dating_.group_count()) * nodes +
                           0.4 * share * dating_.likelihood_work());
   }
+  // Only it finds new trees. With fossils the mix of moves does not watch the clades.
   double least_share() const override {
-    return dating_.partitions.empty() ? Move::least_share() : 0.5;
+    if (dating_.partitions.empty()) return Move::least_share();
+    return dating_.has_fossils() ? 0.5 : 0.1;
   }
 
  private:

@@ -125,6 +125,9 @@ struct Model {
   std::vector<ScheduledMove> moves;
   std::vector<Column> columns;
   Sketch sketch;
+  /// Lists a key for each thing that the links now make, such as a clade. The mix of moves judges
+  /// those that change the links by these.
+  std::function<void(std::vector<std::uint64_t>&)> features;
   std::optional<Variable> tempered_power;
   std::vector<AuxiliaryVariable> auxiliaries;
 };

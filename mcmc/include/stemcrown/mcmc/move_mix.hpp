@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "stemcrown/mcmc/feature_flips.hpp"
 #include "stemcrown/mcmc/model.hpp"
 #include "stemcrown/mcmc/settings.hpp"
 
@@ -25,10 +26,11 @@ class MoveMix {
   void restore(const Json& saved);
 
  private:
-  double difference(std::size_t i, double value, double other) const;
+  bool is_link(std::size_t i) const;
   void follow_leader(double work);
   std::vector<double> distances() const;
-  std::vector<double> shares_of_gain(const std::vector<double>& distances) const;
+  std::vector<double> shares_of_gain(const std::vector<double>& distances,
+                                     const std::vector<FeatureFlips::Count>& flips) const;
 
   Model& model_;
   std::vector<double> initial_;  // Frequencies.
@@ -38,6 +40,7 @@ class MoveMix {
   std::vector<std::vector<double>> squared_jumps_;  // By move.
   std::vector<double> runs_;
   double rounds_ = 0;
+  FeatureFlips flips_;
 };
 
 }  // namespace stemcrown

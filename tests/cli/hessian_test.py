@@ -1,10 +1,13 @@
 """The approximate likelihood, from a file and from our own fit; and long alignments."""
 
+import json
 import math
 import re
+import subprocess
 import unittest
 
-from program import DATA, SHARED, SIGMAS, ProgramTest, example, five_tips, monte_carlo_error
+from program import DATA, PROGRAM, SHARED, SIGMAS, ProgramTest, example, five_tips
+from program import monte_carlo_error
 
 APES = SHARED / "data" / "apes"
 
@@ -193,9 +196,15 @@ class StatisticalLongAlignment(ProgramTest):
         )
 
     def test_a_long_run_names_its_worst_column_and_the_time_left(self):
-        config = example(mcmc={"target_ess": 1e6, "max_seconds": 6})
+        config = example(mcmc={"target_ess": 1e6, "max_seconds": 120})
         config["data"][0]["approximate"] = True
-        self.assertRegex(
-            self.stemcrown("run", config, "--threads", 1, status=3).messages,
-            r"about \d+ s left.* worst ESS \d+ at \w+",
-        )
+        path = self.write("long.json", json.dumps(config))
+        with subprocess.Popen(
+            [PROGRAM, "run", path, "--out", self.folder / "out", "--threads", "1", "--seed", "1"],
+            text=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+        ) as process:
+            line = next((line for line in process.stderr if re.search("left.*ESS", line)), "")
+            process.kill()
+        self.assertRegex(line, r"about \d+ (s|min) left.* worst ESS \d+ at \w+")

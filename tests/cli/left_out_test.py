@@ -58,7 +58,8 @@ class StatisticalReweighting(ProgramTest):
         self.assertGreater(means[0] - means[1], 3)
 
     def test_with_data_it_agrees_with_a_run(self):
-        slope = clade("ABC", density={"type": "exponential", "mean": 8})
+        # A steeper slope would leave so few effective samples that some seeds are rerun.
+        slope = clade("ABC", density={"type": "exponential", "mean": 12})
         self.check(
             dated(slope, mcmc={"target_ess": 8000}, tree_prior={}), "ABC", "reweighted", "run"
         )
